@@ -1,0 +1,63 @@
+// What firmware needs under kilonet-sim, QEMU or a debugger: a console and the cycle counter.
+#pragma once
+
+#include <cstdint>
+
+/// The firmware's entry point. Zero means success.
+int firmware_main();
+
+/// Define this to receive SysTick interrupts; the default reports a fault.
+extern "C" void systick_handler();
+
+namespace board {
+namespace detail {
+
+enum class Call : std::uint32_t { kWriteString = 0x04, kExit = 0x18 };
+
+inline void semihost(Call call, std::uintptr_t argument) {
+  register auto r0 asm("r0") = static_cast<std::uint32_t>(call);
+  register std::uintptr_t r1 asm("r1") = argument;
+  asm volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
+}
+
+inline volatile std::uint32_t& device_register(std::uintptr_t address) {
+  return *reinterpret_cast<volatile std::uint32_t*>(address);
+}
+
+}  // namespace detail
+
+inline void print(const char* text) {
+  detail::semihost(detail::Call::kWriteString, reinterpret_cast<std::uintptr_t>(text));
+}
+
+/// Prints `value` in decimal, with no newline.
+inline void print_number(std::uint32_t value) {
+  char digits[sizeof "4294967295"];
+  char* first = digits + sizeof digits - 1;
+  *first = '\0';
+  do {
+    *--first = static_cast<char>('0' + value % 10);
+    value /= 10;
+  } while (value != 0);
+  print(first);
+}
+
+/// Prints one "name=value" line.
+inline void print(const char* name, std::uint32_t value) {
+  print(name);
+  print("=");
+  print_number(value);
+  print("\n");
+}
+
+/// The DWT cycle counter, modulo 2^32. The compiler moves no memory access across the reading.
+/// QEMU reads 0, and a Cortex-M0+ has this counter under kilonet-sim only.
+inline std::uint32_t cycles() {
+  constexpr std::uintptr_t kDwtCycleCount = 0xE000'1004;
+  asm volatile("" ::: "memory");
+  const std::uint32_t now = detail::device_register(kDwtCycleCount);
+  asm volatile("" ::: "memory");
+  return now;
+}
+
+}  // namespace board
