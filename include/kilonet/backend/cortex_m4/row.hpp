@@ -1,0 +1,120 @@
+// The Dense tile: one pixel by a block of channels. backend/portable/matrix.hpp specifies it.
+#pragma once
+
+#include "kilonet/backend/cortex_m4/assembly.hpp"
+#include "kilonet/tensor/block_layout.hpp"
+
+#if KILONET_DETAIL_CORTEX_M4
+namespace kilonet::detail::cortex_m4 {
+
+/// 21 cycles for the 16 multiply-adds of a Paired quad of four channels. It needs no workspace, and
+/// reads no byte beyond the inputs.
+///
+///   r0 inputs   r1 weights   r2, r3 the two forms of a quad   r4 to r7 a word of each channel
+///   r8 to r11 sums   r12 spare   lr loop count   stack: inputs, out, out_end
+template <typename Layout, int Depth, int Remainder>
+KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, Byte* /*out*/,
+                               const Byte* /*out_end*/) noexcept {
+  asm(KILONET_DETAIL_ASSEMBLY(R"(
+    .set .Lgain_bits, %c[gain]
+    .set .Lsigned, %c[sign]
+
+    .macro load_block a, b, c, d
+      .if %c[block] == 1
+        ldr \a, [r1], #4
+      .elseif %c[block] == 2
+        ldm r1!, {\a, \b}
+      .elseif %c[block] == 3
+        ldm r1!, {\a, \b, \c}
+      .else
+        ldm r1!, {\a, \b, \c, \d}
+      .endif
+    .endm
+    .macro weigh word, sum, channel
+      .if \channel < %c[block]
+        .if %c[paired]
+          smlad \sum, r2, \word, \sum
+          sxtb16 \word, \word
+        .else
+          sxtb16 r12, \word
+          smlad \sum, r2, r12, \sum
+          sxtb16 \word, \word, ror #8
+        .endif
+        smlad \sum, r3, \word, \sum
+      .endif
+    .endm
+    .macro one_quad
+      load_block r4, r5, r6, r7
+      sxtb16 r2, r3
+      .if %c[paired]
+        eor r3, r3, #0x007F007F
+      .else
+        sxtb16 r3, r3, ror #8
+      .endif
+      weigh r4, r8, 0; weigh r5, r9, 1; weigh r6, r10, 2; weigh r7, r11, 3
+    .endm
+    .macro quads count
+      .set .Lat, 0
+      .rept \count
+        ldr r3, [r0, #.Lat]
+        one_quad
+        .set .Lat, .Lat + 4
+      .endr
+    .endm
+    .macro emit sum, channel
+      .if \channel < %c[block]
+        .if \channel > 0 && \channel == %c[remainder]
+          cmp r2, r7
+          bhi 3f
+        .endif
+        ldm r1!, {r4, r5, r6}
+        requantise \sum, r4, r5, r6, r12
+        strb \sum, [r3, #\channel]
+      .endif
+    .endm
+
+    push {r0, r2-r11, lr}
+  1:
+    load_block r8, r9, r10, r11
+    .set .Lquads, %c[depth] / 4
+    .if .Lquads >= 32
+      movw lr, #.Lquads / 16
+    2:
+      quads 16
+      adds r0, #64
+      subs lr, #1
+      bne 2b
+      .set .Lquads, .Lquads & 15
+    .endif
+    quads .Lquads
+    .if (%c[depth] & 3) == 1
+      ldrb r3, [r0, #.Lat]
+    .elseif (%c[depth] & 3) == 2
+      ldrh r3, [r0, #.Lat]
+    .elseif (%c[depth] & 3) == 3
+      ldrh r3, [r0, #.Lat]
+      ldrb r2, [r0, #.Lat + 2]
+      orr r3, r3, r2, lsl #16
+    .endif
+    .if %c[depth] & 3
+      one_quad
+    .endif
+
+    ldm sp, {r0, r3, r7}
+    adds r2, r3, #%c[block]
+    str r2, [sp, #4]
+    emit r8, 0; emit r9, 1; emit r10, 2; emit r11, 3
+    cmp r2, r7
+    bne 1b
+  3:
+    add sp, #12
+    pop {r4-r11, pc}
+
+    .purgem load_block; .purgem weigh; .purgem one_quad; .purgem quads; .purgem emit
+  )") ::[paired] "i"(int{Layout::kPaired}), [gain] "i"(Layout::Stage::kGainBits),
+      [sign] "i"(int{Layout::Stage::kSigned}), [block] "i"(Layout::kBlockChannels),
+      [depth] "i"(Depth), [remainder] "i"(Remainder));
+}
+
+}  // namespace kilonet::detail::cortex_m4
+#endif

@@ -1,0 +1,24 @@
+// Chooses the tiles: assembly where the target has the instructions, else the portable twins.
+// Nothing else in a model depends on the target, so a header builds anywhere with the same results.
+#pragma once
+
+#include "kilonet/backend/cortex_m4/add.hpp"
+#include "kilonet/backend/cortex_m4/panel.hpp"
+#include "kilonet/backend/cortex_m4/pooling.hpp"
+#include "kilonet/backend/cortex_m4/row.hpp"
+#include "kilonet/backend/cortex_m4/strip.hpp"
+#include "kilonet/backend/cortex_m4/taps.hpp"
+#include "kilonet/backend/portable/add.hpp"
+#include "kilonet/backend/portable/depthwise.hpp"
+#include "kilonet/backend/portable/matrix.hpp"
+#include "kilonet/backend/portable/pooling.hpp"
+
+namespace kilonet::detail {
+
+#if KILONET_DETAIL_CORTEX_M4
+namespace tiles = cortex_m4;
+#else
+namespace tiles = portable;
+#endif
+
+}  // namespace kilonet::detail

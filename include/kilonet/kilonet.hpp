@@ -1,0 +1,38 @@
+// Everything that a generated header needs.
+#pragma once
+
+#if __cplusplus < 201703L
+#error "Kilonet needs C++17: add -std=gnu++17 to the C++ compiler's flags"
+#else
+
+// Arduino defines these as macros, which break the standard headers.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#pragma push_macro("abs")
+#pragma push_macro("round")
+#undef min
+#undef max
+#undef abs
+#undef round
+
+#include "kilonet/layers/add.hpp"
+#include "kilonet/layers/batched.hpp"
+#include "kilonet/layers/conv2d.hpp"
+#include "kilonet/layers/dense.hpp"
+#include "kilonet/layers/depthwise_conv2d.hpp"
+#include "kilonet/layers/lookup.hpp"
+#include "kilonet/layers/mean.hpp"
+#include "kilonet/layers/mul.hpp"
+#include "kilonet/layers/pad.hpp"
+#include "kilonet/layers/pool2d.hpp"
+#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/softmax.hpp"
+#include "kilonet/model/model.hpp"
+#include "kilonet/version.hpp"
+
+#pragma pop_macro("min")
+#pragma pop_macro("max")
+#pragma pop_macro("abs")
+#pragma pop_macro("round")
+
+#endif

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/backend/tiles.hpp"
+#include "kilonet/layers/spatial.hpp"
+#include "kilonet/layers/weighted.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// A table of the taps' addresses, then one pixel of padding.
+constexpr int depthwise_workspace_bytes(int taps, int pixel_bytes) noexcept {
+  return taps * kTapEntryBytes + pixel_bytes;
+}
+
+/// Whether an axis suits slide_3x3: three adjacent taps, of which the middle one is never padding.
+constexpr bool can_slide(Slide slide, int length, int outputs) noexcept {
+  return slide.size == 3 && slide.dilation == 1 && slide.stride <= 2 && slide.padding <= 1 &&
+         slide.origin(outputs - 1) + 1 < length;
+}
+
+}  // namespace detail
+
+/// Each input channel c feeds the output channels c * m to c * m + m - 1, where the multiplier m is
+/// the ratio of their counts. A channel's weights run by row and column.
+template <typename Input, typename Weight, typename Output, typename Window,
+          typename Layout = detail::PlainFor<Input, Weight, Output>>
+class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
+  using Base = detail::Spatial<Input, Output, Window>;
+  using Weighted = detail::Weighted<Input, Weight, Output, Layout>;
+  using In = typename Base::In;
+  using Out = typename Base::Out;
+  static_assert(Out::kChannels % In::kChannels == 0,
+                "kilonet::DepthwiseConv2D: make the output's channels a multiple of the input's");
+
+  static constexpr int kTaps = Window::kTaps;
+  static constexpr int kMultiplier = Out::kChannels / In::kChannels;
+  static constexpr int kChannelWords = Layout::block_words(kTaps);
+
+ public:
+  using Constants = typename Weighted::template Constants<Out::kChannels, kTaps>;
+
+  static constexpr int kWorkspaceBytes = detail::depthwise_workspace_bytes(kTaps, In::kPixelBytes);
+  static constexpr int kLead = Base::kRowLead;
+  static constexpr int kBlockChannels = 4 * kMultiplier;
+  static constexpr int kBlocks = detail::divide_up(In::kChannels, 4);
+
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                 Byte* workspace) noexcept {
+    convolve(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
+  }
+
+  template <typename Rows>
+  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                      Byte* workspace, Region region) noexcept {
+    convolve(constants, rows, out, workspace, region);
+  }
+
+ private:
+  static constexpr detail::Slide kRows = Window::kRows;
+  static constexpr detail::Slide kColumns = Window::kColumns;
+
+  /// The tuned tiles address four channels' weights, and three input rows, by constant offsets.
+  static constexpr bool kTuned = !Weighted::kPlain && 16 * kChannelWords * kMultiplier < 4096;
+  static constexpr bool kSlides = kTuned && In::kHeight > 1 && Out::kRowBytes < (1 << 17) &&
+                                  In::kRowBytes < (1 << 17) &&
+                                  detail::can_slide(kRows, In::kHeight, Out::kHeight) &&
+                                  detail::can_slide(kColumns, In::kWidth, Out::kWidth);
+
+  template <typename Rows>
+  KILONET_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
+                                      Byte* workspace, Region region) noexcept {
+    const Range inputs = detail::channels_of(region.blocks, 4, In::kChannels);
+    if constexpr (kSlides && Rows::kAdjacent) {
+      const int band = may_run_by_channel(rows[0], out) ? region.rows.size() : 1;
+      for (int y = region.rows.begin; y < region.rows.end; y += band) {
+        slide(constants, rows, out + (y - region.rows.begin) * Out::kRowBytes, {y, y + band}, inputs);
+      }
+    } else {
+      Byte* const padding = workspace + kTaps * detail::kTapEntryBytes;
+      detail::fill(padding, In::kChannels, constants.padding);
+      Byte* next = out;
+      for (int y = region.rows.begin; y < region.rows.end; ++y) {
+        for (int x = 0; x < Out::kWidth; ++x, next += Out::kPixelBytes) {
+          list_taps(rows, y, x, padding, workspace);
+          weigh_pixel(constants.weights, workspace, next, inputs);
+        }
+      }
+    }
+    detail::apply_bounds(out, region.rows.size() * Out::kWidth, Out::kChannels,
+                         {inputs.begin * kMultiplier, inputs.end * kMultiplier}, constants.bounds);
+  }
+
+  /// Whether one channel's outputs cannot land on another channel's inputs.
+  KILONET_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out) noexcept {
+    const auto ahead = reinterpret_cast<std::uintptr_t>(in) - reinterpret_cast<std::uintptr_t>(out);
+    return ahead >= Output::kBytes || (kMultiplier == 1 && ahead % In::kChannels == 0);
+  }
+
+  template <typename Rows>
+  KILONET_INLINE static void slide(const Constants& constants, Rows rows, Byte* out, Range band,
+                                   Range inputs) noexcept {
+    constexpr bool kPaddedTop = kRows.padding > 0;
+    constexpr bool kPaddedBottom = kRows.origin(Out::kHeight - 1) + 3 > In::kHeight;
+    using Geometry =
+        detail::StripGeometry<In::kWidth, Out::kWidth, In::kChannels, kMultiplier, kRows.stride,
+                              kColumns.stride, kColumns.padding, kPaddedTop, kPaddedBottom>;
+    const int top = kPaddedTop && band.begin == 0 ? 1 : 0;
+    const int bottom = kPaddedBottom && band.end == Out::kHeight ? 1 : 0;
+    const detail::Strip strip = {top, band.size() - top - bottom, bottom, inputs.size(),
+                                 constants.padding};
+    for (int copy = 0; copy < kMultiplier; ++copy) {
+      const int first = inputs.begin * kMultiplier + copy;
+      detail::tiles::slide_3x3<Layout, Geometry>(rows[kRows.origin(band.begin) + 1] + inputs.begin,
+                                                 constants.weights + first * kChannelWords,
+                                                 out + first, strip);
+    }
+  }
+
+  template <typename Rows>
+  KILONET_INLINE static void list_taps(Rows rows, int y, int x, const Byte* padding,
+                                       Byte* table) noexcept {
+    for (int line = 0; line < kRows.size; ++line) {
+      const int row = kRows.origin(y) + line * kRows.dilation;
+      const Byte* const pixels = detail::is_within(row, In::kHeight) ? rows[row] : nullptr;
+      for (int tap = 0; tap < kColumns.size; ++tap) {
+        const int column = kColumns.origin(x) + tap * kColumns.dilation;
+        const bool inside = pixels != nullptr && detail::is_within(column, In::kWidth);
+        const int entry = Layout::position(kTaps, line * kColumns.size + tap);
+        detail::store(table + entry * detail::kTapEntryBytes, 0,
+                      inside ? pixels + column * In::kPixelBytes : padding);
+      }
+    }
+  }
+
+  KILONET_INLINE static void weigh_pixel(const Word* weights, const Byte* table, Byte* out,
+                                         Range inputs) noexcept {
+    const int whole_end = inputs.begin + inputs.size() / 4 * 4;
+    if (In::kChannels >= 4 && whole_end > inputs.begin) {
+      weigh_lanes<4>(weights, table, out, {inputs.begin, whole_end});
+    }
+    if (In::kChannels % 4 != 0 && whole_end < inputs.end) {
+      weigh_lanes<1>(weights, table, out, {whole_end, inputs.end});
+    }
+  }
+
+  template <int Lanes>
+  KILONET_INLINE static void weigh_lanes(const Word* weights, const Byte* table, Byte* out,
+                                         Range inputs) noexcept {
+    using Raw = typename Input::Raw;
+    for (int copy = 0; copy < kMultiplier; ++copy) {
+      const int first = inputs.begin * kMultiplier + copy;
+      const Word* const first_weights = weights + first * kChannelWords;
+      Byte* const first_out = out + first * detail::kSizeOf<typename Output::Raw>;
+      if constexpr (kTuned) {
+        detail::tiles::weigh_taps<Raw, Layout, kTaps, Lanes, kMultiplier>(
+            table, first_weights, first_out, inputs.begin, inputs.end);
+      } else {
+        detail::portable::weigh_taps<Raw, Layout, kTaps, 1, kMultiplier>(
+            table, first_weights, first_out, inputs.begin, inputs.end);
+      }
+    }
+  }
+};
+
+}  // namespace kilonet

@@ -1,0 +1,62 @@
+// The layers at the ends of an integer model that takes or gives floats.
+#pragma once
+
+#include <type_traits>
+
+#include "kilonet/numeric/real.hpp"
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// An output wider than its input gains on it as it is written.
+constexpr int conversion_lead(int in_bytes, int out_bytes) noexcept {
+  return greater(out_bytes - in_bytes, 0);
+}
+
+}  // namespace detail
+
+/// Float to affine: to the nearest, ties away from zero. It saturates, and reads NaN as 0.
+template <typename InputT, typename OutputT>
+struct Quantize {
+  static_assert(std::is_same_v<typename InputT::Format, Float32> &&
+                    std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
+                "kilonet::Quantize: go from Float32 to an integer tensor of the same size");
+
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = Quantisation;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
+
+  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+    for (int i = 0; i < Input::kSize; ++i) {
+      const auto value = detail::load<float>(in, i);
+      detail::store(out, i, detail::quantise<typename Output::Raw>(value, constants));
+    }
+  }
+};
+
+/// Affine to float.
+template <typename InputT, typename OutputT>
+struct Dequantize {
+  static_assert(std::is_same_v<typename OutputT::Format, Float32> &&
+                    std::is_integral_v<typename InputT::Raw> && InputT::kSize == OutputT::kSize,
+                "kilonet::Dequantize: go from an integer tensor to Float32 of the same size");
+
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = Quantisation;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
+
+  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+    for (int i = 0; i < Input::kSize; ++i) {
+      detail::store(out, i, detail::dequantise(detail::load<typename Input::Raw>(in, i), constants));
+    }
+  }
+};
+
+}  // namespace kilonet

@@ -1,0 +1,68 @@
+// Rescale's two roundings and its zero point as one multiply-add, a shift and a saturation.
+//
+// With h = round(sum * mantissa / 2^31) and s = -exponent >= 1, the result before saturation is
+//   (h + 2^(s-1) - [h < 0] + zero_point * 2^s) >> s.
+// [sum < 0] may stand for [h < 0]: they differ only where h = 0, which gives 0 either way.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/numeric/rescale.hpp"
+
+namespace kilonet::layout {
+
+/// Which results of an output stage are exact.
+enum class Results {
+  kRectified,  ///< Those from the zero point up. Lower ones stay at or below it, for a ReLU.
+  kSigned,
+};
+
+}  // namespace kilonet::layout
+
+namespace kilonet::detail {
+
+struct FusedConstants {
+  std::int32_t mantissa;
+  std::int32_t addend;
+  std::int32_t shift;
+};
+
+/// The output stage for sums that arrive multiplied by 2^GainBits: 0, 1 or 8.
+template <int GainBits, layout::Results Exact>
+struct FusedRescale {
+  static constexpr int kGainBits = GainBits;
+  static constexpr bool kSigned = Exact == layout::Results::kSigned;
+  /// The width of the sums that it takes, before the gain.
+  static constexpr int kSumBits = 32 - greater(GainBits, 1);
+
+  /// The addend stays within 2^30, so that adding it cannot wrap.
+  static constexpr bool holds(Rescale rescale) noexcept {
+    const int shift = kSpareBits - rescale.multiplier.exponent;
+    return shift >= (kSigned || kSpareBits > 0 ? 1 : 0) && shift <= 23;
+  }
+
+  static constexpr FusedConstants prepare(Rescale rescale) noexcept {
+    const int shift = kSpareBits - rescale.multiplier.exponent;
+    const int first_half = rescale.multiplier.exponent < 0 ? (1 << kSpareBits) / 2 : 0;
+    return {rescale.multiplier.mantissa,
+            first_half + (1 << shift) / 2 + rescale.zero_point * (1 << shift), shift};
+  }
+
+  KILONET_INLINE static constexpr std::int8_t apply(std::int32_t gained_sum,
+                                                    FusedConstants constants) noexcept {
+    std::int32_t high = 0;
+    if constexpr (kSpareBits > 0) {
+      high = static_cast<std::int32_t>(std::int64_t{gained_sum} * constants.mantissa >> 32);
+    } else {
+      high = multiply_q31(gained_sum >> GainBits, constants.mantissa);
+      if (kSigned && gained_sum < 0) --high;
+    }
+    return saturate<std::int8_t>((high + constants.addend) >> constants.shift);
+  }
+
+ private:
+  /// With no sign to correct, h keeps the gain's fraction bits, and the addend rounds it.
+  static constexpr int kSpareBits = GainBits == 8 && !kSigned ? 7 : 0;
+};
+
+}  // namespace kilonet::detail

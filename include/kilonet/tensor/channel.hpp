@@ -1,0 +1,54 @@
+// Weights before packing: what a layout's `pack` takes.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/numeric/arithmetic.hpp"
+
+namespace kilonet::layout {
+
+/// `channels` outputs, each a weighted sum of `depth` inputs.
+struct Shape {
+  int channels;
+  int depth;
+};
+
+/// One output channel: stage(bias + sum of weights[i] * raw input[i]).
+/// An input's zero point z is folded into the bias, as -z * sum of weights.
+template <typename In, typename Weight, typename Out>
+struct Channel {
+  using Arithmetic = detail::Arithmetic<In, Weight, Out>;
+
+  const typename Weight::Raw* weights;
+  typename Arithmetic::Sum bias;
+  typename Arithmetic::Stage stage;
+};
+
+using Int8Channel = Channel<Int8, Int8, Int8>;
+
+}  // namespace kilonet::layout
+
+namespace kilonet::detail {
+
+/// The least and the greatest value of a sum, partial sums included.
+struct SumRange {
+  std::int64_t low;
+  std::int64_t high;
+
+  constexpr bool fits_bits(int bits) const noexcept {
+    const std::int64_t limit = std::int64_t{1} << (bits - 1);
+    return low >= -limit && high < limit;
+  }
+};
+
+/// Over all int8 inputs. Both ends are reached.
+constexpr SumRange sum_range(const std::int8_t* weights, int depth, std::int64_t bias) noexcept {
+  SumRange range = {bias, bias};
+  for (int i = 0; i < depth; ++i) {
+    range.low += weights[i] * (weights[i] < 0 ? 127 : -128);
+    range.high += weights[i] * (weights[i] < 0 ? -128 : 127);
+  }
+  return range;
+}
+
+}  // namespace kilonet::detail

@@ -1,0 +1,72 @@
+// Typed access to bytes. Pointer casts would break the aliasing rules and miscompile at -O2.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kilonet/numeric/attributes.hpp"
+
+namespace kilonet {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "kilonet: packed weights are little-endian; build for a little-endian target");
+
+using Byte = unsigned char;
+
+/// The unit of packed weights.
+using Word = std::uint32_t;
+
+/// A layer's workspace and a model's scratch start at a multiple of this.
+inline constexpr int kScratchAlignment = 8;
+
+namespace detail {
+
+template <typename T>
+inline constexpr int kSizeOf = static_cast<int>(sizeof(T));
+
+/// Element `index` of an array of T that is aligned for T.
+template <typename T>
+KILONET_INLINE T load(const void* array, int index = 0) noexcept {
+  const void* at = static_cast<const Byte*>(array) + index * kSizeOf<T>;
+  T value;
+  __builtin_memcpy(&value, __builtin_assume_aligned(at, alignof(T)), sizeof value);
+  return value;
+}
+
+template <typename T>
+KILONET_INLINE void store(void* array, int index, T value) noexcept {
+  void* at = static_cast<Byte*>(array) + index * kSizeOf<T>;
+  __builtin_memcpy(__builtin_assume_aligned(at, alignof(T)), &value, sizeof value);
+}
+
+template <typename T>
+KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
+  for (int i = 0; i < count; ++i) {
+    store(array, i, value);
+    asm("");  // Or the loop becomes a call to memset, which costs more on short runs.
+  }
+}
+
+/// Copies a known number of bytes between any addresses, without the C library's byte loop.
+template <int Bytes>
+KILONET_INLINE void copy(Byte* to, const Byte* from) noexcept {
+#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
+  constexpr int kPiece = 1;
+#else
+  constexpr int kPiece = Bytes >= 4 ? 4 : Bytes >= 2 ? 2 : 1;
+#endif
+  constexpr int kBatch = 4 * kPiece;
+  if constexpr (Bytes > 3 * kBatch) {
+    const Byte* const end = from + Bytes / kBatch * kBatch;
+    for (; from != end; from += kBatch, to += kBatch) copy<kBatch>(to, from);
+    copy<Bytes % kBatch>(to, from);
+  } else if constexpr (Bytes > 0) {
+    std::uint32_t piece = 0;  // All loads come before all stores, so that they pipeline.
+    __builtin_memcpy(&piece, from, kPiece);
+    copy<Bytes - kPiece>(to + kPiece, from + kPiece);
+    __builtin_memcpy(to, &piece, kPiece);
+  }
+}
+
+}  // namespace detail
+}  // namespace kilonet

@@ -1,0 +1,86 @@
+// Int8 weights of DepthwiseConv2D for two multiply-adds an instruction.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/numeric/fused_rescale.hpp"
+#include "kilonet/tensor/channel.hpp"
+#include "kilonet/tensor/memory.hpp"
+
+namespace kilonet::layout {
+
+/// Channel after channel, with weights and bias doubled. Each weight is a halfword:
+///
+///   (shift, last weight if the count is odd)   (weight, weight)...   mantissa   addend   bias
+///
+/// A 3x3 kernel is eight words, and lives in registers.
+template <Results Exact>
+struct Taps {
+  using Source = Int8Channel;
+  using Stage = detail::FusedRescale<1, Exact>;
+
+  static constexpr int kBlockChannels = 1;
+
+  static constexpr int block_words(int depth) noexcept { return 1 + depth / 2 + 3; }
+
+  static constexpr int words(Shape shape) noexcept {
+    return shape.channels * block_words(shape.depth);
+  }
+
+  /// Where a tap, counted row by row, comes in the stored order. Nine taps begin with the upper two
+  /// of each column.
+  KILONET_INLINE static constexpr int position(int depth, int tap) noexcept {
+    if (depth != 9 || tap >= 6) return tap;
+    return tap < 3 ? 2 * tap : 2 * tap - 5;
+  }
+
+  /// Whether the kernels are exact on this channel for every input.
+  static constexpr bool holds(const Source& channel, int depth) noexcept {
+    return Stage::holds(channel.stage) &&
+           detail::sum_range(channel.weights, depth, channel.bias).fits_bits(Stage::kSumBits);
+  }
+
+  /// `packed` has words(shape) words, all zero.
+  static constexpr void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+    for (int out = 0; out < shape.channels; ++out, packed += block_words(shape.depth)) {
+      const Source& channel = channels[out];
+      for (int tap = 0; tap < shape.depth; ++tap) {
+        const int half = halfword_at(shape.depth, tap);
+        const Word doubled = static_cast<std::uint16_t>(2 * channel.weights[tap]);
+        packed[half / 2] |= doubled << (half % 2 * 16);
+      }
+      const detail::FusedConstants stage = Stage::prepare(channel.stage);
+      Word* const tail = packed + 1 + shape.depth / 2;
+      packed[0] |= static_cast<Word>(stage.shift);
+      tail[0] = static_cast<Word>(stage.mantissa);
+      tail[1] = static_cast<Word>(stage.addend);
+      tail[2] = static_cast<Word>(2 * channel.bias);
+    }
+  }
+
+  static constexpr std::int8_t weight(const Word* packed, int depth, int out, int in) noexcept {
+    const int half = halfword_at(depth, in);
+    const Word word = packed[out * block_words(depth) + half / 2];
+    return static_cast<std::int8_t>(static_cast<std::int16_t>(word >> (half % 2 * 16)) / 2);
+  }
+
+  static constexpr std::int32_t bias(const Word* packed, int depth, int out) noexcept {
+    return static_cast<std::int32_t>(packed[(out + 1) * block_words(depth) - 1]) / 2;
+  }
+
+  static constexpr std::int8_t finish(const Word* packed, int depth, int out,
+                                      std::int32_t sum) noexcept {
+    const Word* const record = packed + out * block_words(depth);
+    const Word* const tail = record + 1 + depth / 2;
+    return Stage::apply(2 * sum, {static_cast<std::int32_t>(tail[0]),
+                                  static_cast<std::int32_t>(tail[1]),
+                                  static_cast<std::int32_t>(record[0] & 0xFF)});
+  }
+
+ private:
+  static constexpr int halfword_at(int depth, int tap) noexcept {
+    return tap < depth / 2 * 2 ? 2 + position(depth, tap) : 1;
+  }
+};
+
+}  // namespace kilonet::layout

@@ -1,0 +1,66 @@
+// Static shapes, and views of the values.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "kilonet/numeric/formats.hpp"
+#include "kilonet/tensor/memory.hpp"
+
+namespace kilonet {
+
+/// The type of a dense, row-major tensor. It holds no values. Pictures are height, width, channels.
+template <typename FormatT, int... Dims>
+struct Tensor {
+  static_assert(((Dims > 0) && ...), "kilonet::Tensor: every dimension must be at least 1");
+
+  using Format = FormatT;
+  using Raw = typename Format::Raw;
+  static constexpr int kRank = sizeof...(Dims);
+  static constexpr std::array<int, sizeof...(Dims)> kShape = {Dims...};
+  static constexpr int kSize = (1 * ... * Dims);
+  static constexpr int kBytes = kSize * detail::kSizeOf<Raw>;
+
+  static constexpr int dim(int axis) noexcept { return kShape[static_cast<std::size_t>(axis)]; }
+
+  /// Values from one index of `axis` to the next.
+  static constexpr int stride(int axis) noexcept {
+    int values = 1;
+    for (int inner = axis + 1; inner < kRank; ++inner) values *= dim(inner);
+    return values;
+  }
+};
+
+/// `Size` values that live elsewhere.
+template <typename T, std::size_t Size>
+class View {
+ public:
+  constexpr explicit View(T* values) noexcept : values_(values) {}
+
+  constexpr T* data() const noexcept { return values_; }
+  static constexpr std::size_t size() noexcept { return Size; }
+  constexpr T* begin() const noexcept { return values_; }
+  constexpr T* end() const noexcept { return values_ + Size; }
+  constexpr T& operator[](std::size_t index) const noexcept { return values_[index]; }
+
+ private:
+  T* values_;
+};
+
+namespace detail {
+
+/// A tensor of rank 3, by the names of its dimensions.
+template <typename T>
+struct Picture {
+  static_assert(T::kRank == 3,
+                "kilonet: a spatial layer takes tensors of height, width and channels; drop the "
+                "batch dimension, or wrap the layer in Batched");
+  static constexpr int kHeight = T::dim(0);
+  static constexpr int kWidth = T::dim(1);
+  static constexpr int kChannels = T::dim(2);
+  static constexpr int kPixelBytes = kChannels * kSizeOf<typename T::Raw>;
+  static constexpr int kRowBytes = kWidth * kPixelBytes;
+};
+
+}  // namespace detail
+}  // namespace kilonet

@@ -1,0 +1,64 @@
+// The geometry of a window that slides over a picture.
+#pragma once
+
+#include "kilonet/tensor/rows.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// A window along one axis. The padding after the input follows from the output's size.
+struct Slide {
+  int size = 1;
+  int stride = 1;
+  int dilation = 1;
+  int padding = 0;  ///< Before the input.
+
+  /// From the first tap to the last, inclusive.
+  KILONET_INLINE constexpr int span() const noexcept { return (size - 1) * dilation + 1; }
+
+  /// Where the first tap of an output lies in the input. Negative in the padding.
+  KILONET_INLINE constexpr int origin(int output) const noexcept {
+    return output * stride - padding;
+  }
+
+  /// The part of an input of `length` that `outputs` read.
+  KILONET_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
+    const int begin = lesser(greater(origin(outputs.begin), 0), length);
+    return {begin, greater(lesser(origin(outputs.end - 1) + span(), length), begin)};
+  }
+};
+
+struct RowSizes {
+  int count;
+  int bytes;
+};
+
+/// How far before its input the output must start, so that no row is written over one still needed.
+constexpr int row_lead(Slide rows, RowSizes input, RowSizes output) noexcept {
+  int lead = 0;
+  for (int y = 0; y < output.count; ++y) {
+    const int first_needed = rows.reach({y, y + 1}, input.count).begin;
+    lead = greater(lead, (y + 1) * output.bytes - first_needed * input.bytes);
+  }
+  return lead;
+}
+
+}  // namespace detail
+
+/// A window along one axis: `Size` taps, `Dilation` apart, which start `Padding` before the input
+/// and move by `Stride`.
+template <int Size, int Stride = 1, int Padding = 0, int Dilation = 1>
+struct Axis {
+  static_assert(Size > 0 && Stride > 0 && Dilation > 0 && Padding >= 0,
+                "kilonet::Axis: size, stride and dilation must be at least 1, padding at least 0");
+  static constexpr detail::Slide kSlide = {Size, Stride, Dilation, Padding};
+};
+
+template <typename Vertical, typename Horizontal = Vertical>
+struct Window {
+  static constexpr detail::Slide kRows = Vertical::kSlide;
+  static constexpr detail::Slide kColumns = Horizontal::kSlide;
+  static constexpr int kTaps = kRows.size * kColumns.size;
+};
+
+}  // namespace kilonet

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace kilonet {
+
+/// 10000 * major + 100 * minor + patch
+inline constexpr int kVersion = 100;
+
+}  // namespace kilonet
