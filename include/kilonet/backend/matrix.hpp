@@ -31,9 +31,9 @@ struct Matrix {
 
   KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
                                    Range channels) noexcept {
-    tiles::multiply_panel<Layout, kQuads, Channels>(
-        panel, weights + channels.begin / kBlock * kBlockWords, out + channels.begin,
-        out + channels.end);
+    tiles::multiply_panel<Layout, kQuads, Channels>(panel,
+                                                    weights + channels.begin / kBlock * kBlockWords,
+                                                    out + channels.begin, out + channels.end);
   }
 };
 
@@ -46,7 +46,8 @@ struct Matrix<layout::Plain<In, Weight, Out>, Channels, Depth> {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       Sum sum = Layout::bias(weights, Depth, channel);
       for (int in = 0; in < Depth; ++in) {
-        sum += Sum{load<typename In::Raw>(inputs, in)} * Layout::weight(weights, Depth, channel, in);
+        sum +=
+            Sum{load<typename In::Raw>(inputs, in)} * Layout::weight(weights, Depth, channel, in);
       }
       store(out, channel, Layout::finish(weights, Depth, channel, sum));
     }

@@ -27,6 +27,7 @@ struct Addition<Int8, Int8, Int8> {
 /// a + b. Of two affine operands, `A` is the one with the larger scale.
 template <typename A, typename B, typename Output>
 using Add = detail::Broadcast<
-    detail::Addition<typename A::Format, typename B::Format, typename Output::Format>, A, B, Output>;
+    detail::Addition<typename A::Format, typename B::Format, typename Output::Format>, A, B,
+    Output>;
 
 }  // namespace kilonet

@@ -52,7 +52,8 @@ class Broadcast {
                       (B::dim(Axis) == 1 || B::dim(Axis) == kSize),
                   "kilonet: make each of an operand's dimensions 1 or the output's");
     if constexpr (Axis + 1 == Output::kRank) {
-      Operation::template apply<kSize, kStep<A, Axis>, kStep<B, Axis>>(a, b, out, constants.rescale);
+      Operation::template apply<kSize, kStep<A, Axis>, kStep<B, Axis>>(a, b, out,
+                                                                       constants.rescale);
     } else {
       for (int i = 0; i < kSize; ++i) {
         walk<Axis + 1>(constants, a + i * kStepBytes<A, Axis>, b + i * kStepBytes<B, Axis>,

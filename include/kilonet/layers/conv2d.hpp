@@ -18,7 +18,8 @@ constexpr int conv_lead(int row_lead, int out_pixel_bytes) noexcept {
 
 }  // namespace detail
 
-/// Each output pixel is a Dense of its window. A channel's weights run by row, column and input channel.
+/// Each output pixel is a Dense of its window. A channel's weights run by row, column and input
+/// channel.
 template <typename Input, typename Weight, typename Output, typename Window,
           typename Layout = detail::PlainFor<Input, Weight, Output>>
 class Conv2D : public detail::Spatial<Input, Output, Window> {

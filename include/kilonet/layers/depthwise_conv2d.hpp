@@ -63,8 +63,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
 
   /// The tuned tiles address four channels' weights, and three input rows, by constant offsets.
   static constexpr bool kTuned = !Weighted::kPlain && 16 * kChannelWords * kMultiplier < 4096;
-  static constexpr bool kSlides = kTuned && In::kHeight > 1 && Out::kRowBytes < (1 << 17) &&
-                                  In::kRowBytes < (1 << 17) &&
+  static constexpr bool kSlides = kTuned && In::kHeight > 1 &&
+                                  Out::kRowBytes < (1 << 17) && In::kRowBytes < (1 << 17) &&
                                   detail::can_slide(kRows, In::kHeight, Out::kHeight) &&
                                   detail::can_slide(kColumns, In::kWidth, Out::kWidth);
 
@@ -75,7 +75,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
     if constexpr (kSlides && Rows::kAdjacent) {
       const int band = may_run_by_channel(rows[0], out) ? region.rows.size() : 1;
       for (int y = region.rows.begin; y < region.rows.end; y += band) {
-        slide(constants, rows, out + (y - region.rows.begin) * Out::kRowBytes, {y, y + band}, inputs);
+        slide(constants, rows, out + (y - region.rows.begin) * Out::kRowBytes, {y, y + band},
+              inputs);
       }
     } else {
       Byte* const padding = workspace + kTaps * detail::kTapEntryBytes;

@@ -4,7 +4,8 @@
 
 namespace kilonet {
 
-/// Any function of one 8-bit value: Logistic, Tanh, a ReLU on its own, or a change of scale or type.
+/// Any function of one 8-bit value: Logistic, Tanh, a ReLU on its own, or a change of scale or
+/// type.
 template <typename InputT, typename OutputT>
 struct Lookup {
   static_assert(InputT::kBytes == InputT::kSize && OutputT::kBytes == InputT::kSize,

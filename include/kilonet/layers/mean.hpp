@@ -31,8 +31,9 @@ struct MeanStage<Int8, Int8> {
 /// The mean over each axis whose size is 1 in the output. Both tensors have the same rank.
 template <typename InputT, typename OutputT>
 class Mean {
-  static_assert(InputT::kRank == OutputT::kRank && InputT::kRank >= 2,
-                "kilonet::Mean: give both tensors one rank of 2 or more, with 1 on the reduced axes");
+  static_assert(
+      InputT::kRank == OutputT::kRank && InputT::kRank >= 2,
+      "kilonet::Mean: give both tensors one rank of 2 or more, with 1 on the reduced axes");
   using Sums = detail::Sums<typename InputT::Raw>;
   using Sum = typename Sums::State;
 
@@ -75,8 +76,9 @@ class Mean {
   static constexpr int kLast = Input::kRank - 1;
 
   template <int Axis>
-  static constexpr int kSumsStep =
-      Output::dim(Axis) == 1 ? 0 : Output::stride(Axis) * detail::kSizeOf<Sum>;
+  static constexpr int kSumsStep = Output::dim(Axis) == 1
+                                       ? 0
+                                       : Output::stride(Axis) * detail::kSizeOf<Sum>;
 
   template <int Pixels, int Channels>
   KILONET_INLINE static void add_pixels(const Byte* in, Byte* sums) noexcept {

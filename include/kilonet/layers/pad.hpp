@@ -65,7 +65,8 @@ class Pad {
     if constexpr (kInStep == kOutStep) {
       detail::copy<kSize * kInStep>(out + kOffset, in);
     } else {
-      for (int i = 0; i < kSize; ++i) place<Axis + 1>(in + i * kInStep, out + kOffset + i * kOutStep);
+      for (int i = 0; i < kSize; ++i)
+        place<Axis + 1>(in + i * kInStep, out + kOffset + i * kOutStep);
     }
   }
 };

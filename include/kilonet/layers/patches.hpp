@@ -116,7 +116,8 @@ class Patches {
     }
   }
 
-  /// A few short lines are unrolled here, since -Os would leave a loop that costs as much as they do.
+  /// A few short lines are unrolled here, since -Os would leave a loop that costs as much as they
+  /// do.
   template <int Line>
   KILONET_INLINE void gather_inside(int top, int left) const noexcept {
     constexpr int kEnd = kRows.size <= 4 && kLineBytes <= 16 ? Line + 1 : kRows.size;

@@ -103,7 +103,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
         Byte* const state = Average ? workspace : next;
         Pixels::begin(state, channels);
         for (int line = lines.begin; line < lines.end; ++line) {
-          Pixels::add(state, rows[line] + columns.begin * In::kPixelBytes, columns.size(), channels);
+          Pixels::add(state, rows[line] + columns.begin * In::kPixelBytes, columns.size(),
+                      channels);
         }
         if (Average) write_averages(state, lines.size() * columns.size(), next, channels);
       }

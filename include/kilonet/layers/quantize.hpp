@@ -54,7 +54,8 @@ struct Dequantize {
 
   KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
     for (int i = 0; i < Input::kSize; ++i) {
-      detail::store(out, i, detail::dequantise(detail::load<typename Input::Raw>(in, i), constants));
+      detail::store(out, i,
+                    detail::dequantise(detail::load<typename Input::Raw>(in, i), constants));
     }
   }
 };

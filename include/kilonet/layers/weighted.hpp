@@ -22,9 +22,9 @@ using PlainFor = layout::Plain<typename Input::Format, Weight, typename Output::
 
 template <typename Input, typename Weight, typename Output, typename Layout>
 struct Weighted {
-  static_assert(std::is_same_v<typename Layout::Source,
-                               typename PlainFor<Input, Weight, Output>::Source>,
-                "kilonet: this weight layout is for other formats; leave it out to get Plain");
+  static_assert(
+      std::is_same_v<typename Layout::Source, typename PlainFor<Input, Weight, Output>::Source>,
+      "kilonet: this weight layout is for other formats; leave it out to get Plain");
 
   static constexpr bool kPlain = std::is_same_v<Layout, PlainFor<Input, Weight, Output>>;
 

@@ -30,7 +30,8 @@ struct Stored {
   static constexpr int kOffset = -1;
 
   template <typename Constants>
-  KILONET_INLINE static const Byte* address(const Constants& constants, Byte* /*scratch*/) noexcept {
+  KILONET_INLINE static const Byte* address(const Constants& constants,
+                                            Byte* /*scratch*/) noexcept {
     return reinterpret_cast<const Byte*>(constants.*Member);
   }
 };

@@ -24,15 +24,16 @@ constexpr std::int32_t exp_of_last_quarter(std::int32_t x) noexcept {
   return kExpOfMinusEighth + multiply_q31(kExpOfMinusEighth, d + higher_terms);
 }
 
-/// exp(x) in Q0.31, for x <= 0 in Q5.26.
+/// exp(x) in Q0.31, for x <= 0 with `IntegerBits`, at most 5.
+template <int IntegerBits>
 constexpr std::int32_t exp_of_negative(std::int32_t x) noexcept {
   // exp(-1/4), exp(-1/2), ..., exp(-16): one factor for each bit of the count of quarters.
   constexpr std::int32_t kFactors[] = {1'672'461'947, 1'302'514'674, 790'015'084, 290'630'308,
                                        39'332'535,    720'401,       242};
-  constexpr std::int32_t kQuarter = 1 << 24;
+  constexpr std::int32_t kQuarter = 1 << (29 - IntegerBits);
   if (x == 0) return kAlmostOne;
   const std::int32_t fraction = (x & (kQuarter - 1)) - kQuarter;
-  std::int32_t result = exp_of_last_quarter(fraction * 32);
+  std::int32_t result = exp_of_last_quarter(fraction * (1 << IntegerBits));
   std::int32_t quarters = (fraction - x) / kQuarter;
   for (const std::int32_t factor : kFactors) {
     if (quarters % 2 != 0) result = multiply_q31(result, factor);

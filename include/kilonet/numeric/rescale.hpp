@@ -7,7 +7,8 @@
 
 namespace kilonet {
 
-/// The factor mantissa / 2^31 * 2^exponent. The mantissa is 0 or positive, the exponent in [-31, 31].
+/// The factor mantissa / 2^31 * 2^exponent. The mantissa is 0 or positive, the exponent in [-31,
+/// 31].
 struct Multiplier {
   std::int32_t mantissa;
   std::int32_t exponent;

@@ -1,4 +1,5 @@
-// Saturation and rounding. Narrowing casts wrap and right shifts are arithmetic, as on GCC and Clang.
+// Saturation and rounding. Narrowing casts wrap and right shifts are arithmetic, as on GCC and
+// Clang.
 #pragma once
 
 #include <cstdint>

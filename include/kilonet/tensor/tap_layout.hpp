@@ -72,9 +72,9 @@ struct Taps {
                                       std::int32_t sum) noexcept {
     const Word* const record = packed + out * block_words(depth);
     const Word* const tail = record + 1 + depth / 2;
-    return Stage::apply(2 * sum, {static_cast<std::int32_t>(tail[0]),
-                                  static_cast<std::int32_t>(tail[1]),
-                                  static_cast<std::int32_t>(record[0] & 0xFF)});
+    return Stage::apply(2 * sum,
+                        {static_cast<std::int32_t>(tail[0]), static_cast<std::int32_t>(tail[1]),
+                         static_cast<std::int32_t>(record[0] & 0xFF)});
   }
 
  private:

@@ -64,7 +64,8 @@ KILONET_TILE void add(const Byte* /*a*/, const Byte* /*b*/, Byte* /*out*/,
     pop {r4-r11, pc}
 
     .purgem outputs
-  )" ::[count] "i"(Count), [a_step] "i"(AStep), [b_step] "i"(BStep));
+  )" ::[count] "i"(Count),
+      [a_step] "i"(AStep), [b_step] "i"(BStep));
 }
 
 }  // namespace kilonet::detail::cortex_m4

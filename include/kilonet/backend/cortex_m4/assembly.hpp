@@ -21,8 +21,9 @@
 #else
 #define KILONET_DETAIL_UNCOUNTED
 #endif
-#define KILONET_TILE \
-  __attribute__((KILONET_DETAIL_UNPROTECTED KILONET_DETAIL_UNCOUNTED naked, noinline, no_instrument_function))
+#define KILONET_TILE                                                                  \
+  __attribute__((KILONET_DETAIL_UNPROTECTED KILONET_DETAIL_UNCOUNTED naked, noinline, \
+                 no_instrument_function))
 
 /// Wraps a tile's text in three macros.
 ///
@@ -31,40 +32,40 @@
 ///
 /// `requantise sum, mantissa, addend, shift, spare` is FusedRescale::apply. It reads .Lgain_bits
 /// and .Lsigned, and overwrites `spare`.
-#define KILONET_DETAIL_ASSEMBLY(text)                         \
-  ".macro advance pointer, bytes\n"                           \
-  "  .if ((\\bytes) >> 12) > 0\n"                             \
-  "    add \\pointer, \\pointer, #((\\bytes) >> 12) << 12\n"  \
-  "  .endif\n"                                                \
-  "  .if ((\\bytes) & 4095) > 0\n"                            \
-  "    addw \\pointer, \\pointer, #(\\bytes) & 4095\n"        \
-  "  .endif\n"                                                \
-  ".endm\n"                                                   \
-  ".macro retreat pointer, bytes\n"                           \
-  "  .if ((\\bytes) >> 12) > 0\n"                             \
-  "    sub \\pointer, \\pointer, #((\\bytes) >> 12) << 12\n"  \
-  "  .endif\n"                                                \
-  "  .if ((\\bytes) & 4095) > 0\n"                            \
-  "    subw \\pointer, \\pointer, #(\\bytes) & 4095\n"        \
-  "  .endif\n"                                                \
-  ".endm\n"                                                   \
-  ".macro requantise sum, mantissa, addend, shift, spare\n"   \
-  "  .if .Lsigned\n"                                          \
-  "    .if .Lgain_bits == 8\n"                                \
-  "      asr \\sum, \\sum, #7\n"                              \
-  "    .elseif .Lgain_bits == 0\n"                            \
-  "      lsl \\sum, \\sum, #1\n"                              \
-  "    .endif\n"                                              \
-  "    smmlar \\spare, \\sum, \\mantissa, \\addend\n"         \
-  "    add \\sum, \\spare, \\sum, asr #31\n"                  \
-  "  .elseif .Lgain_bits == 8\n"                              \
-  "    smmla \\sum, \\sum, \\mantissa, \\addend\n"            \
-  "  .else\n"                                                 \
-  "    smmlar \\sum, \\sum, \\mantissa, \\addend\n"           \
-  "  .endif\n"                                                \
-  "  asr \\sum, \\sum, \\shift\n"                             \
-  "  ssat \\sum, #8, \\sum\n"                                 \
-  ".endm\n" text                                              \
-  ".purgem advance\n"                                         \
-  ".purgem retreat\n"                                         \
+#define KILONET_DETAIL_ASSEMBLY(text)                        \
+  ".macro advance pointer, bytes\n"                          \
+  "  .if ((\\bytes) >> 12) > 0\n"                            \
+  "    add \\pointer, \\pointer, #((\\bytes) >> 12) << 12\n" \
+  "  .endif\n"                                               \
+  "  .if ((\\bytes) & 4095) > 0\n"                           \
+  "    addw \\pointer, \\pointer, #(\\bytes) & 4095\n"       \
+  "  .endif\n"                                               \
+  ".endm\n"                                                  \
+  ".macro retreat pointer, bytes\n"                          \
+  "  .if ((\\bytes) >> 12) > 0\n"                            \
+  "    sub \\pointer, \\pointer, #((\\bytes) >> 12) << 12\n" \
+  "  .endif\n"                                               \
+  "  .if ((\\bytes) & 4095) > 0\n"                           \
+  "    subw \\pointer, \\pointer, #(\\bytes) & 4095\n"       \
+  "  .endif\n"                                               \
+  ".endm\n"                                                  \
+  ".macro requantise sum, mantissa, addend, shift, spare\n"  \
+  "  .if .Lsigned\n"                                         \
+  "    .if .Lgain_bits == 8\n"                               \
+  "      asr \\sum, \\sum, #7\n"                             \
+  "    .elseif .Lgain_bits == 0\n"                           \
+  "      lsl \\sum, \\sum, #1\n"                             \
+  "    .endif\n"                                             \
+  "    smmlar \\spare, \\sum, \\mantissa, \\addend\n"        \
+  "    add \\sum, \\spare, \\sum, asr #31\n"                 \
+  "  .elseif .Lgain_bits == 8\n"                             \
+  "    smmla \\sum, \\sum, \\mantissa, \\addend\n"           \
+  "  .else\n"                                                \
+  "    smmlar \\sum, \\sum, \\mantissa, \\addend\n"          \
+  "  .endif\n"                                               \
+  "  asr \\sum, \\sum, \\shift\n"                            \
+  "  ssat \\sum, #8, \\sum\n"                                \
+  ".endm\n" text                                             \
+  ".purgem advance\n"                                        \
+  ".purgem retreat\n"                                        \
   ".purgem requantise\n"

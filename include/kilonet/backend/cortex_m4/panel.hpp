@@ -63,10 +63,12 @@ KILONET_TILE void expand(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
     pop {r4, r5, pc}
 
     .purgem get; .purgem put; .purgem words
-  )") ::[paired] "i"(int{Paired}), [quads] "i"(Quads), [pixels] "i"(Pixels), [step] "i"(PixelStep));
+  )")::[paired] "i"(int{Paired}),
+      [quads] "i"(Quads), [pixels] "i"(Pixels), [step] "i"(PixelStep));
 }
 
-/// 33 cycles for the 32 multiply-adds of a Paired quad. Beyond 40 quads it loops, to stay in the cache.
+/// 33 cycles for the 32 multiply-adds of a Paired quad. Beyond 40 quads it loops, to stay in the
+/// cache.
 ///
 ///   r0 panel   r1 weights   r2, r3 a word of each channel   r12, lr a word of two pixels
 ///   r4 to r11 sums, by pixel then channel   stack: panel, out_end, out, loop count
@@ -162,8 +164,9 @@ KILONET_TILE void multiply_panel(const Byte* /*panel*/, const Word* /*weights*/,
     pop {r4-r11, pc}
 
     .purgem two_pixels; .purgem one_quad; .purgem emit
-  )") ::[paired] "i"(int{Layout::kPaired}), [gain] "i"(Layout::Stage::kGainBits),
-      [sign] "i"(int{Layout::Stage::kSigned}), [quads] "i"(Quads), [channels] "i"(Channels));
+  )")::[paired] "i"(int{Layout::kPaired}),
+      [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
+      [quads] "i"(Quads), [channels] "i"(Channels));
 }
 
 }  // namespace kilonet::detail::cortex_m4

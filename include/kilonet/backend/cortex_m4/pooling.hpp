@@ -1,5 +1,6 @@
 // Pooling tiles, four channels at a time. backend/portable/pooling.hpp specifies them.
-// `channels` is a positive multiple of 4, Pixels at most 16, and (Pixels - 1) * PixelStep under 4096.
+// `channels` is a positive multiple of 4, Pixels at most 16, and (Pixels - 1) * PixelStep under
+// 4096.
 #pragma once
 
 #include "kilonet/backend/cortex_m4/assembly.hpp"
@@ -32,7 +33,8 @@ KILONET_TILE void take_maxima(Byte* /*maxima*/, const Byte* /*pixels*/, int /*ch
     subs r2, #4
     bne 1b
     pop {r4, pc}
-  )" ::[pixels] "i"(Pixels), [step] "i"(PixelStep));
+  )" ::[pixels] "i"(Pixels),
+      [step] "i"(PixelStep));
 }
 
 ///   r0 sums   r1 pixels   r2 channels left   r3, r4 16-bit sums of the even and the odd channels
@@ -75,7 +77,8 @@ KILONET_TILE void take_sums(Byte* /*sums*/, const Byte* /*pixels*/, int /*channe
     pop {r4-r7, pc}
 
     .purgem get; .purgem take
-  )" ::[pixels] "i"(Pixels), [step] "i"(PixelStep));
+  )" ::[pixels] "i"(Pixels),
+      [step] "i"(PixelStep));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -111,9 +111,9 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
     pop {r4-r11, pc}
 
     .purgem load_block; .purgem weigh; .purgem one_quad; .purgem quads; .purgem emit
-  )") ::[paired] "i"(int{Layout::kPaired}), [gain] "i"(Layout::Stage::kGainBits),
-      [sign] "i"(int{Layout::Stage::kSigned}), [block] "i"(Layout::kBlockChannels),
-      [depth] "i"(Depth), [remainder] "i"(Remainder));
+  )")::[paired] "i"(int{Layout::kPaired}),
+      [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
+      [block] "i"(Layout::kBlockChannels), [depth] "i"(Depth), [remainder] "i"(Remainder));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -210,10 +210,11 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
 
     .purgem reach; .purgem access; .purgem input; .purgem weigh_column; .purgem column
     .purgem in_turn; .purgem columns; .purgem one_row
-  )") ::[sign] "i"(int{Layout::Stage::kSigned}), [in_width] "i"(G::kInWidth),
-      [out_width] "i"(G::kOutWidth), [channels] "i"(G::kChannels), [multiplier] "i"(G::kMultiplier),
-      [stride_y] "i"(G::kStrideY), [stride] "i"(G::kStrideX), [left] "i"(G::kPaddingLeft),
-      [top] "i"(int{G::kPaddedTop}), [bottom] "i"(int{G::kPaddedBottom}));
+  )")::[sign] "i"(int{Layout::Stage::kSigned}),
+      [in_width] "i"(G::kInWidth), [out_width] "i"(G::kOutWidth), [channels] "i"(G::kChannels),
+      [multiplier] "i"(G::kMultiplier), [stride_y] "i"(G::kStrideY), [stride] "i"(G::kStrideX),
+      [left] "i"(G::kPaddingLeft), [top] "i"(int{G::kPaddedTop}),
+      [bottom] "i"(int{G::kPaddedBottom}));
 }
 
 }  // namespace kilonet::detail::cortex_m4

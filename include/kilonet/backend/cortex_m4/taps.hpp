@@ -100,8 +100,9 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
     pop {r2, r4-r11, pc}
 
     .purgem load_lanes; .purgem load_inputs; .purgem emit
-  )") ::[sign] "i"(int{Layout::Stage::kSigned}), [record] "i"(4 * Layout::block_words(Taps)),
-      [taps] "i"(Taps), [lanes] "i"(Lanes), [multiplier] "i"(Multiplier), [entry] "i"(kTapEntryBytes));
+  )")::[sign] "i"(int{Layout::Stage::kSigned}),
+      [record] "i"(4 * Layout::block_words(Taps)), [taps] "i"(Taps), [lanes] "i"(Lanes),
+      [multiplier] "i"(Multiplier), [entry] "i"(kTapEntryBytes));
 }
 
 }  // namespace kilonet::detail::cortex_m4

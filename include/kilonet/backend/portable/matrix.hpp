@@ -1,7 +1,7 @@
 // Tiles for weights in a block layout: the specification of their twins in assembly.
 //
-// A panel holds the inputs of four pixels, ready to multiply. Each quad of inputs takes eight words:
-// the first form of pixels 0 to 3, then their second form.
+// A panel holds the inputs of four pixels, ready to multiply. Each quad of inputs takes eight
+// words: the first form of pixels 0 to 3, then their second form.
 #pragma once
 
 #include <cstdint>

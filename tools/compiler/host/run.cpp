@@ -1,0 +1,39 @@
+#include "host/run.hpp"
+
+#include <cstdlib>
+
+namespace kilonet::compiler {
+
+std::vector<Array> run_on_host(const Program& program, const HeaderOptions& options,
+                               const std::vector<Frames>& inputs, bool real_outputs) {
+  const Workbench bench(program, options);
+  const char* const chosen = std::getenv("CXX");
+  Command compiler = split_words(chosen == nullptr ? "" : chosen);
+  if (compiler.empty()) compiler = {"c++"};
+
+  const std::size_t frames = inputs.front().count;
+  Command command = {bench.build(compiler, "run.cpp", {}), std::to_string(frames)};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Path path = bench.file("input" + std::to_string(i));
+    write_files({{path, inputs[i].bytes}});
+    command.insert(command.end(), {inputs[i].real ? "real" : "raw", path});
+  }
+  const auto output_path = [&](std::size_t i) { return bench.file("output" + std::to_string(i)); };
+  for (std::size_t i = 0; i < program.outputs.size(); ++i) {
+    command.insert(command.end(), {real_outputs ? "real" : "raw", output_path(i)});
+  }
+  bench.call(command,
+             "set CXX to a compiler for this machine, and TMPDIR to where programs may run");
+
+  std::vector<Array> outputs;
+  for (const Port& port : program.outputs) {
+    Array array = {std::string(name_of(real_outputs ? ElementType::kFloat32 : port.tensor.type)),
+                   {frames},
+                   read_file(output_path(outputs.size()))};
+    for (const int size : port.tensor.dims()) array.shape.push_back(static_cast<std::size_t>(size));
+    outputs.push_back(std::move(array));
+  }
+  return outputs;
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "data/frames.hpp"
+#include "host/workbench.hpp"
+
+namespace kilonet::compiler {
+
+/// Runs a model on this machine, built by $CXX or else c++. `inputs` have the same count of frames.
+/// Each output comes a frame to a row: raw, or with `real_outputs` as float32.
+std::vector<Array> run_on_host(const Program& program, const HeaderOptions& options,
+                               const std::vector<Frames>& inputs, bool real_outputs);
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,66 @@
+#include "host/workbench.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <iterator>
+#include <sstream>
+
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+
+Command split_words(const std::string& text) {
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), std::istream_iterator<std::string>()};
+}
+
+Path installed(const Path& relative) {
+  Path path = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / relative;
+  if (!std::filesystem::exists(path)) {
+    refuse("{} is missing; run kilonet from the folder that it was built in", path.string());
+  }
+  return path;
+}
+
+Workbench::Workbench(const Program& program, HeaderOptions options) {
+  options.name = "net";
+  write_files({{file("net.hpp"), emit_header(program, options)}});
+}
+
+Path Workbench::build(Command compiler, const std::string& harness, const Command& flags) const {
+  compiler.insert(compiler.end(), {"-std=c++17", "-O2", "-I", installed("share/kilonet/include"),
+                                   "-I", folder_.path(), "-o", file("program")});
+  compiler.insert(compiler.end(), flags.begin(), flags.end());
+  compiler.push_back(installed("share/kilonet/harness") / harness);
+  call(compiler, "install this C++ compiler, or put it on the PATH");
+  return file("program");
+}
+
+std::string Workbench::call(const Command& command, const std::string& remedy) const {
+  std::vector<char*> arguments;
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  const Path log = file("log");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) refuse("cannot start {}: {}; {}", command[0], std::strerror(error), remedy);
+
+  int status = -1;
+  waitpid(child, &status, 0);
+  if (status != 0) refuse("{} failed:\n{}", command[0], read_file(log));
+  return read_file(log);
+}
+
+}  // namespace kilonet::compiler

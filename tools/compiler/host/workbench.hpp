@@ -1,0 +1,38 @@
+// Builds a generated header into a program with the user's C++ compiler, so that `run` and
+// `profile` use the very code that firmware gets.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emit/header.hpp"
+#include "support/files.hpp"
+
+namespace kilonet::compiler {
+
+using Command = std::vector<std::string>;
+
+/// The words of `text`.
+Command split_words(const std::string& text);
+
+/// A file that is installed with Kilonet, by its path from the folder above `bin`.
+Path installed(const Path& relative);
+
+/// A temporary folder that holds a model as "net.hpp", in the namespace `net`.
+class Workbench {
+ public:
+  Workbench(const Program& program, HeaderOptions options);
+
+  Path file(const std::string& name) const { return folder_.path() / name; }
+
+  /// Builds one of the harnesses into the file "program". `flags` follow the defaults.
+  Path build(Command compiler, const std::string& harness, const Command& flags) const;
+
+  /// Runs a program, with no shell, and returns what it printed. `remedy` is for a missing program.
+  std::string call(const Command& command, const std::string& remedy) const;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+}  // namespace kilonet::compiler

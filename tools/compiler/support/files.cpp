@@ -1,0 +1,84 @@
+#include "support/files.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <list>
+#include <sstream>
+#include <utility>
+
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file's new content, waiting beside it.
+class Draft {
+ public:
+  explicit Draft(const Path& path)
+      : shown_(path),
+        target_(fs::weakly_canonical(path)),
+        draft_(fmt::format("{}.{}.part", target_.string(), getpid())) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    std::error_code ignored;
+    fs::remove(draft_, ignored);
+  }
+
+  void write(const std::string& bytes) const {
+    const bool exists = fs::exists(target_);
+    if (exists && !fs::is_regular_file(target_)) {
+      refuse("{}: cannot write there: it is not a plain file; name a file", shown_.string());
+    }
+    std::ofstream stream(draft_, std::ios::binary);
+    stream << bytes;
+    stream.close();
+    if (!stream) refuse("{}: cannot write it: {}", shown_.string(), std::strerror(errno));
+    if (exists) fs::permissions(draft_, fs::status(target_).permissions());
+  }
+
+  void commit() const { fs::rename(draft_, target_); }
+
+ private:
+  Path shown_;
+  Path target_;
+  Path draft_;
+};
+
+}  // namespace
+
+std::string read_file(const Path& path) {
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) refuse("cannot read it: {}", std::strerror(errno));
+  if (fs::is_directory(path)) refuse("this is a folder; name a file");
+  std::ostringstream bytes;
+  bytes << stream.rdbuf();
+  return bytes.str();
+}
+
+void write_files(const std::vector<File>& files) {
+  std::list<Draft> drafts;
+  for (const File& file : files) drafts.emplace_back(file.path).write(file.bytes);
+  for (const Draft& draft : drafts) draft.commit();
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::temp_directory_path() / "kilonet-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    refuse("cannot make a temporary folder: {}; set TMPDIR", std::strerror(errno));
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,45 @@
+// Firmware behind `kilonet profile`: prints the cycles of each step of a second run.
+#include <cstddef>
+
+#include "board.hpp"
+#include "net.hpp"
+#include "noise.hpp"
+
+namespace {
+
+using Graph = net::detail::Graph;
+alignas(kilonet::kScratchAlignment) kilonet::Byte scratch[Graph::kScratchBytes];
+std::uint32_t cycles[Graph::Steps::kSize + 1];
+
+template <typename... Ports>
+void write_inputs(kilonet::List<Ports...> /*inputs*/) {
+  (harness::write_noise<Ports>(scratch + Ports::kOffset), ...);
+}
+
+template <typename Step>
+std::uint32_t time_step() {
+  const std::uint32_t start = board::cycles();
+  Step::run(Graph::constants(), scratch);
+  asm volatile("" : : "r"(scratch) : "memory");
+  return board::cycles() - start;
+}
+
+template <typename... Steps>
+[[gnu::noinline]] void time_steps(kilonet::List<Steps...> /*steps*/) {
+  [[maybe_unused]] std::uint32_t* next = cycles;
+  [[maybe_unused]] const char in_order[] = {'\0', (*next++ = time_step<Steps>(), '\0')...};
+}
+
+}  // namespace
+
+int firmware_main() {
+  for (int pass = 0; pass < 2; ++pass) {
+    write_inputs(Graph::Inputs{});
+    time_steps(Graph::Steps{});
+  }
+  for (std::size_t step = 0; step != Graph::Steps::kSize; ++step) {
+    board::print_number(cycles[step]);
+    board::print("\n");
+  }
+  return 0;
+}
