@@ -34,12 +34,10 @@ struct Weighted {
 };
 
 template <typename Raw>
-KILONET_KERNEL void clamp_pixels(Byte* out, int pixels, int pixel_size, Range channels,
-                                 Bounds<Raw> bounds) noexcept {
-  for (; pixels > 0; --pixels, out += pixel_size * kSizeOf<Raw>) {
-    for (int channel = channels.begin; channel < channels.end; ++channel) {
-      store(out, channel, clamp(load<Raw>(out, channel), bounds));
-    }
+KILONET_KERNEL void clamp_runs(Byte* out, int runs, int run_step, int run_size,
+                               const Bounds<Raw>& bounds) noexcept {
+  for (; runs > 0; --runs, out += run_step) {
+    for (int i = 0; i < run_size; ++i) store(out, i, clamp(load<Raw>(out, i), bounds));
   }
 }
 
@@ -47,9 +45,10 @@ KILONET_KERNEL void clamp_pixels(Byte* out, int pixels, int pixel_size, Range ch
 /// narrower bounds take this second pass.
 template <typename Raw>
 KILONET_INLINE void apply_bounds(Byte* out, int pixels, int pixel_size, Range channels,
-                                 Bounds<Raw> bounds) noexcept {
+                                 const Bounds<Raw>& bounds) noexcept {
   if (bounds.low > Bounds<Raw>{}.low || bounds.high < Bounds<Raw>{}.high) {
-    clamp_pixels(out, pixels, pixel_size, channels, bounds);
+    clamp_runs(out + channels.begin * kSizeOf<Raw>, pixels, pixel_size * kSizeOf<Raw>,
+               channels.size(), bounds);
   }
 }
 

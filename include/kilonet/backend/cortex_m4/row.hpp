@@ -77,14 +77,14 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
   1:
     load_block r8, r9, r10, r11
     .set .Lquads, %c[depth] / 4
-    .if .Lquads >= 32
-      movw lr, #.Lquads / 16
+    .if .Lquads >= 16
+      movw lr, #.Lquads / 8
     2:
-      quads 16
-      adds r0, #64
+      quads 8
+      adds r0, #32
       subs lr, #1
       bne 2b
-      .set .Lquads, .Lquads & 15
+      .set .Lquads, .Lquads & 7
     .endif
     quads .Lquads
     .if (%c[depth] & 3) == 1
