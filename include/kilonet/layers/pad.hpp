@@ -17,7 +17,7 @@ class Pad {
                 "kilonet::Pad: give both tensors one format and one rank of 2 or more, and each "
                 "axis its padding");
   using Raw = typename InputT::Raw;
-  static constexpr int kBefore[] = {Before...};
+  static constexpr int kBefore[sizeof...(Before)] = {Before...};
 
  public:
   using Input = InputT;
