@@ -1,4 +1,4 @@
-// Attributes that keep the shape of the code the same under -Og, -Os and -O2.
+// Attributes that keep the shape of the code the same under any compiler and flags.
 #pragma once
 
 /// A helper of a hot loop: inlined at every optimisation level.
@@ -7,3 +7,11 @@
 /// A layer's entry point: kept out of run(), so that layers of one shape share code and no two
 /// stack frames add up.
 #define KILONET_KERNEL __attribute__((noinline))
+
+/// Puts an inline variable in the section `name`. GCC would join all of one file that share a name
+/// into the first one's COMDAT group; a comment that the assembler drops keeps them apart.
+#ifdef __clang__
+#define KILONET_SECTION(name, identity) __attribute__((section(name)))
+#else
+#define KILONET_SECTION(name, identity) __attribute__((section(name "/*" identity "*/")))
+#endif

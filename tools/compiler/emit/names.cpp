@@ -16,7 +16,8 @@ constexpr std::string_view kTaken =
     " not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires"
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
-    " volatile wchar_t while xor xor_eq kilonet std main linux unix NULL abs round ";
+    " volatile wchar_t while xor xor_eq kilonet std main linux unix NULL abs round"
+    " min max sin cos exp log tanh time index signal select ";
 
 bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';

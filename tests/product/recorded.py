@@ -1,0 +1,40 @@
+"""A fixture's recorded frames as C++, and the comparison of what a program prints with them."""
+
+import numpy as np
+
+from tests.toolchain import MODELS, kilonet, model_file
+
+
+def frames(name, kind):
+    """Return the frames of each "input" or each "expected" output."""
+    count = len(list((MODELS / name).glob(f"{kind}_*.npy")))
+    return [np.load(MODELS / name / f"{kind}_{index}.npy") for index in range(count)]
+
+
+def embed(name, folder, *options):
+    """Compile a fixture into `folder`. Return C++ that defines `name::model` and `name::kFrames`."""
+    kilonet("compile", model_file(name), "-o", folder / f"{name}.hpp", "--name", name, *options)
+    data = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
+    return f"""
+        #include "{name}.hpp"
+        namespace {name} {{
+        Model<> model;
+        [[maybe_unused]] constexpr unsigned char kFrames[] = {{{",".join(map(str, data))}}};
+        }}
+    """
+
+
+def printing(name):
+    return f'testing::print_outputs({name}::model, "{name}", {name}::kFrames);'
+
+
+def faults(name, printed):
+    """Describe each output of `name` that differs from the recorded one."""
+    lines = [words[1:] for words in map(str.split, printed.splitlines()) if words[:1] == [name]]
+    found = []
+    for index, expected in enumerate(frames(name, "expected")):
+        data = bytes.fromhex("".join(line[index] for line in lines))
+        got = np.frombuffer(data, expected.dtype).reshape(expected.shape)
+        if wrong := np.count_nonzero(got != expected):
+            found.append(f"{name}: {wrong} of {expected.size} values of output {index} differ")
+    return found

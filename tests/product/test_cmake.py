@@ -1,0 +1,53 @@
+"""kilonet_add_model in a project that uses Kilonet as a subdirectory."""
+
+import shutil
+
+from tests.toolchain import BIN, ROOT, execute, model_file, succeed
+
+COMPILER = f"-DKILONET_COMPILER={BIN / 'kilonet'}"
+CROSS = f"--toolchain={ROOT / 'cmake/arm-none-eabi.cmake'}"
+
+
+def project(folder, call):
+    folder.mkdir()
+    (folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(app LANGUAGES CXX)
+        add_subdirectory("{ROOT}" kilonet)
+        add_executable(app main.cpp)
+        {call}
+    """)
+    (folder / "main.cpp").write_text("""
+        #include "wake_word.hpp"
+        int main() { return wake_word::Model<>::Input<>::kSize; }
+    """)
+    return ["cmake", "-S", folder, "-B", folder / "build", COMPILER]
+
+
+def test_the_header_follows_the_model(tmp_path):
+    folder = tmp_path / "my app"
+    configure = project(folder, "kilonet_add_model(app wake-word.tflite OPTIONS --target portable)")
+    shutil.copyfile(model_file("dense_per_channel"), folder / "wake-word.tflite")
+    succeed(*configure)
+    build = ["cmake", "--build", folder / "build"]
+    assert "Compiling the model" in succeed(*build).stdout
+    assert execute(folder / "build/app").returncode == 4
+    assert "for portable" in next(folder.rglob("wake_word.hpp")).read_text()
+    assert "Compiling the model" not in succeed(*build).stdout
+
+    shutil.copyfile(model_file("uint8_at_both_ends"), folder / "wake-word.tflite")
+    succeed(*build)
+    assert execute(folder / "build/app").returncode == 12
+
+
+def test_a_stray_argument_is_refused(tmp_path):
+    done = execute(*project(tmp_path / "app", "kilonet_add_model(app a.tflite --target portable)"))
+    assert done.returncode != 0
+    assert "cannot use '--target;portable'" in done.stderr
+
+
+def test_the_example_cross_compiles_and_reads_every_digit(tmp_path):
+    succeed("cmake", "-S", ROOT / "examples/digits", "-B", tmp_path, "-GNinja", CROSS, COMPILER)
+    succeed("cmake", "--build", tmp_path)
+    printed = succeed(BIN / "kilonet-sim", tmp_path / "digits.elf").stdout
+    assert all(f"written {digit}   read {digit}" in printed for digit in range(10))

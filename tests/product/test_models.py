@@ -1,0 +1,43 @@
+"""Every fixture gives its reference runtime's outputs, on every back end and with any flags."""
+
+import pytest
+
+from tests.product.recorded import embed, faults, printing
+from tests.toolchain import M0PLUS, M4, MODELS, Toolchain
+
+NAMES = sorted(path.name for path in MODELS.iterdir())
+SHARES = 8
+SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+
+# Each fixture meets all of these: the target of its header, and what builds it.
+ALWAYS = [
+    (M4, Toolchain("gcc", M4, "-O2")),
+    (M4, Toolchain("clang", None, f"-O0 {SANITIZERS}")),
+    (M0PLUS, Toolchain("gcc", M0PLUS, "-Os")),
+]
+# And one of these.
+IN_TURN = [
+    (M4, Toolchain("clang", M4, "-O2")),
+    (M4, Toolchain("gcc", M4, "-O0")),
+    (M4, Toolchain("gcc", M4, "-Og -mfloat-abi=softfp")),
+    (M4, Toolchain("gcc", M4, "-Os -fno-builtin -ffast-math")),
+    (M4, Toolchain("gcc", M4, "-O3 -flto")),
+    (M4, Toolchain("gcc", M0PLUS, "-O2")),
+    (M4, Toolchain("clang", M4, "-Oz")),
+    ("portable", Toolchain("gcc", None, "-O3 -flto -ffast-math")),
+]
+BUILDS = [(share, *build) for share in range(SHARES) for build in [*ALWAYS, IN_TURN[share]]]
+
+
+@pytest.mark.parametrize(("share", "target", "toolchain"), BUILDS, ids=str)
+def test_outputs_equal_the_reference(tmp_path, share, target, toolchain):
+    """Several fixtures share a program, which saves reading the library for each."""
+    names = NAMES[share::SHARES]
+    source = tmp_path / "main.cpp"
+    source.write_text(f"""
+        #include "print_outputs.hpp"
+        {"".join(embed(name, tmp_path, "--target", target) for name in names)}
+        int firmware_main() {{ {"".join(map(printing, names))} return 0; }}
+    """)
+    printed = toolchain.run(toolchain.build(source))
+    assert [fault for name in names for fault in faults(name, printed)] == []

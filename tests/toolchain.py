@@ -1,0 +1,126 @@
+"""Runs the built tools, and builds programs and firmware for the tests."""
+
+import functools
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("KILONET_BIN", ROOT / "build/test/bin")).resolve()
+BOARD = ROOT / "tools/board"
+MODELS = ROOT / "tests/fixtures/models"
+REFUSED = ROOT / "tests/fixtures/refused"
+
+M4, M0PLUS = "cortex-m4", "cortex-m0plus"
+CPU_FLAGS = {
+    M4: "-mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
+    M0PLUS: "-mcpu=cortex-m0plus -mthumb -mfloat-abi=soft",
+}
+WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Werror"
+FIRMWARE_FLAGS = "-ffunction-sections -fdata-sections -fno-exceptions -fno-rtti"
+LINK_FLAGS = "-nostartfiles --specs=nano.specs -Wl,--gc-sections"
+
+
+def execute(*command, **options):
+    return subprocess.run(
+        [str(word) for word in command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=900,
+        check=False,
+        **options,
+    )
+
+
+def succeed(*command, **options):
+    done = execute(*command, **options)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-6000:]
+    return done
+
+
+def kilonet(*arguments, **options):
+    """Run a command that must succeed, and return what it printed."""
+    return succeed(BIN / "kilonet", *arguments, **options).stdout
+
+
+def refusal(*arguments, status=1, **options):
+    """Run a command that must fail, and return its message."""
+    done = execute(BIN / "kilonet", *arguments, **options)
+    assert (done.returncode, done.stdout) == (status, ""), done.stderr
+    return done.stderr
+
+
+def model_file(name):
+    (path,) = (MODELS / name).glob("model.*")
+    return path
+
+
+@functools.cache
+def arm_clang_flags():
+    """What Clang needs to use the headers and the ABI of arm-none-eabi-g++."""
+    search = succeed("arm-none-eabi-g++", *CPU_FLAGS[M4].split(), "-xc++", "-E", "-v", "-").stderr
+    folders = search.split("#include <...> search starts here:")[1].split("End of search")[0]
+    own = succeed("arm-none-eabi-g++", "-print-file-name=include").stdout.strip()
+    includes = [f"-isystem{folder}" for folder in folders.split() if not folder.startswith(own)]
+    return ["--target=arm-none-eabi", "-fshort-enums", "-nostdlibinc", *includes]
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A compiler and its flags, for a core or, with none, for this machine."""
+
+    compiler: str = "gcc"
+    core: str | None = None
+    flags: str = "-O2"
+
+    def __str__(self):
+        return f"{self.core or 'host'} {self.compiler} {self.flags}"
+
+    def command(self):
+        if self.core is None:
+            words = ["g++" if self.compiler == "gcc" else "clang++"]
+        else:
+            words = (
+                ["arm-none-eabi-g++"] if self.compiler == "gcc" else ["clang++", *arm_clang_flags()]
+            )
+            words += [*self._cpu_flags(), *FIRMWARE_FLAGS.split(), f"-I{BOARD}"]
+        paths = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests/product'}"]
+        return [*words, "-std=c++17", *WARNINGS.split(), *paths, *self.flags.split()]
+
+    def build(self, *sources, script="psoc6.ld"):
+        """Build sources that define firmware_main. Their folder is searched for headers."""
+        folder = sources[0].parent
+        program = folder / "program"
+        if self.core is None:
+            succeed(*self.command(), *sources, ROOT / "tests/product/host_main.cpp", "-o", program)
+            return program
+        sources = [*sources, BOARD / "startup.cpp"]
+        link = [*LINK_FLAGS.split(), f"-L{BOARD}", f"-T{script}", "-o", program]
+        if self.compiler == "gcc":
+            succeed(*self.command(), *sources, *link)
+        else:
+            succeed(*self.command(), "-c", *sources, cwd=folder)
+            objects = [folder / f"{source.stem}.o" for source in sources]
+            succeed("arm-none-eabi-g++", *self._cpu_flags(), *objects, *link)
+        return program
+
+    def run(self, program, *options):
+        if self.core is None:
+            return succeed(program).stdout
+        return succeed(
+            BIN / "kilonet-sim", program, "--quiet", "--core", self.core, *options
+        ).stdout
+
+    def _cpu_flags(self):
+        # Given two float ABIs, GCC links the wrong C library.
+        own_abi = "-mfloat-abi" in self.flags
+        return [f for f in CPU_FLAGS[self.core].split() if not (own_abi and "-mfloat-abi" in f)]
+
+
+def run_on_qemu(program):
+    machine = ["-M", "mps2-an386", "-nographic", "-semihosting", "-icount", "shift=5"]
+    done = succeed("qemu-system-arm", *machine, "-kernel", program)
+    return done.stdout + done.stderr
