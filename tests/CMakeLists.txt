@@ -1,0 +1,12 @@
+# The tests in C++. Those of the product and the simulator are in Python; pytest finds them.
+
+find_package(Catch2 REQUIRED)
+add_library(test_main INTERFACE)
+target_include_directories(test_main INTERFACE .)
+target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
+
+add_subdirectory(library)
+
+add_executable(compiler_parts compiler/memory_plan_test.cpp compiler/passes_test.cpp)
+target_link_libraries(compiler_parts PRIVATE kilonet_compiler test_main)
+add_test(NAME compiler_parts COMMAND compiler_parts)

@@ -1,0 +1,31 @@
+// Int8 Add and Mul.
+#include "formulas/broadcast.hpp"
+#include "cases/shapes.hpp"
+#include "harness/suite.hpp"
+
+namespace kilonet::test {
+namespace {
+
+template <template <typename, typename, typename> class Layer, int... Dims>
+using Unrepeated = Layer<Bytes<Dims...>, Bytes<Dims...>, Bytes<Dims...>>;
+
+constexpr Subject kCases[] = {
+    // The tile loops in eights.
+    check<Unrepeated<Add, 1>>(),
+    check<Unrepeated<Add, 7>>(),
+    check<Unrepeated<Add, 8>>(),
+    check<Unrepeated<Add, drawn(1, 0, 200, 400)>>(),
+    check<Unrepeated<Add, drawn(2, 0, 2, 9), drawn(2, 1, 9, 40)>>(),
+    check<Add<Bytes<3, 4, 9>, Bytes<1, 1, 9>, Bytes<3, 4, 9>>>(),
+    check<Add<Bytes<5, 1>, Bytes<5, 19>, Bytes<5, 19>>>(),
+    check<Add<Bytes<1, 17>, Bytes<6, 1>, Bytes<6, 17>>>(),
+    check<Unrepeated<Mul, drawn(3, 0, 100, 300)>>(),
+    check<Mul<Bytes<3, 4, 5>, Bytes<1, 1, 5>, Bytes<3, 4, 5>>>(),
+    check<Mul<Bytes<1, 1>, Bytes<4, 9>, Bytes<4, 9>>>(),
+    check<Mul<Bytes<3, 1, 5>, Bytes<1, 4, 1>, Bytes<3, 4, 5>>>(),
+};
+
+const Suite kSuite("broadcast", kCases);
+
+}  // namespace
+}  // namespace kilonet::test

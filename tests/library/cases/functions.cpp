@@ -1,0 +1,37 @@
+// The layers that have no tile.
+#include "formulas/functions.hpp"
+#include "cases/shapes.hpp"
+#include "formulas/pad.hpp"
+#include "harness/suite.hpp"
+
+namespace kilonet::test {
+namespace {
+
+template <int... Dims>
+using SoftmaxOf = Softmax<Bytes<Dims...>, Bytes<Dims...>>;
+
+constexpr Subject kCases[] = {
+    check<Pad<Bytes<3, 4, 5>, Bytes<6, 7, 5>, 1, 2, 0>>(),
+    check<Pad<Bytes<2, 3, 3>, Bytes<2, 3, 8>, 0, 0, 4>>(),
+    check<Pad<Bytes<2, drawn(1, 0, 49, 90)>, Bytes<7, 90>, 3, 0>>(),
+    check<Pad<Tensor<Float32, 2, 2, 3>, Tensor<Float32, 3, 5, 4>, 0, 1, 1>>(),
+    check<SoftmaxOf<1>>(),
+    check<SoftmaxOf<9, 2>>(),
+    check<SoftmaxOf<4, drawn(2, 0, 3, 40)>>(),
+    // Either side of the sum at which all outputs are the lowest, and one that would wrap.
+    check<SoftmaxOf<511>>(),
+    check<SoftmaxOf<512>>(),
+    check<SoftmaxOf<8200>>(),
+    check<Lookup<Bytes<3>, Bytes<3>>>(),
+    check<Lookup<Bytes<drawn(3, 0, 200, 400)>, Tensor<Uint8, drawn(3, 0, 200, 400)>>>(),
+    check<Lookup<Tensor<Uint8, 8, 8>, Bytes<64>>>(),
+    check<Quantize<Tensor<Float32, 301>, Bytes<301>>>(),
+    check<Quantize<Tensor<Float32, 150>, Tensor<Uint8, 150>>>(),
+    check<Dequantize<Bytes<101>, Tensor<Float32, 101>>>(),
+    check<Dequantize<Tensor<Uint8, 50>, Tensor<Float32, 50>>>(),
+};
+
+const Suite kSuite("functions", kCases);
+
+}  // namespace
+}  // namespace kilonet::test

@@ -1,0 +1,27 @@
+// A small layer for each tile, for the builds that are slow to compile or to run.
+#include "cases/shapes.hpp"
+#include "formulas/broadcast.hpp"
+#include "formulas/pad.hpp"
+#include "formulas/pooling.hpp"
+#include "formulas/weighted.hpp"
+#include "harness/suite.hpp"
+
+namespace kilonet::test {
+namespace {
+
+constexpr Subject kCases[] = {
+    check<Dense<Bytes<3, 9>, Int8, Bytes<1, 7>, Signed<4>>>(),
+    check<Conv2D<Bytes<2, 5, 13>, Int8, Bytes<2, 5, 3>, Pointwise, Rectified<2>>>(),
+    check<Conv2D<Bytes<2, 3, 13>, Int8, Bytes<2, 3, 3>, Pointwise, PlainInt8>>(),
+    check<Conv2D<Bytes<3, 6, 4>, Int8, Bytes<3, 6, 3>, Same3x3, Split<2>>>(),
+    check<DepthwiseConv2D<Bytes<3, 4, 5>, Int8, Bytes<3, 4, 5>, Same3x3, SignedTaps>>(),
+    check<AveragePool2D<Bytes<4, 4, 5>, Bytes<2, 2, 5>, Window<Axis<2, 2>>>>(),
+    check<MaxPool2D<Bytes<4, 4, 5>, Bytes<2, 2, 5>, Window<Axis<2, 2>>>>(),
+    check<Add<Bytes<3, 11>, Bytes<1, 11>, Bytes<3, 11>>>(),
+    check<Pad<Bytes<2, 3, 5>, Bytes<4, 5, 5>, 1, 1, 0>>(),
+};
+
+const Suite kSuite("sampler", kCases);
+
+}  // namespace
+}  // namespace kilonet::test

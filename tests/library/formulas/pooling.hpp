@@ -1,0 +1,94 @@
+// AveragePool2D, MaxPool2D and Mean.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "formulas/geometry.hpp"
+#include "formulas/values.hpp"
+#include "harness/erase.hpp"
+#include "kilonet/layers/mean.hpp"
+#include "kilonet/layers/pool2d.hpp"
+
+namespace kilonet::test {
+
+/// The values under one window.
+template <typename Raw>
+struct Pool {
+  std::conditional_t<std::is_integral_v<Raw>, int, Raw> sum = 0;
+  Raw most = std::numeric_limits<Raw>::lowest();
+  int count = 0;
+
+  void add(Raw value) {
+    sum += value;
+    most = std::max(most, value);
+    ++count;
+  }
+
+  /// Integers round to the nearest, ties away from zero.
+  Raw average() const {
+    if constexpr (std::is_integral_v<Raw>) {
+      return static_cast<Raw>((2 * sum + (sum < 0 ? -count : count)) / (2 * count));
+    } else {
+      return sum / static_cast<Raw>(count);
+    }
+  }
+};
+
+/// Returns the activation.
+template <typename Raw>
+[[gnu::noinline]] Bounds<Raw> prepare_pool(Trial& trial, const Geometry& geometry, bool average) {
+  const int channels = geometry.in_channels;
+  draw_values<Raw>(trial, trial.input);
+  const Bounds<Raw> bounds = draw_bounds<Raw>(trial.random);
+  const Array<int> taps(geometry.taps());
+  for (int i = 0; i < trial.expected.count<Raw>(); ++i) {
+    if (i % channels == 0) geometry.list_taps(i / channels, taps.data());
+    Pool<Raw> pool;
+    for (int tap = 0; tap < geometry.taps(); ++tap) {
+      if (taps[tap] == Geometry::kInPadding) continue;
+      pool.add(trial.input.get<Raw>(taps[tap] * channels + i % channels));
+    }
+    trial.expected.set(i, bounded(average ? pool.average() : pool.most, bounds));
+  }
+  return bounds;
+}
+
+template <bool Average, typename Input, typename Output, typename Window>
+struct Formula<detail::Pool2D<Average, Input, Output, Window>> {
+  using Layer = detail::Pool2D<Average, Input, Output, Window>;
+  static constexpr Geometry kGeometry = geometry_of<Input, Output>(Window{});
+
+  static void prepare(Trial& trial) {
+    trial.constants.create<typename Layer::Constants>()->bounds =
+        prepare_pool<typename Input::Raw>(trial, kGeometry, Average);
+  }
+
+  static constexpr SumEntries sums_if_global() {
+    if constexpr (kGeometry.rows.taps - kGeometry.rows.padding >= Input::dim(0) &&
+                  kGeometry.columns.taps - kGeometry.columns.padding >= Input::dim(1) &&
+                  Output::dim(0) * Output::dim(1) == 1) {
+      return sum_entries<Layer>();
+    } else {
+      return {};
+    }
+  }
+
+  static constexpr RegionEntries kRegions = spatial_entries<Layer>();
+  static constexpr SumEntries kSums = sums_if_global();
+};
+
+void prepare_mean(Trial& trial, Dimensions input, Dimensions output);
+
+template <typename Input, typename Output>
+struct Formula<Mean<Input, Output>> : RunsWhole {
+  static constexpr SumEntries kSums = sum_entries<Mean<Input, Output>>();
+
+  static void prepare(Trial& trial) {
+    prepare_mean(trial, kDimensionsOf<Input>, kDimensionsOf<Output>);
+  }
+};
+
+}  // namespace kilonet::test

@@ -1,0 +1,58 @@
+// The rounding rules, from their definitions and in 64 bits. Nothing here calls the library.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "kilonet/numeric/rescale.hpp"
+
+namespace kilonet::test {
+
+constexpr std::int64_t two_to(int power) { return std::int64_t{1} << power; }
+
+constexpr std::int64_t magnitude(std::int64_t value) { return value < 0 ? -value : value; }
+
+/// The least n with |value| < 2^n.
+constexpr int bit_length(std::int64_t value) {
+  return value == 0 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(magnitude(value)));
+}
+
+template <typename Raw>
+constexpr Raw saturated(std::int64_t value) {
+  using Limits = std::numeric_limits<Raw>;
+  return static_cast<Raw>(std::clamp<std::int64_t>(value, Limits::min(), Limits::max()));
+}
+
+/// value / 2^power to the nearest, ties away from zero.
+constexpr std::int64_t round_away(std::int64_t value, int power) {
+  const std::int64_t rounded = (2 * magnitude(value) + two_to(power)) >> (power + 1);
+  return value < 0 ? -rounded : rounded;
+}
+
+/// value / 2^power to the nearest, ties toward +infinity.
+constexpr std::int64_t round_up(std::int64_t value, int power) {
+  return (2 * value + two_to(power)) >> (power + 1);
+}
+
+/// TFLite's MultiplyByQuantizedMultiplier: a left shift, a doubling high multiply that nudges and
+/// truncates, and a rounding right shift. TFLite leaves the left shift's overflow open; we
+/// saturate.
+constexpr std::int64_t multiplied(std::int64_t value, Multiplier by) {
+  const std::int64_t shifted =
+      saturated<std::int32_t>(value * two_to(by.exponent > 0 ? by.exponent : 0));
+  const std::int64_t product = shifted * by.mantissa;
+  const std::int64_t nudge = product >= 0 ? two_to(30) : 1 - two_to(30);
+  return round_away((product + nudge) / two_to(31), by.exponent < 0 ? -by.exponent : 0);
+}
+
+constexpr std::int8_t rescaled(std::int64_t sum, Rescale by) {
+  return saturated<std::int8_t>(multiplied(sum, by.multiplier) + by.zero_point);
+}
+
+/// The sum that `by` takes nearest to steps + 1/2. The mantissa is positive, the exponent not.
+constexpr std::int64_t sum_at_tie(std::int64_t steps, Multiplier by) {
+  return (2 * steps + 1) * two_to(30 - by.exponent) / by.mantissa;
+}
+
+}  // namespace kilonet::test

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <cstdint>
+
+#include "catch.hpp"
+#include "formulas/values.hpp"
+#include "kilonet/numeric/fused_rescale.hpp"
+
+namespace kilonet::test {
+namespace {
+
+using layout::Results;
+
+struct Stage {
+  bool (*holds)(Rescale);
+  std::int8_t (*apply)(std::int32_t sum, Rescale);
+  int sum_bits;
+  bool rectified;
+};
+
+template <int GainBits, Results Exact>
+constexpr Stage fused() {
+  using Fused = detail::FusedRescale<GainBits, Exact>;
+  return {Fused::holds,
+          [](std::int32_t sum, Rescale rescale) {
+            return Fused::apply(sum * (1 << GainBits), Fused::prepare(rescale));
+          },
+          Fused::kSumBits, Exact == Results::kRectified};
+}
+
+void check_sum(const Stage& stage, Rescale rescale, std::int64_t any_sum) {
+  const std::int64_t end = two_to(stage.sum_bits - 1);
+  const auto sum = static_cast<std::int32_t>(std::clamp(any_sum, -end, end - 1));
+  const int floor = stage.rectified ? rescale.zero_point : -128;
+  const int expected = std::max<int>(rescaled(sum, rescale), floor);
+  const int actual = std::max<int>(stage.apply(sum, rescale), floor);
+  if (actual == expected) return;
+  CAPTURE(sum, rescale.multiplier.mantissa, rescale.multiplier.exponent, rescale.zero_point);
+  REQUIRE(actual == expected);
+}
+
+/// Around every tie of the output's range, around zero and at both ends of the sum's range.
+void check_rescale(const Stage& stage, Rescale rescale) {
+  const bool has_ties = rescale.multiplier.exponent <= 0 && rescale.multiplier.exponent >= -24;
+  for (int steps = -255; steps <= 255; ++steps) {
+    check_sum(stage, rescale, steps);
+    if (!has_ties) continue;
+    const std::int64_t tie = sum_at_tie(steps, rescale.multiplier);
+    for (int distance = -2; distance <= 2; ++distance) check_sum(stage, rescale, tie + distance);
+  }
+  check_sum(stage, rescale, two_to(31));
+  check_sum(stage, rescale, -two_to(31));
+}
+
+void check_stage(const Stage& stage) {
+  Random random(1);
+  int held = 0;
+  for (int exponent = -31; exponent <= 31; ++exponent) {
+    for (int repeat = 0; repeat < 24; ++repeat) {
+      const Rescale rescale = {{draw_mantissa(random), exponent}, draw_zero_point(random)};
+      if (!stage.holds(rescale)) continue;
+      check_rescale(stage, rescale);
+      ++held;
+    }
+  }
+  CHECK(held > 0);
+}
+
+}  // namespace
+
+TEST_CASE("The formula rounds twice, as worked by hand") {
+  constexpr Multiplier kHalf = {1 << 30, 0};
+  constexpr Multiplier kQuarter = {1 << 30, -1};
+  STATIC_REQUIRE(multiplied(1, kHalf) == 1);
+  STATIC_REQUIRE(multiplied(-1, kHalf) == 0);      // The first rounding takes ties up,
+  STATIC_REQUIRE(multiplied(-2, kQuarter) == -1);  // the second away from zero.
+  STATIC_REQUIRE(multiplied(1, kQuarter) == 1);    // One rounding would give 0.
+}
+
+TEST_CASE("Rescale equals the two roundings at ties") {
+  check_stage({[](Rescale /*rescale*/) { return true; },
+               [](std::int32_t sum, Rescale rescale) { return rescale(sum); }, 32, false});
+}
+
+TEST_CASE("FusedRescale equals the two roundings at ties") {
+  SECTION("no gain, signed") { check_stage(fused<0, Results::kSigned>()); }
+  SECTION("1 bit of gain, signed") { check_stage(fused<1, Results::kSigned>()); }
+  SECTION("8 bits of gain, signed") { check_stage(fused<8, Results::kSigned>()); }
+  SECTION("1 bit of gain, rectified") { check_stage(fused<1, Results::kRectified>()); }
+  SECTION("8 bits of gain, rectified") { check_stage(fused<8, Results::kRectified>()); }
+}
+
+}  // namespace kilonet::test
