@@ -12,7 +12,7 @@ def frames(name, kind):
 
 
 def embed(name, folder, *options):
-    """Compile a fixture into `folder`. Return C++ that defines `name::model` and `name::kFrames`."""
+    """Compile a fixture into `folder`. Return C++ with `name::model` and `name::kFrames`."""
     kilonet("compile", model_file(name), "-o", folder / f"{name}.hpp", "--name", name, *options)
     data = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
     return f"""

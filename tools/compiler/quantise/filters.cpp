@@ -13,10 +13,10 @@ namespace {
 double sum_scale(const Operands& operands, std::size_t channel) {
   const float input = operands.input().scale();
   const std::vector<float>& scales = operands.input(1).scaling.scales;
-  if (scales.size() > 1) return double{input} * double{scales[channel]};
+  if (scales.size() > 1) return double(input) * double(scales[channel]);
   // TFLite Micro multiplies in float for a Dense with one scale, and only there.
   const bool dense = std::holds_alternative<op::Dense>(operands.node.operation);
-  return dense ? double{input * scales[0]} : double{input} * double{scales[0]};
+  return dense ? double(input * scales[0]) : double(input) * double(scales[0]);
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ Filters::Filters(const Operands& operands, Activation activation)
           static_cast<std::int8_t>(bytes[channels_last ? in * count + out : out * depth + in]);
     }
     const std::int64_t total = std::accumulate(row, row + depth, std::int64_t{0});
-    const double factor = sum_scale(operands, out) / double{operands.output().scale()};
+    const double factor = sum_scale(operands, out) / double(operands.output().scale());
     add_channel(row, biases[out] - total * operands.input().zero_point(),
                 {to_multiplier(factor), operands.output().zero_point()});
   }

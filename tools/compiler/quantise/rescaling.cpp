@@ -40,9 +40,9 @@ Bounds<std::int8_t> bounds_of(Activation activation, const Tensor& output) {
 }
 
 AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
-  const double common_scale = 2 * double{a.scale()};
-  Multiplier b_multiplier = to_multiplier(double{b.scale()} / common_scale);
-  Multiplier out_multiplier = to_multiplier(common_scale / (0x1p20 * double{output.scale()}));
+  const double common_scale = 2 * double(a.scale());
+  Multiplier b_multiplier = to_multiplier(double(b.scale()) / common_scale);
+  Multiplier out_multiplier = to_multiplier(common_scale / (0x1p20 * double(output.scale())));
   // The tile needs negative exponents. On values under 2^30 these stand-ins give the same results.
   if (b_multiplier.exponent == 0) b_multiplier = {b_multiplier.mantissa == 0 ? 0 : INT32_MAX, -1};
   if (out_multiplier.mantissa == 0) out_multiplier.exponent = -1;
@@ -53,14 +53,14 @@ AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
 }
 
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
-  const double factor = double{a.scale()} * double{b.scale()} / double{output.scale()};
+  const double factor = double(a.scale()) * double(b.scale()) / double(output.scale());
   return {a.zero_point(), b.zero_point(), {to_multiplier(factor), output.zero_point()}};
 }
 
 detail::MeanStage<Int8, Int8> mean_stage(const Tensor& input, const Tensor& output) {
   const int count = input.size() / output.size();
   if (count > INT32_MAX / 255) refuse("a sum of {} values can overflow; pool in stages", count);
-  Multiplier multiplier = to_multiplier(double{input.scale()} / double{output.scale()});
+  Multiplier multiplier = to_multiplier(double(input.scale()) / double(output.scale()));
   // Dividing the mantissa by the count would cost bits, so it is first shifted up as far as it may.
   const int headroom = std::min(std::ilogb(count), 31 + multiplier.exponent);
   multiplier.mantissa =

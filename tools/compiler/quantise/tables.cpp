@@ -15,7 +15,7 @@ using detail::kAlmostOne;
 
 /// The integer kernels write this format whatever the file says, so another would be misread.
 void require_output(const Tensor& output, int steps_per_unit, int zero_point) {
-  const bool right_scale = std::abs(double{output.scale()} * steps_per_unit - 1) < 1e-3;
+  const bool right_scale = std::abs(double(output.scale()) * steps_per_unit - 1) < 1e-3;
   if (right_scale && output.zero_point() == zero_point) return;
   refuse("its output must have scale 1/{} and zero point {}; quantise the model again",
          steps_per_unit, zero_point);
@@ -25,7 +25,7 @@ void require_output(const Tensor& output, int steps_per_unit, int zero_point) {
 struct Argument {
   Argument(double scale, int integer_bits) {
     // to_multiplier stops at 2^30, and these factors reach 2^31.
-    const double factor = std::min(std::ldexp(scale, 31 - integer_bits), double{INT32_MAX});
+    const double factor = std::min(std::ldexp(scale, 31 - integer_bits), double(INT32_MAX));
     multiplier = to_multiplier(factor / 4);
     if (multiplier.mantissa != 0) multiplier.exponent += 2;
     radius =
@@ -53,7 +53,7 @@ std::int32_t tanh(std::int32_t x) {
 }
 
 std::int64_t squash(Function function, int steps, const Tensor& input) {
-  const Argument argument(double{input.scale()}, 4);
+  const Argument argument(double(input.scale()), 4);
   if (steps <= -argument.radius) return INT8_MIN;
   if (steps >= argument.radius) return INT8_MAX;
   const std::int32_t x = argument.multiplier(steps);
@@ -67,9 +67,9 @@ std::int64_t evaluate(Function function, int raw, const Tensor& input, const Ten
   const std::int64_t zero_point = output.zero_point();
   switch (function) {
     case Function::kConvert:
-      return zero_point + to_multiplier(double{input.scale()} / double{output.scale()})(steps);
+      return zero_point + to_multiplier(double(input.scale()) / double(output.scale()))(steps);
     case Function::kRelu:
-      return zero_point + std::max(to_multiplier(double{input.scale() / output.scale()})(steps), 0);
+      return zero_point + std::max(to_multiplier(double(input.scale() / output.scale()))(steps), 0);
     case Function::kRelu6:  // TFLite Micro keeps the input's scale here.
       return std::clamp<int>(raw, input.zero_point(), nearest_raw(6, input));
     case Function::kLogistic:
@@ -97,7 +97,7 @@ std::vector<std::int32_t> lookup_table(Function function, const Tensor& input,
 
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output) {
   require_output(output, 256, -128);
-  const Argument argument(double{beta} * double{input.scale()}, 5);
+  const Argument argument(double(beta) * double(input.scale()), 5);
   std::vector<std::int32_t> table(256);
   for (int below = 0; below < 256 && below <= argument.radius; ++below) {
     table[static_cast<std::size_t>(below)] =
