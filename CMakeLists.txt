@@ -17,6 +17,7 @@ target_compile_features(kilonet_headers INTERFACE cxx_std_17)
 include(cmake/KilonetAddModel.cmake)
 
 if(KILONET_BUILD_TOOLS)
+  enable_language(C)  # For finding HDF5.
   set(CMAKE_CXX_STANDARD 17)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -54,7 +54,7 @@ def refusal(*arguments, status=1, **options):
 
 
 def model_file(name):
-    (path,) = (MODELS / name).glob("model.*")
+    (path,) = (path for path in (MODELS / name).glob("model.*") if path.suffix != ".data")
     return path
 
 

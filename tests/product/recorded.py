@@ -1,8 +1,19 @@
 """A fixture's recorded frames as C++, and the comparison of what a program prints with them."""
 
+import json
+
 import numpy as np
 
 from tests.toolchain import MODELS, kilonet, model_file
+
+
+FLOAT_TOLERANCE = 1e-4
+
+
+def case(name):
+    path = MODELS / name / "case.json"
+    given = json.loads(path.read_text()) if path.exists() else {}
+    return {"options": [], "stateful": False, "exact": True} | given
 
 
 def frames(name, kind):
@@ -13,6 +24,7 @@ def frames(name, kind):
 
 def embed(name, folder, *options):
     """Compile a fixture into `folder`. Return C++ with `name::model` and `name::kFrames`."""
+    options = [*case(name)["options"], *options]
     kilonet("compile", model_file(name), "-o", folder / f"{name}.hpp", "--name", name, *options)
     data = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
     return f"""
@@ -25,7 +37,8 @@ def embed(name, folder, *options):
 
 
 def printing(name):
-    return f'testing::print_outputs({name}::model, "{name}", {name}::kFrames);'
+    stateful = str(case(name)["stateful"]).lower()
+    return f'testing::print_outputs({name}::model, "{name}", {name}::kFrames, {stateful});'
 
 
 def faults(name, printed):
@@ -35,6 +48,7 @@ def faults(name, printed):
     for index, expected in enumerate(frames(name, "expected")):
         data = bytes.fromhex("".join(line[index] for line in lines))
         got = np.frombuffer(data, expected.dtype).reshape(expected.shape)
-        if wrong := np.count_nonzero(got != expected):
+        limit = 0 if case(name)["exact"] else FLOAT_TOLERANCE * np.abs(expected).max()
+        if wrong := np.count_nonzero(~(np.abs(got.astype(float) - expected) <= limit)):
             found.append(f"{name}: {wrong} of {expected.size} values of output {index} differ")
     return found

@@ -1,9 +1,15 @@
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED)
 find_package(FlatBuffers REQUIRED)
 find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
-set(schema "${CMAKE_CURRENT_SOURCE_DIR}/import/tflite.fbs")
+set(schema "${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/tflite.fbs")
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/tflite_generated.h"
@@ -11,26 +17,18 @@ add_custom_command(
   DEPENDS "${schema}"
   VERBATIM)
 
-add_library(kilonet_compiler STATIC
-  "${generated}/tflite_generated.h"
-  cli/verbs.cpp
-  data/frames.cpp data/npy.cpp
-  emit/header.cpp emit/names.cpp
-  graph/graph.cpp graph/shapes.cpp graph/tensor.cpp
-  host/measure.cpp host/run.cpp host/workbench.cpp
-  import/tflite.cpp import/tflite_operators.cpp import/tflite_reader.cpp import/tflite_tensors.cpp
-  passes/fold_padding.cpp passes/infer_and_fold.cpp passes/simplify.cpp
-  quantise/filters.cpp quantise/rescaling.cpp quantise/tables.cpp
-  report/reports.cpp report/table.cpp
-  schedule/lower_unweighted.cpp schedule/lower_weighted.cpp schedule/memory_plan.cpp
-  schedule/program.cpp schedule/spelling.cpp
-  support/files.cpp support/text.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
+add_library(kilonet_compiler STATIC "${generated}/tflite_generated.h" ${sources})
 target_include_directories(kilonet_compiler PUBLIC .)
 target_include_directories(kilonet_compiler SYSTEM PRIVATE "${generated}")
 target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
-  PRIVATE flatbuffers::flatbuffers nlohmann_json::nlohmann_json)
+  PRIVATE Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
+          onnx_proto PkgConfig::libzip)
+# Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
+target_compile_options(kilonet_compiler PRIVATE -Wno-sign-conversion)
 
 add_executable(kilonet cli/main.cpp)
 target_link_libraries(kilonet PRIVATE kilonet_compiler CLI11::CLI11)

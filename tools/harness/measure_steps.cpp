@@ -8,19 +8,22 @@
 namespace {
 
 using Graph = net::detail::Graph;
-alignas(kilonet::kScratchAlignment) kilonet::Byte scratch[Graph::kScratchBytes];
+kilonet::ScratchArea<Graph::kScratchBytes + 1> scratch;
+kilonet::ScratchArea<Graph::kStateBytes + 1> state;
+kilonet::ScratchArea<Graph::kPortBytes + 1> ports;
+constexpr kilonet::detail::Memory kMemory = {scratch.bytes, state.bytes, ports.bytes};
 std::uint32_t cycles[Graph::Steps::kSize + 1];
 
 template <typename... Ports>
 void write_inputs(kilonet::List<Ports...> /*inputs*/) {
-  (harness::write_noise<Ports>(scratch + Ports::kOffset), ...);
+  (harness::write_noise<Ports>(Ports::Place::address(Graph::constants(), kMemory)), ...);
 }
 
 template <typename Step>
 std::uint32_t time_step() {
   const std::uint32_t start = board::cycles();
-  Step::run(Graph::constants(), scratch);
-  asm volatile("" : : "r"(scratch) : "memory");
+  Step::run(Graph::constants(), kMemory);
+  asm volatile("" : : "r"(&scratch), "r"(&state), "r"(&ports) : "memory");
   return board::cycles() - start;
 }
 
@@ -33,6 +36,7 @@ template <typename... Steps>
 }  // namespace
 
 int firmware_main() {
+  kilonet::detail::run_all(Graph::Starts{}, Graph::constants(), kMemory);
   for (int pass = 0; pass < 2; ++pass) {
     write_inputs(Graph::Inputs{});
     time_steps(Graph::Steps{});

@@ -9,31 +9,59 @@ namespace kilonet::detail {
 
 inline constexpr int kPanelPixels = 4;
 
-/// Whether a layout has a tile for four pixels.
-template <typename Layout>
-inline constexpr bool kHasPanel = Layout::kBlockChannels == 2;
-
-constexpr int panel_bytes(int depth) noexcept { return 2 * kPanelPixels * 4 * divide_up(depth, 4); }
+constexpr int panel_bytes(Panel panel, int depth) noexcept {
+  if (panel == Panel::kExpanded) return 2 * kPanelPixels * 4 * divide_up(depth, 4);
+  return panel == Panel::kAddresses ? kPanelPixels * kAddressBytes : 0;
+}
 
 /// `row` and `panel` compute `channels`, which start at a block, into whole pixels at `out`.
+/// `set_pixel` puts a pixel's inputs into a panel.
 template <typename Layout, int Channels, int Depth>
 struct Matrix {
   static constexpr int kBlock = Layout::kBlockChannels;
   static constexpr int kQuads = divide_up(Depth, 4);
   static constexpr int kBlockWords = Layout::block_words(Depth);
+  static constexpr int kOutBytes = Layout::kGivesSums ? 4 : 1;
 
   KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
                                  Range channels) noexcept {
     tiles::multiply_row<Layout, Depth, Channels % kBlock>(
-        inputs, weights + channels.begin / kBlock * kBlockWords, out + channels.begin,
-        out + channels.end);
+        inputs, weights + channels.begin / kBlock * kBlockWords, out + kOutBytes * channels.begin,
+        out + kOutBytes * channels.end);
+  }
+
+  /// It reads whole quads.
+  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+    tiles::expand<Layout::kPaired, kQuads, 1, 0>(inputs, panel + 4 * pixel);
   }
 
   KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
                                    Range channels) noexcept {
-    tiles::multiply_panel<Layout, kQuads, Channels>(panel,
-                                                    weights + channels.begin / kBlock * kBlockWords,
-                                                    out + channels.begin, out + channels.end);
+    tiles::multiply_panel<Layout, kQuads, Channels>(
+        panel, weights + channels.begin / kBlock * kBlockWords, out + kOutBytes * channels.begin,
+        out + kOutBytes * channels.end);
+  }
+};
+
+template <int Block, int Channels, int Depth>
+struct Matrix<layout::Interleaved<Block>, Channels, Depth> {
+  KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
+                                 Range channels) noexcept {
+    float_tiles::multiply_float_row<Block, Depth, Channels % Block>(
+        inputs, weights + channels.begin * (1 + Depth), out + 4 * channels.begin,
+        out + 4 * channels.end);
+  }
+
+  /// The inputs must stay in place until the panel is multiplied.
+  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+    store(panel + pixel * kAddressBytes, 0, inputs);
+  }
+
+  KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
+                                   Range channels) noexcept {
+    float_tiles::multiply_float_panel<Depth, Channels>(
+        panel, weights + channels.begin * (1 + Depth), out + 4 * channels.begin,
+        out + 4 * channels.end);
   }
 };
 

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "kilonet/backend/cortex_m4/add.hpp"
+#include "kilonet/backend/cortex_m4/floats.hpp"
+#include "kilonet/backend/cortex_m4/instructions.hpp"
 #include "kilonet/backend/cortex_m4/panel.hpp"
 #include "kilonet/backend/cortex_m4/pooling.hpp"
 #include "kilonet/backend/cortex_m4/row.hpp"
@@ -10,6 +12,8 @@
 #include "kilonet/backend/cortex_m4/taps.hpp"
 #include "kilonet/backend/portable/add.hpp"
 #include "kilonet/backend/portable/depthwise.hpp"
+#include "kilonet/backend/portable/floats.hpp"
+#include "kilonet/backend/portable/instructions.hpp"
 #include "kilonet/backend/portable/matrix.hpp"
 #include "kilonet/backend/portable/pooling.hpp"
 
@@ -19,6 +23,12 @@ namespace kilonet::detail {
 namespace tiles = cortex_m4;
 #else
 namespace tiles = portable;
+#endif
+
+#if KILONET_DETAIL_FPU
+namespace float_tiles = cortex_m4;
+#else
+namespace float_tiles = portable;
 #endif
 
 }  // namespace kilonet::detail

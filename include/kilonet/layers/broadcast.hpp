@@ -1,7 +1,7 @@
 // A function of two tensors, value by value. An operand's axis of size 1 repeats.
 #pragma once
 
-#include "kilonet/layers/weighted.hpp"
+#include "kilonet/backend/clamp.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet::detail {

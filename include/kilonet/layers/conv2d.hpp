@@ -6,9 +6,9 @@
 namespace kilonet {
 namespace detail {
 
-/// The panel, then the gathered patch.
-constexpr int conv_workspace_bytes(int patch_bytes, bool whole, bool has_panel) noexcept {
-  return (has_panel ? panel_bytes(patch_bytes) : 0) + gather_bytes(patch_bytes, whole, has_panel);
+/// The panel, then the gathered patches.
+constexpr int conv_workspace_bytes(int patch_bytes, bool whole, Panel panel) noexcept {
+  return panel_bytes(panel, patch_bytes) + gather_bytes(patch_bytes, whole, panel);
 }
 
 /// A panel that starts in one row may write three pixels into the next ones.
@@ -31,8 +31,8 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
   using Patches = detail::Patches<Input, Output, Window, Layout, Rows>;
 
   static constexpr int kDepth = Window::kTaps * In::kChannels;
-  static constexpr bool kHasPanel = detail::kHasPanel<Layout>;
-  static constexpr int kPanelBytes = kHasPanel ? detail::panel_bytes(kDepth) : 0;
+  static constexpr bool kHasPanel = Layout::kPanel != detail::Panel::kNone;
+  static constexpr int kPanelBytes = detail::panel_bytes(Layout::kPanel, kDepth);
 
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kDepth>;

@@ -11,7 +11,7 @@ namespace detail {
 
 /// A table of the taps' addresses, then one pixel of padding.
 constexpr int depthwise_workspace_bytes(int taps, int pixel_bytes) noexcept {
-  return taps * kTapEntryBytes + pixel_bytes;
+  return taps * kAddressBytes + pixel_bytes;
 }
 
 /// Whether an axis suits slide_3x3: three adjacent taps, of which the middle one is never padding.
@@ -37,14 +37,19 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kTaps = Window::kTaps;
   static constexpr int kMultiplier = Out::kChannels / In::kChannels;
   static constexpr int kChannelWords = Layout::block_words(kTaps);
+  static constexpr bool kInterleaved =
+      std::is_same_v<Layout, layout::Interleaved<Layout::kBlockChannels>>;
+  static constexpr int kBlockInputs = kInterleaved ? Layout::kBlockChannels : 4;
+  static_assert(!kInterleaved || kMultiplier == 1,
+                "kilonet::DepthwiseConv2D: Interleaved weights have no multiplier; use Plain");
 
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kTaps>;
 
   static constexpr int kWorkspaceBytes = detail::depthwise_workspace_bytes(kTaps, In::kPixelBytes);
   static constexpr int kLead = Base::kRowLead;
-  static constexpr int kBlockChannels = 4 * kMultiplier;
-  static constexpr int kBlocks = detail::divide_up(In::kChannels, 4);
+  static constexpr int kBlockChannels = kBlockInputs * kMultiplier;
+  static constexpr int kBlocks = detail::divide_up(In::kChannels, kBlockInputs);
 
   KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
                                  Byte* workspace) noexcept {
@@ -62,7 +67,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr detail::Slide kColumns = Window::kColumns;
 
   /// The tuned tiles address four channels' weights, and three input rows, by constant offsets.
-  static constexpr bool kTuned = !Weighted::kPlain && 16 * kChannelWords * kMultiplier < 4096;
+  static constexpr bool kTuned = !Weighted::kPlain && !kInterleaved && 16 * kChannelWords * kMultiplier < 4096;
   static constexpr bool kSlides = kTuned && In::kHeight > 1 &&
                                   Out::kRowBytes < (1 << 17) && In::kRowBytes < (1 << 17) &&
                                   detail::can_slide(kRows, In::kHeight, Out::kHeight) &&
@@ -71,7 +76,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   template <typename Rows>
   KILONET_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
                                       Byte* workspace, Region region) noexcept {
-    const Range inputs = detail::channels_of(region.blocks, 4, In::kChannels);
+    const Range inputs = detail::channels_of(region.blocks, kBlockInputs, In::kChannels);
     if constexpr (kSlides && Rows::kAdjacent) {
       const int band = may_run_by_channel(rows[0], out) ? region.rows.size() : 1;
       for (int y = region.rows.begin; y < region.rows.end; y += band) {
@@ -79,7 +84,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
               inputs);
       }
     } else {
-      Byte* const padding = workspace + kTaps * detail::kTapEntryBytes;
+      Byte* const padding = workspace + kTaps * detail::kAddressBytes;
       detail::fill(padding, In::kChannels, constants.padding);
       Byte* next = out;
       for (int y = region.rows.begin; y < region.rows.end; ++y) {
@@ -129,7 +134,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
         const int column = kColumns.origin(x) + tap * kColumns.dilation;
         const bool inside = pixels != nullptr && detail::is_within(column, In::kWidth);
         const int entry = Layout::position(kTaps, line * kColumns.size + tap);
-        detail::store(table + entry * detail::kTapEntryBytes, 0,
+        detail::store(table + entry * detail::kAddressBytes, 0,
                       inside ? pixels + column * In::kPixelBytes : padding);
       }
     }
@@ -137,6 +142,10 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
 
   KILONET_INLINE static void weigh_pixel(const Word* weights, const Byte* table, Byte* out,
                                          Range inputs) noexcept {
+    if constexpr (kInterleaved) {
+      return detail::float_tiles::weigh_float_taps<kBlockInputs, kTaps, In::kChannels % kBlockInputs>(
+          table, weights + inputs.begin * (1 + kTaps), out + 4 * inputs.begin, inputs.begin, inputs.end);
+    }
     const int whole_end = inputs.begin + inputs.size() / 4 * 4;
     if (In::kChannels >= 4 && whole_end > inputs.begin) {
       weigh_lanes<4>(weights, table, out, {inputs.begin, whole_end});

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kilonet/layers/broadcast.hpp"
+#include "kilonet/layers/real_operations.hpp"
 
 namespace kilonet {
 
@@ -17,8 +17,11 @@ namespace detail {
 
 template <typename A, typename B, typename Out>
 struct Multiplication {
-  static_assert(kNever<A, B, Out>, "kilonet::Mul: unsupported formats; use Int8");
+  static_assert(kNever<A, B, Out>, "kilonet::Mul: unsupported formats; use Int8 or Float32");
 };
+
+template <>
+struct Multiplication<Float32, Float32, Float32> : RealOperation<RealFunction::kMul> {};
 
 template <>
 struct Multiplication<Int8, Int8, Int8> {

@@ -16,9 +16,11 @@ constexpr bool is_padded(Slide slide, int length, int outputs) noexcept {
   return slide.padding > 0 || slide.origin(outputs - 1) + slide.span() > length;
 }
 
-/// Room to gather one patch. The panel's tile reads whole quads, so other sizes are gathered too.
-constexpr int gather_bytes(int patch_bytes, bool whole, bool has_panel) noexcept {
-  return whole && (!has_panel || patch_bytes % 4 == 0) ? 0 : 4 * divide_up(patch_bytes, 4);
+/// Room to gather patches. An expanded panel reads whole quads, so other sizes are gathered too.
+/// A panel of addresses needs its four patches at once.
+constexpr int gather_bytes(int patch_bytes, bool whole, Panel panel) noexcept {
+  if (whole && (panel == Panel::kNone || patch_bytes % 4 == 0)) return 0;
+  return 4 * divide_up(patch_bytes, 4) * (panel == Panel::kAddresses ? kPanelPixels : 1);
 }
 
 /// Walks the output pixels in order, across row ends.
@@ -45,31 +47,32 @@ class Patches {
  public:
   static constexpr int kGatherBytes =
       gather_bytes(kPatchBytes, patches_are_whole(kRows, kColumns, kPaddedRows || kPaddedColumns),
-                   kHasPanel<Layout>);
+                   Layout::kPanel);
 
   KILONET_INLINE Patches(Rows rows, int first_row, Raw padding, Byte* gathered) noexcept
       : rows_(rows), gathered_(gathered), y_(first_row), padding_(padding) {}
 
-  /// The next patch, valid until the next call.
-  KILONET_INLINE const Byte* next() noexcept {
+  /// The next patch, valid until the next call with this `slot`.
+  KILONET_INLINE const Byte* next(int slot = 0) noexcept {
     const int top = kRows.origin(y_);
     const int left = kColumns.origin(x_);
     skip(1);
-    if constexpr (kGatherBytes == 0) {
+    Byte* const gathered = gathered_ + slot * kPatchBytes;
+    if (kGatherBytes > 0 && !is_inside(top, left, left)) {
+      gather_at_edge(rows_, top, left, padding_, gathered);
+    } else if (kGatherBytes == 0 || kWholeInside) {
       return rows_[top] + left * In::kPixelBytes;
     } else {
-      if (is_inside(top, left, left)) {
-        gather_inside<0>(top, left);
-      } else {
-        gather_at_edge(rows_, top, left, padding_, gathered_);
-      }
-      return gathered_;
+      gather_inside<0>(top, left, gathered);
     }
+    return gathered;
   }
 
   /// Writes the next four patches into a panel.
   KILONET_INLINE void fill_panel(Byte* panel) noexcept {
-    if constexpr (kRunBytes % 4 == 0 && 3 * kPixelStep < 4000 && Out::kWidth >= kPanelPixels) {
+    constexpr bool kExpanded = Layout::kPanel == Panel::kExpanded;
+    if constexpr (kExpanded && kRunBytes % 4 == 0 && 3 * kPixelStep < 4000 &&
+                  Out::kWidth >= kPanelPixels) {
       const int top = kRows.origin(y_);
       const int left = kColumns.origin(x_);
       if (kAlwaysInOneRow || x_ + kPanelPixels <= Out::kWidth) {
@@ -80,12 +83,17 @@ class Patches {
       }
     }
     for (int pixel = 0; pixel < kPanelPixels; ++pixel) {
-      tiles::expand<Layout::kPaired, divide_up(kPatchBytes, 4), 1, 0>(next(), panel + 4 * pixel);
+      Matrix<Layout, Out::kChannels, Window::kTaps * In::kChannels>::set_pixel(
+          next(kExpanded ? 0 : pixel), pixel, panel);
     }
   }
 
  private:
   static constexpr bool kAlwaysInOneRow = Out::kWidth % kPanelPixels == 0;
+  /// Whether a patch that meets no padding lies in one piece, as along time.
+  static constexpr bool kWholeInside =
+      kPatchBytes % 4 == 0 && kRunsPerLine == 1 &&
+      (kRows.size == 1 || (Rows::kAdjacent && kRows.dilation == 1 && kLineBytes == In::kRowBytes));
 
   KILONET_INLINE void skip(int pixels) noexcept {
     x_ += pixels;
@@ -103,7 +111,7 @@ class Patches {
   KILONET_INLINE void expand_runs(int top, int left, Byte* panel) const noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const Byte* const first = rows_[top + line * kRows.dilation] + left * In::kPixelBytes;
-      for (int run = 0; run < kRunsPerLine; ++run, panel += panel_bytes(kRunBytes)) {
+      for (int run = 0; run < kRunsPerLine; ++run, panel += panel_bytes(Panel::kExpanded, kRunBytes)) {
         tiles::expand<Layout::kPaired, kRunBytes / 4, kPanelPixels, kPixelStep>(
             first + run * kRunStep, panel);
       }
@@ -119,13 +127,13 @@ class Patches {
   /// A few short lines are unrolled here, since -Os would leave a loop that costs as much as they
   /// do.
   template <int Line>
-  KILONET_INLINE void gather_inside(int top, int left) const noexcept {
+  KILONET_INLINE void gather_inside(int top, int left, Byte* to) const noexcept {
     constexpr int kEnd = kRows.size <= 4 && kLineBytes <= 16 ? Line + 1 : kRows.size;
     for (int line = Line; line < kEnd; ++line) {
-      copy_line(gathered_ + line * kLineBytes,
+      copy_line(to + line * kLineBytes,
                 rows_[top + line * kRows.dilation] + left * In::kPixelBytes);
     }
-    if constexpr (kEnd < kRows.size) gather_inside<kEnd>(top, left);
+    if constexpr (kEnd < kRows.size) gather_inside<kEnd>(top, left, to);
   }
 
   KILONET_KERNEL static void gather_at_edge(Rows rows, int top, int left, Raw padding,

@@ -5,7 +5,7 @@
 
 #include "kilonet/backend/reduce.hpp"
 #include "kilonet/layers/spatial.hpp"
-#include "kilonet/layers/weighted.hpp"
+#include "kilonet/backend/clamp.hpp"
 
 namespace kilonet {
 namespace detail {

@@ -1,8 +1,9 @@
-// What Dense, Conv2D and DepthwiseConv2D share: their constants and their fused activation.
+// What Dense, Conv2D and DepthwiseConv2D share: their constants and their layouts.
 #pragma once
 
 #include <type_traits>
 
+#include "kilonet/backend/clamp.hpp"
 #include "kilonet/tensor/plain_layout.hpp"
 #include "kilonet/tensor/rows.hpp"
 
@@ -32,25 +33,6 @@ struct Weighted {
   using Constants = WeightedConstants<typename Input::Raw, typename Output::Raw,
                                       Layout::words({Channels, Depth})>;
 };
-
-template <typename Raw>
-KILONET_KERNEL void clamp_runs(Byte* out, int runs, int run_step, int run_size,
-                               const Bounds<Raw>& bounds) noexcept {
-  for (; runs > 0; --runs, out += run_step) {
-    for (int i = 0; i < run_size; ++i) store(out, i, clamp(load<Raw>(out, i), bounds));
-  }
-}
-
-/// Tiles only saturate. That is all that a converter's ReLU asks for, since its range starts at 0;
-/// narrower bounds take this second pass.
-template <typename Raw>
-KILONET_INLINE void apply_bounds(Byte* out, int pixels, int pixel_size, Range channels,
-                                 const Bounds<Raw>& bounds) noexcept {
-  if (bounds.low > Bounds<Raw>{}.low || bounds.high < Bounds<Raw>{}.high) {
-    clamp_runs(out + channels.begin * kSizeOf<Raw>, pixels, pixel_size * kSizeOf<Raw>,
-               channels.size(), bounds);
-  }
-}
 
 }  // namespace detail
 }  // namespace kilonet

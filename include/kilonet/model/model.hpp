@@ -3,58 +3,32 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
-#include "kilonet/model/status.hpp"
-#include "kilonet/model/step.hpp"
+#include "kilonet/model/buffers.hpp"
+#include "kilonet/model/graph.hpp"
+#include "kilonet/model/scratch.hpp"
 #include "kilonet/numeric/real.hpp"
-#include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
 
-/// An input or an output of a model. A generated one adds kName, kScale and kZeroPoint.
-template <typename Tensor, typename Place>
-struct Port : Tensor {
-  static constexpr int kOffset = Place::kOffset;
+/// A copy of a model's state. It is plain bytes, and may be stored anywhere.
+template <std::size_t Bytes>
+struct SavedState {
+  std::uint64_t model;
+  Byte bytes[Bytes];
 };
 
-namespace detail {
-
-template <std::size_t Index, typename Ports>
-struct PortAt {
-  static_assert(kNever<Ports>, "kilonet::Model: no such input or output; count from 0");
-};
-template <std::size_t Index, typename First, typename... Rest>
-struct PortAt<Index, List<First, Rest...>> : PortAt<Index - 1, List<Rest...>> {};
-template <typename First, typename... Rest>
-struct PortAt<0, List<First, Rest...>> {
-  using Type = First;
-};
-
-// Steps expand in array initialisers, since Clang folds no more than 256 terms.
-
-template <typename... Steps>
-constexpr bool all_fit(List<Steps...> /*steps*/, [[maybe_unused]] int scratch_bytes) noexcept {
-  const bool verdicts[] = {true, Steps::fits(scratch_bytes)...};
-  for (const bool fits : verdicts) {
-    if (!fits) return false;
-  }
-  return true;
-}
-
-template <typename Constants, typename... Steps>
-KILONET_INLINE void run_all(List<Steps...> /*steps*/, [[maybe_unused]] const Constants& constants,
-                            [[maybe_unused]] Byte* scratch) noexcept {
-  [[maybe_unused]] const char in_order[] = {'\0', (Steps::run(constants, scratch), '\0')...};
-}
-
-}  // namespace detail
-
-/// A model and all its memory. All zero bytes are a valid start, so a static one lives in .bss.
+/// A model and its memory. All zero bytes are a valid start, so a static one lives in .bss.
 /// One object serves one caller at a time; two objects run independently.
 template <typename Graph, typename... Policies>
-class Model {
-  static_assert(sizeof...(Policies) == 0, "kilonet::Model: unknown policy; write Model<>");
-  static_assert(detail::all_fit(typename Graph::Steps{}, Graph::kScratchBytes),
+class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
+              detail::Storage<detail::Area::kState, Graph::kStateBytes>,
+              detail::Storage<detail::Area::kPorts, Graph::kPortBytes> {
+  static constexpr detail::ByArea<int> kSizes = {Graph::kScratchBytes, Graph::kStateBytes,
+                                                 Graph::kPortBytes};
+  static_assert(detail::all_fit(typename Graph::Steps{}, kSizes) &&
+                    detail::all_fit(typename Graph::Starts{}, kSizes),
                 "kilonet::Model: a step's operands overlap or leave the scratch; generate the "
                 "header again");
 
@@ -68,10 +42,13 @@ class Model {
   static constexpr std::size_t kInputCount = Graph::Inputs::kSize;
   static constexpr std::size_t kOutputCount = Graph::Outputs::kSize;
   static constexpr std::size_t kScratchBytes = Graph::kScratchBytes;
-  static constexpr std::size_t kStateBytes = 0;
+  static constexpr std::size_t kStateBytes = Graph::kStateBytes;
+  static constexpr std::size_t kPortBytes = Graph::kPortBytes;
   static constexpr std::size_t kWeightBytes = sizeof(Graph::constants());
   static constexpr std::uint64_t kModelHash = Graph::kModelHash;
   static constexpr std::uint64_t kStructureHash = Graph::kStructureHash;
+
+  using State = SavedState<detail::greater<std::size_t>(kStateBytes, kScratchAlignment)>;
 
   /// Where to write an input. Write every input before each run().
   template <std::size_t I = 0>
@@ -82,23 +59,40 @@ class Model {
 
   /// Writes an input from Input<I>::kSize real values. They saturate, and NaN becomes 0.
   template <std::size_t I = 0>
-  void set_input(const float* values) noexcept {
+  Status set_input(const float* values) noexcept {
     using In = Input<I>;
+    if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
+      return Status::kNoScratch;
+    }
+    void* const raw = address<In>();
     for (int i = 0; i < In::kSize; ++i) {
       if constexpr (std::is_integral_v<typename In::Raw>) {
-        detail::store(address<In>(), i,
+        detail::store(raw, i,
                       detail::quantise<typename In::Raw>(values[i], {In::kScale, In::kZeroPoint}));
       } else {
         // As bits, since -ffast-math need not keep a NaN through a float.
-        detail::store(address<In>(), i, detail::is_nan(values[i]) ? 0 : detail::bits_of(values[i]));
+        detail::store(raw, i, detail::is_nan(values[i]) ? 0 : detail::bits_of(values[i]));
       }
     }
+    return Status::kOk;
   }
 
-  /// Computes the outputs. It may overwrite the inputs.
+  /// Computes the outputs. It may overwrite the inputs, unless they have memory of their own.
   Status run() noexcept {
-    detail::run_all(typename Graph::Steps{}, Graph::constants(), scratch_);
+    if (!this->has_scratch()) return Status::kNoScratch;
+    const detail::Memory areas = memory();
+    if constexpr (kStateBytes > 0) count_run(areas);
+    detail::run_all(typename Graph::Steps{}, Graph::constants(), areas);
     return Status::kOk;
+  }
+
+  /// Runs from and to the caller's raw values: a buffer for each input, then one for each output.
+  /// It only reads the inputs, and does nothing if a buffer is too small.
+  template <typename... Buffers>
+  BufferStatus run(Buffers&&... buffers) noexcept {
+    static_assert(sizeof...(Buffers) == kInputCount + kOutputCount,
+                  "kilonet::Model: give run() a buffer for each input, then one for each output");
+    return run_between(std::index_sequence_for<Buffers...>(), buffers...);
   }
 
   /// An output of the last run(), valid until an input is next written.
@@ -121,19 +115,74 @@ class Model {
   }
 
   /// Returns to the initial state. With kStateBytes 0, nothing carries from one run to the next.
-  void reset() noexcept {}
+  void reset() noexcept {
+    if constexpr (kStateBytes > 0) detail::store<std::uint32_t>(memory().state, 0, 0);
+  }
+
+  void save_state(State& saved) const noexcept {
+    saved.model = Graph::kStateHash;
+    detail::copy<Graph::kStateBytes>(saved.bytes, memory().state);
+  }
+
+  /// Changes nothing if the state is that of another model.
+  Status restore_state(const State& saved) noexcept {
+    if (saved.model != Graph::kStateHash) return Status::kOtherModel;
+    detail::copy<Graph::kStateBytes>(memory().state, saved.bytes);
+    return Status::kOk;
+  }
 
  private:
-  template <typename Port>
-  KILONET_INLINE void* address() noexcept {
-    return scratch_ + Port::kOffset;
-  }
-  template <typename Port>
-  KILONET_INLINE const void* address() const noexcept {
-    return scratch_ + Port::kOffset;
+  /// The inputs, then the outputs.
+  template <std::size_t I>
+  using PortOf = typename std::conditional_t<
+      (I < kInputCount), detail::PortAt<I, typename Graph::Inputs>,
+      detail::PortAt<I - kInputCount, typename Graph::Outputs>>::Type;
+
+  KILONET_INLINE detail::Memory memory() const noexcept {
+    return {detail::Scratch<kScratchBytes, Policies...>::bytes(),
+            detail::Storage<detail::Area::kState, kStateBytes>::bytes(),
+            detail::Storage<detail::Area::kPorts, kPortBytes>::bytes()};
   }
 
-  alignas(kScratchAlignment) Byte scratch_[kScratchBytes] = {};
+  /// Null if the port lies in scratch that the model has not been given.
+  template <typename Port>
+  KILONET_INLINE void* address() const noexcept {
+    if (Port::Place::kArea == detail::Area::kScratch && !this->has_scratch()) return nullptr;
+    return Port::Place::address(Graph::constants(), memory());
+  }
+
+  KILONET_INLINE static void count_run(const detail::Memory& areas) noexcept {
+    const auto runs = detail::load<std::uint32_t>(areas.state);
+    if (runs == 0) detail::run_all(typename Graph::Starts{}, Graph::constants(), areas);
+    std::uint32_t next = 1;
+    if constexpr (Graph::kResetPeriod > 0) next = runs + 1 < Graph::kResetPeriod ? runs + 1 : 0;
+    detail::store(areas.state, 0, next);
+  }
+
+  template <std::size_t... I, typename... Buffers>
+  BufferStatus run_between(std::index_sequence<I...> /*ports*/, Buffers&... buffers) noexcept {
+    if (!this->has_scratch()) return {Status::kNoScratch, kScratchBytes};
+    BufferStatus verdict;
+    (detail::check_buffer<PortOf<I>>(buffers, verdict), ...);
+    if (verdict.status != Status::kOk) return verdict;
+    (move_values<I, true>(std::data(buffers)), ...);
+    verdict.status = run();
+    (move_values<I, false>(std::data(buffers)), ...);
+    return verdict;
+  }
+
+  template <std::size_t I, bool BeforeRun, typename Raw>
+  KILONET_INLINE void move_values([[maybe_unused]] Raw* values) noexcept {
+    if constexpr (BeforeRun && I < kInputCount) {
+      detail::copy<PortOf<I>::kBytes>(static_cast<Byte*>(address<PortOf<I>>()),
+                                      reinterpret_cast<const Byte*>(values));
+    } else if constexpr (!BeforeRun && I >= kInputCount) {
+      static_assert(!std::is_const_v<Raw>,
+                    "kilonet::Model: an output's buffer is const; give the inputs first");
+      detail::copy<PortOf<I>::kBytes>(reinterpret_cast<Byte*>(values),
+                                      static_cast<const Byte*>(address<PortOf<I>>()));
+    }
+  }
 };
 
 }  // namespace kilonet

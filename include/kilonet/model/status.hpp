@@ -1,14 +1,41 @@
 #pragma once
 
+#include <cstddef>
+
 namespace kilonet {
 
 /// What a call came to. The values never change.
 enum class Status : int {
   kOk = 0,
+  kTooSmall = 1,
+  kMisaligned = 2,
+  kNoScratch = 3,
+  kOtherModel = 4,
 };
 
 constexpr const char* to_string(Status status) noexcept {
-  return status == Status::kOk ? "ok" : "unknown status";
+  switch (status) {
+    case Status::kOk:
+      return "ok";
+    case Status::kTooSmall:
+      return "the buffer is too small";
+    case Status::kMisaligned:
+      return "the buffer is not aligned to 8 bytes";
+    case Status::kNoScratch:
+      return "the model has no scratch; call use_scratch";
+    case Status::kOtherModel:
+      return "the state is that of another model";
+  }
+  return "unknown status";
 }
+
+/// The answer to a call that takes the caller's buffers. It converts to its Status.
+struct BufferStatus {
+  Status status = Status::kOk;
+  /// For a buffer that was refused, the size that it must have.
+  std::size_t needed_bytes = 0;
+
+  constexpr operator Status() const noexcept { return status; }
+};
 
 }  // namespace kilonet

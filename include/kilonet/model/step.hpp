@@ -1,101 +1,123 @@
-// A model is a list of steps: layers, each with its constants and its places in scratch.
+// A model is a list of steps: layers, each with its constants and the places of its operands.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 
-#include "kilonet/tensor/memory.hpp"
+#include "kilonet/model/place.hpp"
+#include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
+namespace detail {
 
-template <typename... Items>
-struct List {
-  static constexpr std::size_t kSize = sizeof...(Items);
-};
+struct Extent {
+  Area area;
+  int offset;
+  int bytes;
 
-/// An operand at an offset in scratch.
-template <int Offset>
-struct At {
-  static constexpr int kOffset = Offset;
-
-  template <typename Constants>
-  KILONET_INLINE static Byte* address(const Constants& /*constants*/, Byte* scratch) noexcept {
-    return scratch + Offset;
+  /// A layer's lead says how far an output may overlap an input: by starting at least that many
+  /// bytes before it. A lead of the output's size means not at all.
+  constexpr bool may_be_written_over(Extent input, int lead) const noexcept {
+    return area != input.area || input.offset + input.bytes <= offset ||
+           offset + (lead < bytes ? lead : bytes) <= input.offset;
   }
 };
 
-/// An input that is a member of the model's constants.
-template <auto Member>
-struct Stored {
-  static constexpr int kOffset = -1;
+template <typename Layer, typename = void>
+struct SecondOperand {
+  using Inputs = List<typename Layer::Input>;
+  static constexpr int kLead = 0;
+};
+template <typename Layer>
+struct SecondOperand<Layer, std::void_t<typename Layer::SecondInput>> {
+  using Inputs = List<typename Layer::Input, typename Layer::SecondInput>;
+  static constexpr int kLead = Layer::kSecondLead;
+};
+
+/// A layer names its Input, perhaps a SecondInput, and its Output; or else lists them as this does.
+template <typename Layer, typename = void>
+struct Signature {
+  using Inputs = typename SecondOperand<Layer>::Inputs;
+  using Outputs = List<typename Layer::Output>;
+
+  static constexpr int lead(int /*output*/, int input) noexcept {
+    return input == 0 ? Layer::kLead : SecondOperand<Layer>::kLead;
+  }
+};
+template <typename Layer>
+struct Signature<Layer, std::void_t<typename Layer::Outputs>> : Layer {};
+
+}  // namespace detail
+
+/// `Member` points to the layer's constants within the model's, or is nullptr if it has none.
+/// `Places` are those of its inputs, its outputs and, if it needs one, its workspace.
+template <typename LayerT, auto Member, typename... Places>
+class Step {
+  using Signature = detail::Signature<LayerT>;
+  static constexpr int kInputs = Signature::Inputs::kSize;
+  static constexpr int kOperands = kInputs + int{Signature::Outputs::kSize};
+  static constexpr int kPlaces = sizeof...(Places);
+  static_assert(kPlaces == kOperands + (LayerT::kWorkspaceBytes > 0 ? 1 : 0),
+                "kilonet::Step: give one place for each input, one for each output, and one for "
+                "the workspace if the layer's kWorkspaceBytes is not 0");
+
+ public:
+  using Layer = LayerT;
 
   template <typename Constants>
-  KILONET_INLINE static const Byte* address(const Constants& constants,
-                                            Byte* /*scratch*/) noexcept {
-    return reinterpret_cast<const Byte*>(constants.*Member);
+  KILONET_INLINE static void run(const Constants& constants,
+                                 const detail::Memory& memory) noexcept {
+    if constexpr (std::is_null_pointer_v<decltype(Member)>) {
+      Layer::run({}, Places::address(constants, memory)...);
+    } else {
+      Layer::run(constants.*Member, Places::address(constants, memory)...);
+    }
+  }
+
+  /// Whether no write can reach a byte that is still to be read, or leave its area.
+  static constexpr bool fits(detail::ByArea<int> sizes) noexcept {
+    return fits(sizes, typename Signature::Inputs{}, typename Signature::Outputs{});
+  }
+
+ private:
+  template <typename... Inputs, typename... Outputs>
+  static constexpr bool fits(detail::ByArea<int> sizes, List<Inputs...> /*inputs*/,
+                             List<Outputs...> /*outputs*/) noexcept {
+    constexpr int kBytes[] = {Inputs::kBytes..., Outputs::kBytes..., Layer::kWorkspaceBytes};
+    detail::Extent extents[] = {{Places::kArea, Places::kOffset, 0}...};
+    for (int i = 0; i < kPlaces; ++i) {
+      detail::Extent& extent = extents[i];
+      extent.bytes = kBytes[i];
+      if (extent.area == detail::Area::kConstants && i < kInputs) continue;
+      if (extent.offset < 0 || extent.offset + extent.bytes > sizes[extent.area]) return false;
+      if (i == kOperands && extent.offset % kScratchAlignment != 0) return false;
+      for (int other = 0; i >= kInputs && other < i; ++other) {
+        const bool has_lead = i < kOperands && other < kInputs;
+        const int lead = has_lead ? Signature::lead(i - kInputs, other) : extent.bytes;
+        if (!extent.may_be_written_over(extents[other], lead)) return false;
+      }
+    }
+    return true;
   }
 };
 
 namespace detail {
 
-/// Bytes in scratch, or with a negative offset, elsewhere.
-struct Extent {
-  int offset;
-  int bytes;
+// Steps expand in array initialisers, since Clang folds no more than 256 terms.
 
-  constexpr int end() const noexcept { return offset < 0 ? 0 : offset + bytes; }
-  constexpr bool is_clear_of(Extent other) const noexcept {
-    return end() <= other.offset || other.end() <= offset || bytes == 0 || other.bytes == 0;
+template <typename... Steps>
+constexpr bool all_fit(List<Steps...> /*steps*/, [[maybe_unused]] ByArea<int> sizes) noexcept {
+  const bool verdicts[] = {true, Steps::fits(sizes)...};
+  for (const bool fits : verdicts) {
+    if (!fits) return false;
   }
-};
-
-/// A layer's kLead says how far its output may overlap an input: not at all, or by starting at
-/// least that many bytes before it.
-constexpr bool may_write(Extent output, Extent input, int lead) noexcept {
-  return output.is_clear_of(input) || output.offset + lead <= input.offset;
+  return true;
 }
 
-template <typename Layer, typename = void>
-inline constexpr int kInputCount = 1;
-template <typename Layer>
-inline constexpr int kInputCount<Layer, std::void_t<typename Layer::SecondInput>> = 2;
+template <typename Constants, typename... Steps>
+KILONET_INLINE void run_all(List<Steps...> /*steps*/, [[maybe_unused]] const Constants& constants,
+                            [[maybe_unused]] const Memory& memory) noexcept {
+  [[maybe_unused]] const char in_order[] = {'\0', (Steps::run(constants, memory), '\0')...};
+}
 
 }  // namespace detail
-
-/// `Member` points to the layer's constants within the model's. `Places` are those of its inputs,
-/// its output and, if it needs one, its workspace.
-template <typename LayerT, auto Member, typename... Places>
-class Step {
- public:
-  using Layer = LayerT;
-
-  template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants, Byte* scratch) noexcept {
-    Layer::run(constants.*Member, Places::address(constants, scratch)...);
-  }
-
-  /// Whether no write can reach a byte that is still to be read, or leave the scratch.
-  static constexpr bool fits(int scratch_bytes) noexcept {
-    constexpr int kOffsets[] = {Places::kOffset..., 0};
-    const detail::Extent output = {kOffsets[kInputs], Layer::Output::kBytes};
-    const detail::Extent workspace = {kOffsets[kInputs + 1], Layer::kWorkspaceBytes};
-    const auto may_read = [&](detail::Extent input, int lead) {
-      return detail::may_write(output, input, lead) && workspace.is_clear_of(input) &&
-             input.end() <= scratch_bytes;
-    };
-    if constexpr (kInputs == 2) {
-      if (!may_read({kOffsets[1], Layer::SecondInput::kBytes}, Layer::kSecondLead)) return false;
-    }
-    return may_read({kOffsets[0], Layer::Input::kBytes}, Layer::kLead) &&
-           workspace.is_clear_of(output) && workspace.offset % kScratchAlignment == 0 &&
-           output.end() <= scratch_bytes && workspace.end() <= scratch_bytes;
-  }
-
- private:
-  static constexpr int kInputs = detail::kInputCount<Layer>;
-  static_assert(sizeof...(Places) == kInputs + (Layer::kWorkspaceBytes > 0 ? 2 : 1),
-                "kilonet::Step: give one place for each input, one for the output, and one for "
-                "the workspace if the layer's kWorkspaceBytes is not 0");
-};
-
 }  // namespace kilonet

@@ -23,13 +23,14 @@ struct Q {
 /// and the zero point are data, since retraining changes them.
 template <typename RawT>
 struct Affine {
-  static_assert(std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t>,
-                "kilonet::Affine: unsupported storage type; use int8_t or uint8_t");
+  static_assert(std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> || std::is_same_v<RawT, std::int16_t>,
+                "kilonet::Affine: unsupported storage type; use int8_t, uint8_t or int16_t");
   using Raw = RawT;
 };
 
 using Int8 = Affine<std::int8_t>;
 using Uint8 = Affine<std::uint8_t>;
+using Int16 = Affine<std::int16_t>;
 
 namespace detail {
 

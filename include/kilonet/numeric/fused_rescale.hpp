@@ -15,6 +15,7 @@ namespace kilonet::layout {
 enum class Results {
   kRectified,  ///< Those from the zero point up. Lower ones stay at or below it, for a ReLU.
   kSigned,
+  kSums,  ///< There is no stage: the results are the 32-bit sums.
 };
 
 }  // namespace kilonet::layout

@@ -22,6 +22,14 @@ KILONET_INLINE std::uint32_t bits_of(float value) noexcept {
   return bits;
 }
 
+KILONET_INLINE float from_bits(std::uint32_t bits) noexcept {
+  float value = 0;
+  __builtin_memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+KILONET_INLINE bool is_negative(float value) noexcept { return bits_of(value) >> 31 != 0; }
+
 /// Tested on the bits, since -ffast-math assumes that there is no NaN.
 KILONET_INLINE bool is_nan(float value) noexcept {
   return (bits_of(value) & 0x7FFF'FFFFU) > 0x7F80'0000U;

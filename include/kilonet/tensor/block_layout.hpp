@@ -29,9 +29,11 @@ struct BlockLayout {
 
   static constexpr int kBlockChannels = BlockChannels;
   static constexpr bool kPaired = Paired;
+  static constexpr bool kGivesSums = Exact == layout::Results::kSums;
+  static constexpr Panel kPanel = BlockChannels == 2 ? Panel::kExpanded : Panel::kNone;
 
   static constexpr int block_words(int depth) noexcept {
-    return BlockChannels * (1 + divide_up(depth, 4) + 3);
+    return BlockChannels * (1 + divide_up(depth, 4) + (kGivesSums ? 0 : 3));
   }
 
   static constexpr int words(layout::Shape shape) noexcept {
@@ -43,7 +45,7 @@ struct BlockLayout {
     for (int in = 0; Paired && in + 1 < depth; in += 2) {
       if (channel.weights[in] == -128 && channel.weights[in + 1] < 0) return false;
     }
-    return Stage::holds(channel.stage) &&
+    return (kGivesSums || Stage::holds(channel.stage)) &&
            sum_range(channel.weights, depth, channel.bias).fits_bits(Stage::kSumBits);
   }
 
@@ -60,6 +62,7 @@ struct BlockLayout {
         packed[quad_at(shape.depth, out, in)] |= half << (in % 4 * 8);
         if (Paired) bias -= static_cast<Word>(127 * b);
       }
+      if (kGivesSums) continue;
       const FusedConstants stage = Stage::prepare(channel.stage);
       Word* const stage_words = packed + stage_at(shape.depth, out);
       stage_words[0] = static_cast<Word>(stage.mantissa);
@@ -112,6 +115,13 @@ using Paired = detail::BlockLayout<BlockChannels, true, Exact>;
 /// For sums within 31 bits.
 template <int BlockChannels>
 using Split = detail::BlockLayout<BlockChannels, false, Results::kSigned>;
+
+/// The same two with no output stage, for recurrent layers.
+template <int BlockChannels>
+using PairedSums = detail::BlockLayout<BlockChannels, true, Results::kSums>;
+
+template <int BlockChannels>
+using SplitSums = detail::BlockLayout<BlockChannels, false, Results::kSums>;
 
 }  // namespace layout
 }  // namespace kilonet

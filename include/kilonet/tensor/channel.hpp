@@ -30,6 +30,13 @@ using Int8Channel = Channel<Int8, Int8, Int8>;
 
 namespace kilonet::detail {
 
+/// How a layout's tile for four pixels takes their inputs, if there is one.
+enum class Panel {
+  kNone,
+  kExpanded,   ///< Copied, in the form that it multiplies.
+  kAddresses,  ///< Where they lie.
+};
+
 /// The least and the greatest value of a sum, partial sums included.
 struct SumRange {
   std::int64_t low;

@@ -21,6 +21,9 @@ inline constexpr int kScratchAlignment = 8;
 
 namespace detail {
 
+/// Bytes of an entry in a table of addresses. The same everywhere, as sizes must be.
+inline constexpr int kAddressBytes = 8;
+
 template <typename T>
 inline constexpr int kSizeOf = static_cast<int>(sizeof(T));
 

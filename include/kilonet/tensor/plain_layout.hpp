@@ -18,6 +18,7 @@ struct Plain {
   using Raw = typename Weight::Raw;
 
   static constexpr int kBlockChannels = 1;
+  static constexpr detail::Panel kPanel = detail::Panel::kNone;
 
   static constexpr int block_words(int depth) noexcept {
     return kHeadWords + detail::divide_up(depth * detail::kSizeOf<Raw>, 4);

@@ -20,6 +20,7 @@ struct Taps {
   using Stage = detail::FusedRescale<1, Exact>;
 
   static constexpr int kBlockChannels = 1;
+  static constexpr detail::Panel kPanel = detail::Panel::kNone;
 
   static constexpr int block_words(int depth) noexcept { return 1 + depth / 2 + 3; }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 
 #include "kilonet/numeric/formats.hpp"
 #include "kilonet/tensor/memory.hpp"
@@ -31,6 +32,14 @@ struct Tensor {
   }
 };
 
+template <typename... Items>
+struct List {
+  static constexpr std::size_t kSize = sizeof...(Items);
+};
+
+/// The Constants of a layer that has none.
+struct NoConstants {};
+
 /// `Size` values that live elsewhere.
 template <typename T, std::size_t Size>
 class View {
@@ -48,6 +57,10 @@ class View {
 };
 
 namespace detail {
+
+/// T, once for each type of a pack.
+template <typename T, typename Item>
+using Repeated = std::conditional_t<true, T, Item>;
 
 /// A tensor of rank 3, by the names of its dimensions.
 template <typename T>

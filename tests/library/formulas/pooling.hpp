@@ -9,7 +9,7 @@
 #include "formulas/geometry.hpp"
 #include "formulas/values.hpp"
 #include "harness/erase.hpp"
-#include "kilonet/layers/mean.hpp"
+#include "kilonet/layers/reduce.hpp"
 #include "kilonet/layers/pool2d.hpp"
 
 namespace kilonet::test {

@@ -7,6 +7,7 @@
 #include "host/run.hpp"
 #include "import/import.hpp"
 #include "passes/passes.hpp"
+#include "passes/state.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -16,16 +17,27 @@ namespace {
 struct Compiled {
   Program program;
   HeaderOptions options;
+  /// Whether the file itself has state, and the user may not know.
+  bool carries_unasked;
 };
+
+Graph with_state_options(Graph graph, const Request& request) {
+  if (request.stateless) graph = without_state(std::move(graph));
+  graph = with_ports_as_state(std::move(graph), request.state_pairs);
+  return request.stream ? streamed(std::move(graph)) : graph;
+}
 
 /// The pipeline that every verb starts with.
 Compiled compile_model(const Request& request) {
   return concerning(request.model, [&]() -> Compiled {
     const Path path = request.model;
-    const std::string bytes = read_file(path);
-    return {schedule(simplify(import_tflite(bytes)), request.target),
+    ModelFile file(path, request.input_shapes);
+    Graph graph = import_model(file);
+    const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
+    graph = simplify(with_state_options(std::move(graph), request));
+    return {schedule(std::move(graph), request.schedule),
             {request.name.empty() ? namespace_from(path.stem()) : request.name,
-             request.weights_section, path.filename(), hash_of(bytes)}};
+             request.weights_section, path.filename(), file.hash()}, carries_unasked};
   });
 }
 
@@ -58,7 +70,11 @@ void compile(const Request& request) {
   require_distinct({request.model}, {request.header});
   const Compiled compiled = compile_model(request);
   const std::string header = emit_header(compiled.program, compiled.options);
-  if (!request.check) return write_files({{request.header, header}});
+  if (!request.check) {
+    write_files({{request.header, header}});
+    if (!compiled.carries_unasked) return;
+    return fmt::print(stderr, "kilonet: note: {}: its recurrent state carries from run to run until reset(), as in its own runtime; --stateless starts each run afresh\n", request.model);
+  }
 
   concerning(request.header, [&] {
     std::string existing = read_file(request.header);

@@ -12,8 +12,12 @@ namespace kilonet::compiler {
 struct Request {
   std::string model;
   std::string name;
-  Target target = Target::kCortexM4;
   std::string weights_section;
+  std::vector<std::string> input_shapes;
+  std::vector<std::string> state_pairs;
+  bool stream = false;
+  bool stateless = false;
+  ScheduleOptions schedule;
 
   std::string header;
   bool check = false;

@@ -23,13 +23,13 @@ std::vector<std::size_t> without_ones(Iterator begin, Iterator end) {
 std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape) {
   const auto is_frame = [&](auto begin) {
     const std::vector<std::size_t> sizes = without_ones(begin, shape.end());
-    return sizes == without_ones(input.dims().begin(), input.dims().end()) ||
+    return sizes == without_ones(input.shape.begin(), input.shape.end()) ||
            sizes == std::vector<std::size_t>{static_cast<std::size_t>(input.size())};
   };
   if (!shape.empty() && is_frame(shape.begin() + 1)) return shape[0];
   if (is_frame(shape.begin())) return 1;
   refuse("its shape is ({}), but the input {} takes {}; give it one such frame to a row",
-         fmt::join(shape, ", "), literal(input.name), to_string(input.dims()));
+         fmt::join(shape, ", "), literal(input.name), to_string(input.shape));
 }
 
 std::string narrowed(const std::string& doubles) {

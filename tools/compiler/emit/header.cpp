@@ -24,7 +24,7 @@ constexpr const char* kSkeleton =
 //   {object}.run();
 //   {object}.output_value(0);    // or read {object}.output()
 //
-// {scratch} bytes of scratch, {weights} bytes of weights, {macs} multiply-adds.
+// {ram} bytes of RAM, {weights} bytes of weights, {macs} multiply-adds.
 #pragma once
 
 #include <kilonet/kilonet.hpp>
@@ -35,6 +35,7 @@ namespace {name} {{
 inline namespace model_{identity:016x} {{
 namespace detail {{
 
+namespace function = ::kilonet::function;
 namespace layout = ::kilonet::layout;
 using{library_names};
 
@@ -54,19 +55,19 @@ using Model = ::kilonet::Model<detail::Graph, Policies...>;
 constexpr const char* kBody = R"({layers}struct Constants {{
 {members}}};
 
-{ports}// Each step: its layer, its constants, and the offsets of its inputs, output and workspace.
+{ports}// Each step: its layer, its constants, and the places of its inputs, outputs and workspace.
 using StepList = List<{steps}>;
 
 {section}inline constexpr Constants kConstants = {{
 {values}}};
 
-struct Graph {{
+struct Graph : GraphDefaults {{
   using Inputs = List<{inputs}>;
   using Outputs = List<{outputs}>;
   using Steps = StepList;
   static constexpr const char* kStepNames[] = {{{names}nullptr}};
   static constexpr int kScratchBytes = {scratch};
-  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
+{memory}  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
   static constexpr std::uint64_t kStructureHash = {structure_hash:#018x};
   static constexpr const Constants& constants() noexcept {{ return kConstants; }}
 }};
@@ -88,43 +89,37 @@ std::string flowed(const Items& items, std::size_t indent) {
   return text;
 }
 
-/// "conv_2d_3" gives "Conv2d_3".
-std::string type_name(const Step& step) {
-  const std::size_t index_at = step.identifier.rfind('_');
+std::string member_name(const Step& step) {
   std::string name;
-  bool capital = true;
-  for (const char c : step.identifier.substr(0, index_at)) {
-    if (c != '_') name += capital ? static_cast<char>(std::toupper(c)) : c;
-    capital = c == '_';
-  }
-  return name + step.identifier.substr(index_at);
+  for (const char c : step.identifier) name += static_cast<char>(std::tolower(c));
+  return name;
 }
 
 std::string layer_type(const Layer& layer) {
   const std::string type = fmt::format("{}<{}>", layer.name, flowed(layer.arguments, 4));
-  return layer.batch == 1 ? type : fmt::format("Batched<{}, {}>", layer.batch, type);
+  return layer.wrapper.empty() ? type : layer.wrapper + type + ">";
+}
+
+std::string place_type(Place place) {
+  if (place.area == Area::kConstants) return fmt::format("Stored<&Constants::tensor_{}>", place.offset);
+  constexpr detail::ByArea<const char*> kNames = {"At", "InState", "InPorts"};
+  return fmt::format("{}<{}>", kNames[place.area], place.offset);
 }
 
 std::string step_type(const Step& step) {
-  std::string type = fmt::format("Step<{}, &Constants::{}", type_name(step), step.identifier);
-  for (const Place& place : step.places) {
-    const int* const offset = std::get_if<int>(&place);
-    type += offset != nullptr
-                ? fmt::format(", At<{}>", *offset)
-                : fmt::format(", Stored<&Constants::{}>", std::get<std::string>(place));
-  }
+  std::string type = fmt::format("Step<{}, {}", step.identifier, step.layer.constants.fields.empty() ? "nullptr" : "&Constants::" + member_name(step));
+  for (const Place& place : step.places) type += ", " + place_type(place);
   return type + ">";
 }
 
 std::string port_type(const Port& port) {
-  return fmt::format("Port<{}, At<{}>>", spell_tensor(port.tensor.type, port.tensor.dims()),
-                     port.offset);
+  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor.type, port.tensor.shape), place_type(port.place));
 }
 
 /// The library's names in `types`, and those that every header has. A using-directive in their
 /// place would clash with a firmware's own Byte, List or Window.
 Items library_names(const std::string& types) {
-  std::set<std::string> names = {"At", "Byte", "List", "Port", "Step", "Stored"};
+  std::set<std::string> names = {"At", "Byte", "GraphDefaults", "InPorts", "InState", "List", "Port", "Step", "Stored"};
   const std::regex unqualified(R"([ <]([A-Z]\w*))");
   for (std::sregex_iterator name(types.begin(), types.end(), unqualified), end; name != end;
        ++name) {
@@ -141,25 +136,28 @@ struct Parts {
   std::string members;
   std::string values;
   std::string ports;
-  std::string steps;
-  std::string names;
   std::string structure;
   std::string types;
 
-  void add(const Step& step) {
-    Items sources;
-    for (const SourceLayer& source : step.sources) {
-      layers += fmt::format("// {}\n", describe(source));
-      sources.push_back(source.name);
+  /// Returns the list of their types.
+  std::string add(const std::vector<Step>& list) {
+    std::string steps;
+    for (const Step& step : list) {
+      steps += fmt::format("{}\n    {}", steps.empty() ? "" : ",", step_type(step));
+      structure += layer_type(step.layer) + step_type(step);
+      if (!step.repeats) declare(step);
     }
-    layers += fmt::format("using {} = {};\n\n", type_name(step), layer_type(step.layer));
-    members += fmt::format("  {}::Constants {};\n", type_name(step), step.identifier);
-    steps += fmt::format("{}\n    {}", steps.empty() ? "" : ",", step_type(step));
-    names += fmt::format("\n      {},", literal(fmt::to_string(fmt::join(sources, " + "))));
-    structure += layer_type(step.layer) + step_type(step);
-    types += " " + layer_type(step.layer);
+    return steps;
+  }
 
-    values += fmt::format("  {{  // {}\n", step.identifier);
+  void declare(const Step& step) {
+    for (const SourceLayer& source : step.sources) layers += fmt::format("// {}\n", describe(source));
+    layers += fmt::format("using {} = {};\n\n", step.identifier, layer_type(step.layer));
+    types += " " + layer_type(step.layer);
+    if (step.layer.constants.fields.empty()) return;
+
+    members += fmt::format("  {}::Constants {};\n", step.identifier, member_name(step));
+    values += fmt::format("  {{  // {}\n", member_name(step));
     for (const Field& field : step.layer.constants.fields) {
       if (const auto* array = std::get_if<Items>(&field.value)) {
         values += fmt::format("    {{  // {}{}\n    }},\n", field.name, flowed(*array, 6));
@@ -171,15 +169,13 @@ struct Parts {
   }
 
   /// As bytes, which keeps any float as it is.
-  void add(const StoredTensor& stored) {
-    const Tensor& tensor = stored.tensor;
+  void add(const Tensor& tensor, std::size_t index) {
     Items bytes;
     for (const char byte : tensor.data.value()) {
       bytes.push_back(fmt::format("{:#04x}", static_cast<unsigned char>(byte)));
     }
-    members += fmt::format("  alignas({}) Byte {}[{}];  // {}\n", bytes_of(tensor.type),
-                           stored.identifier, bytes.size(), literal(tensor.name));
-    values += fmt::format("  {{  // {}{}\n  }},\n", stored.identifier, flowed(bytes, 4));
+    members += fmt::format("  alignas({}) Byte tensor_{}[{}];  // {}\n", kStoredAlignment, index, bytes.size(), literal(tensor.name));
+    values += fmt::format("  {{  // tensor_{}{}\n  }},\n", index, flowed(bytes, 4));
   }
 
   /// Returns the list of their types.
@@ -204,13 +200,40 @@ struct Parts {
   }
 };
 
+std::string step_names(const Program& program) {
+  std::string text = "\n      ";
+  for (const Step& step : program.steps) {
+    Items names;
+    for (const SourceLayer& source : step.sources) names.push_back(source.name);
+    text += literal(fmt::to_string(fmt::join(names, " + "))) + ",\n      ";
+  }
+  return text;
+}
+
+/// The members of a graph that has more memory than scratch.
+std::string memory_members(const Program& program, const std::string& starts, std::uint64_t source_hash) {
+  std::string text;
+  if (program.bytes.ports > 0) text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
+  if (program.starts.empty()) return text;
+  // A saved state suits any header of the same file whose states have these sizes.
+  std::string layout = std::to_string(source_hash);
+  for (const Step& start : program.starts) layout += fmt::format(" {}", start.output.bytes());
+  return text + fmt::format(
+                    "  using Starts = List<{}>;\n"
+                    "  static constexpr int kStateBytes = {};\n"
+                    "  static constexpr std::uint32_t kResetPeriod = {};\n"
+                    "  static constexpr std::uint64_t kStateHash = {:#018x};\n",
+                    starts, program.bytes.state, program.options.reset_period, hash_of(layout));
+}
+
 }  // namespace
 
 std::string emit_header(const Program& program, const HeaderOptions& options) {
   using namespace fmt::literals;
   Parts parts;
-  for (const Step& step : program.steps) parts.add(step);
-  for (const StoredTensor& stored : program.stored) parts.add(stored);
+  const std::string steps = parts.add(program.steps);
+  const std::string memory = memory_members(program, parts.add(program.starts), options.source_hash);
+  for (std::size_t i = 0; i < program.stored.size(); ++i) parts.add(program.stored[i], i);
   const std::string inputs = parts.add(program.inputs, "Input");
   const std::string outputs = parts.add(program.outputs, "Output");
   const std::string section =
@@ -221,16 +244,16 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
 
   const std::string body = fmt::format(
       fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
-      "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = parts.steps,
-      "names"_a = parts.names + "\n      ", "scratch"_a = program.scratch_bytes,
+      "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = steps, "memory"_a = memory,
+      "names"_a = step_names(program), "scratch"_a = program.bytes.scratch,
       "section"_a = section, "values"_a = parts.values, "model_hash"_a = options.source_hash,
       "structure_hash"_a = hash_of(parts.structure));
   return fmt::format(
       fmt::runtime(kSkeleton), "version"_a = KILONET_VERSION_TEXT, "least_version"_a = kVersion,
-      "source"_a = literal(options.source_name), "target"_a = name_of(program.target),
+      "source"_a = literal(options.source_name), "target"_a = name_of(program.options.target),
       "name"_a = options.name, "object"_a = options.name == "model" ? "network" : "model",
       "library_names"_a = flowed(library_names(parts.types), 4),
-      "scratch"_a = with_commas(program.scratch_bytes),
+      "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state + program.bytes.ports),
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),
       "identity"_a = hash_of(body), "body"_a = body);
 }

@@ -6,7 +6,23 @@
 namespace kilonet::compiler {
 
 std::string describe(const SourceLayer& layer) {
-  return fmt::format("layer {} ({} {})", layer.index, layer.kind, literal(layer.name));
+  const std::string kind = literal(layer.kind);
+  return fmt::format("layer {} ({} {})", layer.index, kind.substr(1, kind.size() - 2), literal(layer.name));
+}
+
+TensorId Graph::add(Tensor tensor) {
+  tensors.push_back(std::move(tensor));
+  return tensors.size() - 1;
+}
+
+std::vector<int> Graph::count_readers() const {
+  std::vector<int> readers(tensors.size());
+  for (const Node& node : nodes) {
+    for (const TensorId id : node.inputs) ++readers[id];
+  }
+  for (const TensorId id : outputs) ++readers[id];
+  for (const State& state : states) ++readers[state.after];
+  return readers;
 }
 
 void verify(const Graph& graph) {
@@ -28,13 +44,15 @@ void verify(const Graph& graph) {
     refuse("the model has no input or no output; export it again");
   }
   for (const TensorId id : graph.inputs) write(id);
+  for (const State& state : graph.states) write(state.before);
   for (const Node& node : graph.nodes) {
     concerning(describe(node.source), [&] {
       for (const TensorId id : node.inputs) read(id);
-      write(node.output);
+      for (const TensorId id : node.outputs) write(id);
     });
   }
   for (const TensorId id : graph.outputs) read(id);
+  for (const State& state : graph.states) read(state.after);
 }
 
 }  // namespace kilonet::compiler

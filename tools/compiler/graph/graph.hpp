@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -29,15 +30,31 @@ struct Node {
   std::vector<SourceLayer> absorbed;
   Operation operation;
   std::vector<TensorId> inputs;
-  TensorId output = 0;
+  std::vector<TensorId> outputs;
+
+  TensorId output() const { return outputs.front(); }
+};
+
+/// A tensor that carries from run to run.
+struct State {
+  TensorId before;   ///< What a run reads.
+  TensorId after;    ///< What it leaves.
+  TensorId initial;  ///< A constant.
 };
 
 struct Graph {
-  std::vector<Tensor> tensors;
+  /// A deque, so that references outlive additions.
+  std::deque<Tensor> tensors;
   /// Each node comes after those that write its inputs.
   std::vector<Node> nodes;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
+  std::vector<State> states;
+
+  TensorId add(Tensor tensor);
+
+  /// For each tensor, how often a node, an output or a state reads it.
+  std::vector<int> count_readers() const;
 };
 
 /// A node together with its tensors.
@@ -47,7 +64,7 @@ struct Operands {
 
   const Tensor& input(std::size_t index = 0) const { return graph.tensors[node.inputs.at(index)]; }
   bool has_input(std::size_t index) const { return index < node.inputs.size(); }
-  const Tensor& output() const { return graph.tensors[node.output]; }
+  const Tensor& output(std::size_t index = 0) const { return graph.tensors[node.outputs.at(index)]; }
 };
 
 /// Refuses a graph that reads a tensor before it is written, or writes one twice.

@@ -1,34 +1,59 @@
-// The operations of a graph. Pictures are batch, height, width, channels.
+// The operations of a graph. Pictures are batch, height, width, channels; sequences are batch, time,
+// channels, and slide as pictures of width 1.
 #pragma once
 
-#include <cstdint>
+#include <cmath>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
+#include "graph/shape.hpp"
 #include "kilonet/tensor/window.hpp"
 
 namespace kilonet::compiler {
 
-enum class Activation { kNone, kRelu, kRelu6, kReluMinus1To1 };
+/// The real range that a layer clamps its results to.
+struct Activation {
+  float low = -INFINITY;
+  float high = INFINITY;
+
+  bool is_none() const { return low == -INFINITY && high == INFINITY; }
+};
 
 struct WindowAxis {
   detail::Slide slide;
   int padding_after = 0;
+
+  bool is_padded() const { return slide.padding != 0 || padding_after != 0; }
+  bool is_pointwise() const { return slide.size == 1 && slide.stride == 1 && !is_padded(); }
+
+  /// Pads so that each stride of `length` gives one output. An odd cell goes after the input.
+  void pad_same(int length);
 };
 
 struct SlidingWindow {
   WindowAxis rows;
   WindowAxis columns;
-  /// Pad so that each stride gives one output. Shape inference turns this into numbers.
-  bool same = false;
+};
+
+/// kilonet::function has the formulas. kIdentity may change the scale or the type.
+enum class Function {
+  kIdentity, kClamp, kLeakyRelu, kThreshold, kLogistic, kTanh, kHardSigmoid, kHardSwish, kSilu, kElu,
+  kGelu, kGeluTanh, kSoftplus, kSoftsign, kExp, kAbs, kErf, kLog, kSqrt, kPower
+};
+
+/// The indices start + i * step, for i < count. A step of 0 repeats.
+struct Span {
+  int start;
+  int step;
+  int count;
 };
 
 namespace op {
 
-/// Inputs: values, weights [channels, depth], and perhaps a bias.
+/// Inputs: values [..., depth], weights [channels, depth], and perhaps a bias.
 struct Dense {
   Activation activation;
-  bool keep_dims;
 };
 
 /// Inputs: a picture, weights [channels, height, width, input channels], and perhaps a bias.
@@ -43,71 +68,130 @@ struct Depthwise {
   Activation activation;
 };
 
+/// Padding does not count.
 struct Pool {
   bool average;
   SlidingWindow window;
   Activation activation;
 };
 
-/// Inputs: values and axes.
-struct Mean {
-  bool keep_dims;
+/// The axes stay, with size 1.
+struct Reduce {
+  enum class Kind { kMean, kSum, kMax } kind;
+  Axes axes;
 };
 
-/// Inputs: two that broadcast.
+/// Inputs: two of one rank, whose axes of size 1 repeat. The library's layers give the formulas.
 struct Binary {
-  enum class Function { kAdd, kMul } function;
-  Activation activation;
+  enum class Kind { kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kPrelu, kGreater, kMask } kind;
+  Activation activation = {};
 };
 
-/// A function of each value. kConvert changes the scale or the type alone.
 struct Unary {
-  enum class Function { kLogistic, kTanh, kRelu, kRelu6, kConvert } function;
+  Function function;
+  float a = 0;
+  float b = 0;
 };
 
-/// Inputs: values, paddings [rank, 2], and perhaps the value to pad with in place of 0.
-struct Pad {};
-
+/// Along the last axis. `beta` scales the input.
 struct Softmax {
-  float beta;
+  float beta = 1;
 };
 
-/// Inputs: values, and the new shape, of which one size may be -1.
-struct Reshape {};
-
-/// With no axes, every axis of size 1 goes.
-struct Squeeze {
-  std::vector<int> axes;
+/// (x - mean) / sqrt(variance + epsilon) along the last axis.
+struct Normalise {
+  float epsilon;
 };
 
-/// Inputs: values and an axis.
-struct ExpandDims {};
+/// Inputs: a sequence; the input's weights [gates * units, features] and bias; the hidden state's
+/// weights [gates * units, units] and bias; the initial hidden state [batch, units], and an LSTM's
+/// memory. Outputs: the hidden state of each step, then the last states. The library's layers give
+/// the formulas and the order of the gates.
+///
+/// A node that starts from 0 may lack the states, as inputs and outputs alike.
+struct Recurrent {
+  enum class Cell { kSimple, kGru, kGruResetBefore, kLstm } cell;
+  bool backward = false;
+  Unary activation = {Function::kTanh};
+  Unary gate = {Function::kLogistic};
+  Unary recall = activation;  ///< Of an LSTM's memory.
+  float memory_limit = INFINITY;
+  float memory_scale = 0;  ///< Of an integer LSTM.
+  /// If not, the first output is the last step alone, [batch, units].
+  bool sequence = true;
 
-// These compute shapes, and fold into constants.
+  static constexpr int kFirstState = 5;
+  int gates() const { return cell == Cell::kSimple ? 1 : cell == Cell::kLstm ? 4 : 3; }
+  int states() const { return cell == Cell::kLstm ? 2 : 1; }
+};
 
-struct ShapeOf {};
+/// `value` is raw.
+struct Pad {
+  std::vector<int> before;
+  std::vector<int> after;
+  float value;
+};
 
-/// Inputs: a vector, and one begin, end and stride.
+// The rest move values, of any type.
+
+struct Reshape {
+  Shape shape;
+};
+
+/// Axis i of the output is axis order[i] of the input.
+struct Transpose {
+  Axes order;
+};
+
+/// A span for each axis.
 struct Slice {
-  bool from_start;
-  bool to_end;
-  bool to_scalar;
+  std::vector<Span> spans;
 };
 
-/// Joins scalars or vectors into one vector.
-struct Join {};
+struct Gather {
+  int axis;
+  std::vector<int> indices;
+};
+
+struct Concat {
+  int axis;
+};
 
 }  // namespace op
 
-using Operation = std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Mean, op::Binary,
-                               op::Unary, op::Pad, op::Softmax, op::Reshape, op::Squeeze,
-                               op::ExpandDims, op::ShapeOf, op::Slice, op::Join>;
+using Operation = std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary,
+                               op::Unary, op::Softmax, op::Normalise, op::Recurrent, op::Pad,
+                               op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>;
 
-/// Whether the output is the first input's bytes under another shape.
-inline bool is_reshape(const Operation& operation) {
-  return std::holds_alternative<op::Reshape>(operation) ||
-         std::holds_alternative<op::Squeeze>(operation) ||
-         std::holds_alternative<op::ExpandDims>(operation);
+template <typename... Ops>
+bool is_one_of(const Operation& operation) {
+  return (std::holds_alternative<Ops>(operation) || ...);
 }
+
+inline bool moves_values(const Operation& operation) {
+  return is_one_of<op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>(operation);
+}
+
+/// Null for an operation that has none.
+Activation* activation_of(Operation& operation);
+SlidingWindow* window_of(Operation& operation);
+
+/// How an operation reads an input of `shape`.
+Walk walk_of(const op::Transpose& transpose, const Shape& shape);
+Walk walk_of(const op::Slice& slice, const Shape& shape);
+
+/// One picture of a batch.
+struct PictureShape {
+  int height;
+  int width;
+  int channels;
+
+  static PictureShape of(const Shape& batch) {
+    return {batch[1], batch.size() == 4 ? batch[2] : 1, batch.back()};
+  }
+
+  Shape dims() const { return {height, width, channels}; }
+  int pixels() const { return height * width; }
+};
 
 }  // namespace kilonet::compiler

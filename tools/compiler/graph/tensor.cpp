@@ -1,8 +1,6 @@
 #include "graph/tensor.hpp"
 
-#include <fmt/format.h>
-
-#include <cstring>
+#include <cmath>
 
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -11,78 +9,96 @@ namespace kilonet::compiler {
 namespace {
 
 template <typename T>
-std::vector<std::int64_t> widen(const std::string& bytes) {
-  std::vector<std::int64_t> values(bytes.size() / sizeof(T));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    T value;
-    std::memcpy(&value, bytes.data() + i * sizeof(T), sizeof(T));
-    values[i] = value;
+Integers widen(const std::string& bytes) {
+  const std::vector<T> values = elements_of<T>(bytes);
+  return {values.begin(), values.end()};
+}
+
+const std::string& data_of(const Tensor& tensor) {
+  if (!tensor.data) {
+    refuse("it is supported only where {} is known before the model runs; make that a constant",
+           literal(tensor.name));
   }
-  return values;
+  return *tensor.data;
 }
 
 }  // namespace
 
 std::string_view name_of(ElementType type) {
-  constexpr std::string_view kNames[] = {"float32", "int8", "uint8", "int32", "int64"};
+  constexpr std::string_view kNames[] = {"float32", "int8", "uint8", "int16", "int32", "int64"};
   return kNames[static_cast<int>(type)];
 }
 
 int bytes_of(ElementType type) {
-  constexpr int kBytes[] = {4, 1, 1, 4, 8};
+  constexpr int kBytes[] = {4, 1, 1, 2, 4, 8};
   return kBytes[static_cast<int>(type)];
 }
 
-int size_of(const Shape& shape) {
-  // Leaves room in an int for the bytes of a tensor and of its workspace.
-  constexpr std::int64_t kMostElements = 1 << 26;
-  std::int64_t size = 1;
-  for (const int dim : shape) {
-    size *= dim;
-    if (dim < 0)
-      refuse("the shape {} has a negative size; export the model again", to_string(shape));
-    if (size > kMostElements) {
-      refuse("the shape {} has more than {} elements; use a smaller model", to_string(shape),
-             with_commas(kMostElements));
-    }
-  }
-  return static_cast<int>(size);
-}
-
-std::string to_string(const Shape& shape) {
-  return shape.empty() ? "scalar" : fmt::to_string(fmt::join(shape, "x"));
-}
-
-std::size_t resolve_axis(std::int64_t axis, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  if (axis < -count || axis >= count) {
-    refuse("there is no axis {} in {} dimensions; export the model again", axis, rank);
-  }
-  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
-}
-
-std::vector<std::int64_t> Tensor::integers() const {
-  if (!data) refuse("{} is computed at run time; make it a constant", literal(name));
+Integers Tensor::integers() const {
+  const std::string& bytes = data_of(*this);
   switch (type) {
     case ElementType::kInt8:
-      return widen<std::int8_t>(*data);
+      return widen<std::int8_t>(bytes);
     case ElementType::kUint8:
-      return widen<std::uint8_t>(*data);
+      return widen<std::uint8_t>(bytes);
+    case ElementType::kInt16:
+      return widen<std::int16_t>(bytes);
     case ElementType::kInt32:
-      return widen<std::int32_t>(*data);
+      return widen<std::int32_t>(bytes);
     case ElementType::kInt64:
-      return widen<std::int64_t>(*data);
+      return widen<std::int64_t>(bytes);
     case ElementType::kFloat32:
       break;
   }
   refuse("{} holds floats where integers belong; export the model again", literal(name));
 }
 
-void Tensor::set_integers(const std::vector<std::int64_t>& values) {
+void Tensor::set_integers(const Integers& values) {
   data.emplace();
   for (const std::int64_t value : values) {
-    data->append(reinterpret_cast<const char*>(&value), static_cast<std::size_t>(bytes_of(type)));
+    data->append(reinterpret_cast<const char*>(&value), bytes_of(type));
   }
+}
+
+Floats Tensor::floats() const {
+  if (is_float()) return elements_of<float>(data_of(*this));
+  const Floats scales = scaling.scales.empty() ? Floats{1} : scaling.scales;
+  std::size_t run = 1;
+  if (scales.size() > 1) {
+    const int axis = resolve_axis(scaling.axis, rank());
+    if (static_cast<int>(scales.size()) != shape[axis]) {
+      refuse("{} has {} scales for {} channels; quantise the model again", literal(name),
+             scales.size(), shape[axis]);
+    }
+    run = strides_of(shape)[axis];
+  }
+  Floats values;
+  for (const std::int64_t raw : integers()) {
+    values.push_back(scales[values.size() / run % scales.size()] *
+                     static_cast<float>(raw - zero_point()));
+  }
+  return values;
+}
+
+void Tensor::set_floats(const Floats& values) {
+  type = ElementType::kFloat32;
+  scaling = {};
+  data.emplace(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
+}
+
+Tensor Tensor::zeros() const {
+  Tensor result = *this;
+  result.set_integers(Integers(size(), zero_point()));
+  return result;
+}
+
+float from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float magnitude = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                          : exponent == 0 ? std::ldexp(fraction, -24)
+                                          : std::ldexp(fraction + 1024, exponent - 25);
+  return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
 }  // namespace kilonet::compiler

@@ -1,32 +1,20 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "graph/shape.hpp"
+
 namespace kilonet::compiler {
 
-enum class ElementType { kFloat32, kInt8, kUint8, kInt32, kInt64 };
+enum class ElementType { kFloat32, kInt8, kUint8, kInt16, kInt32, kInt64 };
 
 std::string_view name_of(ElementType type);
 int bytes_of(ElementType type);
-
-using Shape = std::vector<int>;
-
-/// A dimension that the file leaves to shape inference.
-inline constexpr int kOpen = -1;
-
-/// The number of elements. Refuses a shape that is negative or too large for a microcontroller.
-int size_of(const Shape& shape);
-
-/// As "1x49x10".
-std::string to_string(const Shape& shape);
-
-/// `axis` counted from the front; a negative one counts from the back.
-std::size_t resolve_axis(std::int64_t axis, std::size_t rank);
 
 /// real = scale * (raw - zero_point), with one scale, or one for each index of `axis`.
 struct Scaling {
@@ -39,24 +27,50 @@ struct Scaling {
   }
 };
 
+using Floats = std::vector<float>;
+using Integers = std::vector<std::int64_t>;
+
 struct Tensor {
   std::string name;
-  ElementType type = ElementType::kInt8;
-  /// Before shape inference: what the file claims, if anything.
-  std::optional<Shape> shape;
+  ElementType type = ElementType::kFloat32;
+  Shape shape;
   Scaling scaling;
   /// The little-endian elements of a constant.
   std::optional<std::string> data;
 
-  const Shape& dims() const { return shape.value(); }
-  int size() const { return size_of(dims()); }
+  int rank() const { return static_cast<int>(shape.size()); }
+  int size() const { return size_of(shape); }
   int bytes() const { return size() * bytes_of(type); }
   float scale() const { return scaling.scales.at(0); }
   std::int32_t zero_point() const { return scaling.zero_point; }
+  bool is_float() const { return type == ElementType::kFloat32; }
+  /// Whether it holds sizes or indices.
+  bool is_index() const { return type == ElementType::kInt32 || type == ElementType::kInt64; }
+  bool has_format_of(const Tensor& other) const {
+    return type == other.type && scaling == other.scaling;
+  }
 
-  /// The elements of an integer constant.
-  std::vector<std::int64_t> integers() const;
-  void set_integers(const std::vector<std::int64_t>& values);
+  /// The raw elements of an integer constant.
+  Integers integers() const;
+  void set_integers(const Integers& values);
+
+  /// The real values of a constant of any type.
+  Floats floats() const;
+  void set_floats(const Floats& values);
+
+  /// A constant of this shape and format, all real 0.
+  Tensor zeros() const;
 };
+
+/// The elements that `bytes` holds.
+template <typename T>
+std::vector<T> elements_of(std::string_view bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  return values;
+}
+
+/// An IEEE float of 16 bits.
+float from_half(std::uint16_t bits);
 
 }  // namespace kilonet::compiler

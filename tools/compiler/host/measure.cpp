@@ -31,7 +31,7 @@ Command cross_compiler(Target core, const Command& user_flags) {
 
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags) {
   Measurement result;
-  if (program.target == Target::kCortexM0Plus) result.core = program.target;
+  if (program.options.target == Target::kCortexM0Plus) result.core = program.options.target;
   const Workbench bench(program, options);
   const Path totals = bench.file("totals.json");
   // Each harness prints its counts, one to a line.

@@ -30,7 +30,7 @@ std::vector<Array> run_on_host(const Program& program, const HeaderOptions& opti
     Array array = {std::string(name_of(real_outputs ? ElementType::kFloat32 : port.tensor.type)),
                    {frames},
                    read_file(output_path(outputs.size()))};
-    for (const int size : port.tensor.dims()) array.shape.push_back(static_cast<std::size_t>(size));
+    for (const int size : port.tensor.shape) array.shape.push_back(static_cast<std::size_t>(size));
     outputs.push_back(std::move(array));
   }
   return outputs;

@@ -1,21 +1,54 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "support/files.hpp"
 
 namespace kilonet::compiler {
 
-/// Reads the bytes of a `.tflite` file. One refusal lists every layer that is not supported.
-Graph import_tflite(const std::string& bytes);
+/// A model's file, the files beside it, and what the user says of its inputs.
+class ModelFile {
+ public:
+  /// Each of `input_shapes` is "NAME=1,8,3", or the sizes alone for the first input.
+  explicit ModelFile(const Path& path, const std::vector<std::string>& input_shapes = {});
+
+  const std::string& bytes() const { return bytes_; }
+  std::string extension() const { return path_.extension(); }
+
+  /// Reads a file within the model's own folder.
+  std::string read_beside(const std::string& relative_path);
+
+  /// Of all that was read.
+  std::uint64_t hash() const { return hash_; }
+
+  /// Fills the open sizes of the next input: as the user says, or with 1 on `batch_axis`.
+  Shape fix_input(const std::string& name, Shape stated, int batch_axis = 0);
+
+  /// Refuses a shape for an input that does not exist.
+  void require_shapes_used() const;
+
+ private:
+  Path path_;
+  std::string bytes_;
+  std::uint64_t hash_;
+  std::vector<std::pair<std::string, Shape>> unused_shapes_;
+  std::vector<std::string> input_names_;
+};
+
+/// Tells the format by the content. One refusal lists every layer that is not supported.
+Graph import_model(ModelFile& file);
 
 struct SupportedOperator {
+  std::string format;
   std::string name;
   std::string scope;
 };
 
-/// From the importer's own table, by name.
-std::vector<SupportedOperator> supported_tflite_operators();
+/// From the importers' own tables.
+std::vector<SupportedOperator> supported_operators();
 
 }  // namespace kilonet::compiler

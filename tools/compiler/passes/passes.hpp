@@ -1,21 +1,30 @@
-// Each pass takes a verified graph and gives one with the same outputs, to the bit.
+// Each pass takes a verified graph and gives one with the same outputs: integers to the bit, and
+// floats but for rounding.
 #pragma once
 
 #include "graph/graph.hpp"
 
 namespace kilonet::compiler {
 
-/// Gives every tensor its shape, and turns shape arithmetic and reshaped constants into constants.
-/// The two go together, since a Reshape's shape may come from that arithmetic.
-[[nodiscard]] Graph infer_and_fold(Graph graph);
+/// Moves each Transpose toward the outputs, until it meets its inverse or a Dense's weights take it.
+/// So a channels-first graph becomes channels-last.
+[[nodiscard]] Graph sink_transposes(Graph graph);
+
+/// Folds a float gain or offset for each channel into the weights of the layer before or after it,
+/// and a clamp into the layer before.
+[[nodiscard]] Graph fold_into_layers(Graph graph);
 
 /// Lets a convolution pad for itself, where a Pad before it adds zeros to rows and columns alone.
 [[nodiscard]] Graph fold_padding(Graph graph);
 
-/// Drops the nodes that no output depends on.
+/// Drops a recurrent layer's sequence if only its last step is read, and its states if they start at
+/// 0 and nothing reads them.
+[[nodiscard]] Graph trim_recurrent(Graph graph);
+
+/// Drops the nodes that no output or state depends on.
 [[nodiscard]] Graph remove_dead_nodes(Graph graph);
 
-/// All the passes, with the graph verified before and after each.
+/// All the passes, with the graph verified after each.
 [[nodiscard]] Graph simplify(Graph graph);
 
 }  // namespace kilonet::compiler

@@ -22,10 +22,10 @@ double sum_scale(const Operands& operands, std::size_t channel) {
 }  // namespace
 
 Filters::Filters(const Operands& operands, Activation activation)
-    : bounds_(bounds_of(activation, operands.output())) {
+    : bounds_(bounds_of(activation, operands.output())), rectified_(bounds_.low >= operands.output().zero_point()) {
   const Tensor& source = operands.input(1);
   const bool channels_last = std::holds_alternative<op::Depthwise>(operands.node.operation);
-  shape_.channels = channels_last ? source.dims().back() : source.dims().front();
+  shape_.channels = channels_last ? source.shape.back() : source.shape.front();
   shape_.depth = source.size() / shape_.channels;
   const auto count = static_cast<std::size_t>(shape_.channels);
   const auto depth = static_cast<std::size_t>(shape_.depth);
@@ -67,6 +67,17 @@ void Filters::add_channel(std::int8_t* weights, std::int64_t bias, Rescale resca
     std::fill_n(weights, shape_.depth, 0);
     bias = 4 * (result(range.low) - rescale.zero_point);
     rescale.multiplier = kQuarter;
+  } else if (result(range.low) + 1 == result(range.high) && rescale.multiplier.exponent < -16 &&
+             range.high - range.low < (1 << 29)) {
+    // The first sum of the upper value moves to a power of two, and a factor steps just there.
+    std::int64_t first = range.high;
+    for (std::int64_t stride = 1 << 28; stride > 0; stride /= 2) {
+      if (first - stride > range.low && result(first - stride) == result(first)) first -= stride;
+    }
+    int bits = 2;
+    while ((1 << bits) < std::max(first - range.low, (range.high - first) / 2 + 1)) ++bits;
+    bias += (1 << bits) - first;
+    rescale = {{1 << (30 - bits), -1}, result(range.low)};
   }
   channels_.push_back({weights, static_cast<std::int32_t>(bias), rescale});
 }

@@ -26,23 +26,16 @@ std::int8_t nearest_raw(float real, const Tensor& tensor) {
 }
 
 Bounds<std::int8_t> bounds_of(Activation activation, const Tensor& output) {
-  switch (activation) {
-    case Activation::kRelu:
-      return {nearest_raw(0, output), INT8_MAX};
-    case Activation::kRelu6:
-      return {nearest_raw(0, output), nearest_raw(6, output)};
-    case Activation::kReluMinus1To1:
-      return {nearest_raw(-1, output), nearest_raw(1, output)};
-    case Activation::kNone:
-      break;
-  }
-  return {};
+  return {nearest_raw(activation.low, output), nearest_raw(activation.high, output)};
 }
 
-AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
+AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, bool subtracts) {
+  const auto quotient = [=](double over, double under) {
+    return subtracts ? double(static_cast<float>(over) / static_cast<float>(under)) : over / under;
+  };
   const double common_scale = 2 * double(a.scale());
-  Multiplier b_multiplier = to_multiplier(double(b.scale()) / common_scale);
-  Multiplier out_multiplier = to_multiplier(common_scale / (0x1p20 * double(output.scale())));
+  Multiplier b_multiplier = to_multiplier(quotient(double(b.scale()), common_scale));
+  Multiplier out_multiplier = to_multiplier(quotient(common_scale, 0x1p20 * double(output.scale())));
   // The tile needs negative exponents. On values under 2^30 these stand-ins give the same results.
   if (b_multiplier.exponent == 0) b_multiplier = {b_multiplier.mantissa == 0 ? 0 : INT32_MAX, -1};
   if (out_multiplier.mantissa == 0) out_multiplier.exponent = -1;
@@ -54,6 +47,11 @@ AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
 
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
   const double factor = double(a.scale()) * double(b.scale()) / double(output.scale());
+  return {a.zero_point(), b.zero_point(), {to_multiplier(factor), output.zero_point()}};
+}
+
+MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
+  const auto factor = double(a.scale() / (b.scale() * output.scale()));
   return {a.zero_point(), b.zero_point(), {to_multiplier(factor), output.zero_point()}};
 }
 

@@ -6,7 +6,7 @@
 
 #include "graph/graph.hpp"
 #include "kilonet/layers/add.hpp"
-#include "kilonet/layers/mean.hpp"
+#include "kilonet/layers/reduce.hpp"
 #include "kilonet/layers/mul.hpp"
 
 namespace kilonet::compiler {
@@ -20,9 +20,10 @@ std::int8_t nearest_raw(float real, const Tensor& tensor);
 Bounds<std::int8_t> bounds_of(Activation activation, const Tensor& output);
 
 /// `a` has the larger scale.
-AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
+AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, bool subtracts);
 
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
+MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
 
 detail::MeanStage<Int8, Int8> mean_stage(const Tensor& input, const Tensor& output);
 

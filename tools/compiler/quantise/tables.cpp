@@ -10,7 +10,6 @@
 namespace kilonet::compiler {
 namespace {
 
-using Function = op::Unary::Function;
 using detail::kAlmostOne;
 
 /// The integer kernels write this format whatever the file says, so another would be misread.
@@ -62,34 +61,31 @@ std::int64_t squash(Function function, int steps, const Tensor& input) {
 }
 
 /// Before saturation.
-std::int64_t evaluate(Function function, int raw, const Tensor& input, const Tensor& output) {
+std::int64_t evaluate(const op::Unary& unary, int raw, const Tensor& input, const Tensor& output) {
   const int steps = raw - input.zero_point();
   const std::int64_t zero_point = output.zero_point();
-  switch (function) {
-    case Function::kConvert:
-      return zero_point + to_multiplier(double(input.scale()) / double(output.scale()))(steps);
-    case Function::kRelu:
-      return zero_point + std::max(to_multiplier(double(input.scale() / output.scale()))(steps), 0);
-    case Function::kRelu6:  // TFLite Micro keeps the input's scale here.
-      return std::clamp<int>(raw, input.zero_point(), nearest_raw(6, input));
-    case Function::kLogistic:
-    case Function::kTanh:
-      break;
+  if (unary.function == Function::kIdentity) {
+    return zero_point + to_multiplier(double(input.scale()) / double(output.scale()))(steps);
   }
-  return squash(function, steps, input);
+  if (unary.function != Function::kClamp) return squash(unary.function, steps, input);
+  if (unary.b == INFINITY) {
+    return zero_point + std::max(to_multiplier(double(input.scale() / output.scale()))(steps), 0);
+  }
+  // TFLite Micro's RELU6 keeps the input's scale.
+  return std::clamp<int>(raw, input.zero_point(), nearest_raw(unary.b, input));
 }
 
 }  // namespace
 
-std::vector<std::int32_t> lookup_table(Function function, const Tensor& input,
+std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Tensor& input,
                                        const Tensor& output) {
-  if (function == Function::kLogistic) require_output(output, 256, -128);
-  if (function == Function::kTanh) require_output(output, 128, 0);
+  if (unary.function == Function::kLogistic) require_output(output, 256, -128);
+  if (unary.function == Function::kTanh) require_output(output, 128, 0);
   const std::int64_t lowest = output.type == ElementType::kInt8 ? -128 : 0;
   std::vector<std::int32_t> table;
   for (int byte = 0; byte < 256; ++byte) {
     const int raw = input.type == ElementType::kInt8 ? static_cast<std::int8_t>(byte) : byte;
-    const std::int64_t result = evaluate(function, raw, input, output);
+    const std::int64_t result = evaluate(unary, raw, input, output);
     table.push_back(static_cast<std::int32_t>(std::clamp(result, lowest, lowest + 255)));
   }
   return table;

@@ -9,7 +9,7 @@
 namespace kilonet::compiler {
 
 /// The 256 results for kilonet::Lookup, by the input's byte.
-std::vector<std::int32_t> lookup_table(op::Unary::Function function, const Tensor& input,
+std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Tensor& input,
                                        const Tensor& output);
 
 /// The 256 exponentials for kilonet::Softmax.

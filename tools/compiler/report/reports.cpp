@@ -21,13 +21,13 @@ std::string dump(const Json& json) {
 }
 
 std::string format_of(const Tensor& tensor) {
-  return fmt::format("{} {}", name_of(tensor.type), to_string(tensor.dims()));
+  return fmt::format("{} {}", name_of(tensor.type), to_string(tensor.shape));
 }
 
 /// Converters join the names of fused layers, which can run to hundreds of characters.
 std::string short_name(const Step& step) {
   constexpr std::size_t kLongest = 40;
-  const std::string& name = step.sources.back().name;
+  const std::string& name = step.source.name;
   const std::string first = name.substr(0, name.find(';'));
   return literal(first.size() <= kLongest ? first
                                           : "..." + first.substr(first.size() - kLongest + 3));
@@ -41,7 +41,7 @@ std::string indices_of(const Step& step) {
 }
 
 Json json_of(const Tensor& tensor) {
-  Json json = {{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.dims()}};
+  Json json = {{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};
   if (tensor.type != ElementType::kFloat32) {
     json["scale"] = tensor.scale();
     json["zero_point"] = tensor.zero_point();
@@ -59,15 +59,15 @@ Json json_of(const Step& step) {
           {"layout", step.layer.kernel.empty() ? Json() : Json(step.layer.kernel)},
           {"output", json_of(step.output)},
           {"macs", step.layer.macs},
-          {"weight_bytes", step.layer.constants.bytes},
+          {"weight_bytes", step.weight_bytes()},
           {"workspace_bytes", step.layer.workspace_bytes}};
 }
 
 Json json_of(const Program& program) {
-  Json json = {{"target", name_of(program.target)},
+  Json json = {{"target", name_of(program.options.target)},
                {"macs", total_macs(program)},
-               {"scratch_bytes", program.scratch_bytes},
-               {"state_bytes", 0},
+               {"scratch_bytes", program.bytes.scratch},
+               {"state_bytes", program.bytes.state}, {"port_bytes", program.bytes.ports},
                {"weight_bytes", weight_bytes(program)},
                {"inputs", Json::array()},
                {"outputs", Json::array()},
@@ -90,6 +90,13 @@ void add_ports(std::vector<Row>& rows, const std::string& kind, const std::vecto
   }
 }
 
+std::string describe_ram(const Program& program) {
+  std::string text = with_commas(program.bytes.scratch) + " bytes of scratch";
+  if (program.bytes.state > 0) text += fmt::format(", {} of state", with_commas(program.bytes.state));
+  if (program.bytes.ports > 0) text += fmt::format(", {} of inputs and outputs", with_commas(program.bytes.ports));
+  return text;
+}
+
 double ratio(std::int64_t part, std::int64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -110,13 +117,13 @@ std::string inspect_report(const Program& program, Style style) {
   for (const Step& step : program.steps) {
     const Layer& layer = step.layer;
     rows.push_back({indices_of(step), layer.name, layer.kernel, format_of(step.output),
-                    with_commas(layer.macs), with_commas(layer.constants.bytes),
+                    with_commas(layer.macs), with_commas(step.weight_bytes()),
                     with_commas(layer.workspace_bytes), short_name(step)});
   }
-  return fmt::format("{}\n{}\n{} MACs. For {}: {} bytes of scratch in RAM, {} bytes of weights.\n",
+  return fmt::format("{}\n{}\n{} MACs. For {}: {} in RAM, {} bytes of weights.\n",
                      format_table("<<<<", ports), format_table("><<<>>><", rows),
-                     with_commas(total_macs(program)), name_of(program.target),
-                     with_commas(program.scratch_bytes), with_commas(weight_bytes(program)));
+                     with_commas(total_macs(program)), name_of(program.options.target),
+                     describe_ram(program), with_commas(weight_bytes(program)));
 }
 
 std::string profile_report(const Program& program, const Measurement& measured, Style style) {
@@ -152,13 +159,13 @@ std::string profile_report(const Program& program, const Measurement& measured, 
 }
 
 std::string operators_report(Style style) {
-  Json json = {{"tflite", Json::array()}};
-  std::vector<Row> rows = {{"TFLite operator", "scope"}};
-  for (const SupportedOperator& entry : supported_tflite_operators()) {
-    json["tflite"].push_back({{"name", entry.name}, {"scope", entry.scope}});
-    rows.push_back({entry.name, entry.scope});
+  Json json;
+  std::vector<Row> rows = {{"format", "operator", "scope"}};
+  for (const SupportedOperator& entry : supported_operators()) {
+    json[entry.format].push_back({{"name", entry.name}, {"scope", entry.scope}});
+    rows.push_back({entry.format, entry.name, entry.scope});
   }
-  return style == Style::kJson ? dump(json) : format_table("<<", rows);
+  return style == Style::kJson ? dump(json) : format_table("<<<", rows);
 }
 
 }  // namespace kilonet::compiler

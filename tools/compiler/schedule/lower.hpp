@@ -1,37 +1,48 @@
 // Chooses the library's layer for a node.
 #pragma once
 
-#include "schedule/program.hpp"
+#include "schedule/layer.hpp"
 
 namespace kilonet::compiler {
+
+/// For any node but a Reshape.
+Layer lower(const Operands& operands, Target target);
 
 Layer lower(const op::Dense& dense, const Operands& operands, Target target);
 Layer lower(const op::Conv& conv, const Operands& operands, Target target);
 Layer lower(const op::Depthwise& depthwise, const Operands& operands, Target target);
+Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target target);
 
 Layer lower(const op::Pool& pool, const Operands& operands);
-Layer lower(const op::Mean& mean, const Operands& operands);
+Layer lower(const op::Reduce& reduce, const Operands& operands);
+Layer lower(const op::Softmax& softmax, const Operands& operands);
+Layer lower(const op::Normalise& normalise, const Operands& operands);
 Layer lower(const op::Binary& binary, const Operands& operands);
 Layer lower(const op::Unary& unary, const Operands& operands);
+
 Layer lower(const op::Pad& pad, const Operands& operands);
-Layer lower(const op::Softmax& softmax, const Operands& operands);
+Layer lower(const op::Reshape& reshape, const Operands& operands);
+Layer lower(const op::Transpose& transpose, const Operands& operands);
+Layer lower(const op::Slice& slice, const Operands& operands);
+Layer lower(const op::Gather& gather, const Operands& operands);
+Layer lower(const op::Concat& concat, const Operands& operands);
 
-/// One picture of a batch.
-struct PictureShape {
-  int height;
-  int width;
-  int channels;
+/// The layer that reads its input along `walk`.
+Layer copy_layer(const Operands& operands, const Walk& walk);
 
-  static PictureShape of(const Tensor& batch) {
-    return {batch.dims()[1], batch.dims()[2], batch.dims()[3]};
-  }
+/// A layer of one input, whose tensors it sees with these shapes. Its output overlaps nothing.
+Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in, const Shape& out);
 
-  Shape dims() const { return {height, width, channels}; }
-  int pixels() const { return height * width; }
-  detail::RowSizes rows() const { return {height, width * channels}; }
-};
+/// A layer of one picture, whose output may overlap the rows that it is finished with.
+Layer window_layer(const std::string& name, const Operands& operands, const SlidingWindow& window);
 
 /// Repeats a layer of one picture over the node's batch.
 Layer over_batch(Layer layer, const Operands& operands);
+
+/// The node's fused activation.
+Field bounds_field(Activation activation, const Tensor& output);
+
+/// For layers that move raw values, where a change of scale would be lost.
+void require_same_scaling(const Operands& operands);
 
 }  // namespace kilonet::compiler

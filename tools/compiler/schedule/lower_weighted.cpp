@@ -1,183 +1,111 @@
-// Dense and the convolutions: which layer, and which weight layout.
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <optional>
-#include <utility>
-
+// Dense and the convolutions: which layer computes them.
 #include "kilonet/layers/conv2d.hpp"
 #include "kilonet/layers/depthwise_conv2d.hpp"
-#include "quantise/filters.hpp"
 #include "schedule/lower.hpp"
+#include "schedule/packing.hpp"
 #include "schedule/spelling.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-using layout::Results;
+int depth_of(const Operands& operands) { return operands.input(1).size() / operands.output().shape.back(); }
 
-struct Packed {
-  std::string layout;  ///< As C++; empty for the default, Plain.
-  std::string family;
-  bool has_panel;
-  std::vector<Word> words;
-};
-
-template <typename Layout>
-std::optional<Packed> pack(const Filters& filters, const std::string& family,
-                           const std::string& arguments) {
-  for (const layout::Int8Channel& channel : filters.channels()) {
-    if (!Layout::holds(channel, filters.shape().depth)) return std::nullopt;
+FloatFilters float_filters(const Operands& operands) {
+  const int channels = operands.output().shape.back();
+  FloatFilters filters = {operands.input(1).floats(), operands.has_input(2) ? operands.input(2).floats() : Floats(channels)};
+  if (is_one_of<op::Depthwise>(operands.node.operation)) {
+    filters.weights = permuted(filters.weights, Walk{{channels, depth_of(operands)}, {1, channels}}.offsets());
   }
-  Packed packed = {arguments.empty() ? "" : fmt::format("layout::{}<{}>", family, arguments),
-                   family, detail::kHasPanel<Layout>,
-                   std::vector<Word>(static_cast<std::size_t>(Layout::words(filters.shape())))};
-  Layout::pack(filters.channels().data(), filters.shape(), packed.words.data());
-  return packed;
+  return filters;
 }
 
-Packed pack_plain(const Filters& filters) {
-  return pack<layout::Plain<Int8, Int8, Int8>>(filters, "Plain", "").value();
-}
-
-/// The assembly's loop counts and offsets reach this far.
-bool suits_tiles(const Filters& filters, Target target) {
-  return target == Target::kCortexM4 && filters.shape().channels < (1 << 16) &&
-         filters.shape().depth < (1 << 20);
-}
-
-/// The fastest layout that is exact for these weights.
-template <int Block>
-Packed pack_blocks(const Filters& filters) {
-  std::optional<Packed> packed;
-  if (filters.rectified()) {
-    packed = pack<layout::Paired<Block, Results::kRectified>>(
-        filters, "Paired", fmt::format("{}, layout::Results::kRectified", Block));
-  }
-  if (!packed) {
-    packed = pack<layout::Paired<Block, Results::kSigned>>(
-        filters, "Paired", fmt::format("{}, layout::Results::kSigned", Block));
-  }
-  if (!packed) packed = pack<layout::Split<Block>>(filters, "Split", std::to_string(Block));
-  return packed ? *std::move(packed) : pack_plain(filters);
-}
-
-/// Four pixels at a time take blocks of two channels; single pixels take the widest there is.
-Packed pack_matrix(const Filters& filters, int pixels, Target target) {
-  if (!suits_tiles(filters, target)) return pack_plain(filters);
-  constexpr Packed (*kByBlock[])(const Filters&) = {pack_blocks<1>, pack_blocks<2>, pack_blocks<3>,
-                                                    pack_blocks<4>};
-  const int widest = pixels >= detail::kPanelPixels ? 2 : 4;
-  return kByBlock[std::min(filters.shape().channels, widest) - 1](filters);
-}
-
-Packed pack_taps(const Filters& filters, Target target) {
-  if (!suits_tiles(filters, target)) return pack_plain(filters);
-  std::optional<Packed> packed =
-      filters.rectified()
-          ? pack<layout::Taps<Results::kRectified>>(filters, "Taps", "layout::Results::kRectified")
-          : pack<layout::Taps<Results::kSigned>>(filters, "Taps", "layout::Results::kSigned");
-  return packed ? *std::move(packed) : pack_plain(filters);
+Packed pack(const Operands& operands, Activation activation, MatrixUse use) {
+  return operands.output().is_float() ? pack_floats(float_filters(operands), use) : pack_matrix(Filters(operands, activation), use);
 }
 
 /// Completes a layer that has its name and its geometry.
-Layer with_weights(Layer layer, const Operands& operands, const Filters& filters,
-                   const Packed& packed) {
-  layer.arguments.insert(layer.arguments.begin() + 1, "Int8");
-  if (!packed.layout.empty()) layer.arguments.push_back(packed.layout);
+Layer with_weights(Layer layer, const Operands& operands, Activation activation, const Packed& packed) {
+  const Tensor& output = operands.output();
+  layer.arguments.insert(layer.arguments.begin() + 1, spell(output.type));
+  if (packed.family != "Plain") layer.arguments.push_back(packed.layout());
   layer.kernel = packed.family;
-  layer.inputs = {operands.node.inputs[0]};
-  layer.macs = std::int64_t{operands.output().size()} * filters.shape().depth;
+  layer.macs = std::int64_t{output.size()} * depth_of(operands);
 
-  std::vector<std::string> words;
-  words.reserve(packed.words.size());
-  for (const Word word : packed.words) words.push_back(fmt::format("{:#010x}", word));
-  using OneWord = WeightedConstants<std::int8_t, std::int8_t, 1>;
-  layer.constants.bytes = static_cast<int>(sizeof(OneWord) + sizeof(Word) * (words.size() - 1));
-  layer.constants.alignment = alignof(OneWord);
-  layer.constants.fields = {{"padding", std::to_string(operands.input().zero_point())},
-                            {"bounds", spell(filters.bounds())},
-                            {"weights", std::move(words)}};
+  const std::vector<Field> fields = {{"padding", std::to_string(operands.input().zero_point())},
+                                     bounds_field(activation, output), packed.field("weights")};
+  layer.constants = output.is_float() ? Constants::like<WeightedConstants<float, float, 1>>(fields)
+                                      : Constants::like<WeightedConstants<std::int8_t, std::int8_t, 1>>(fields);
+  layer.constants.bytes += static_cast<int>(sizeof(Word) * (packed.words.size() - 1));
   return layer;
 }
 
-Layer dense_layer(const Operands& operands, const Filters& filters, Target target) {
-  const layout::Shape shape = filters.shape();
-  Layer layer;
-  layer.name = "Dense";
-  layer.arguments = {spell_tensor(ElementType::kInt8, {shape.depth}),
-                     spell_tensor(ElementType::kInt8, {shape.channels})};
-  layer.leads = {shape.channels};
-  return with_weights(layer, operands, filters, pack_matrix(filters, 1, target));
-}
-
+/// One picture of a convolution. A picture of width 1 is a sequence.
 struct Geometry {
   PictureShape in;
   PictureShape out;
   SlidingWindow window;
 
-  Layer layer(const std::string& name) const {
-    Layer result;
-    result.name = name;
-    result.arguments = {spell_tensor(ElementType::kInt8, in.dims()),
-                        spell_tensor(ElementType::kInt8, out.dims()), spell(window)};
-    result.leads = {detail::row_lead(window.rows.slide, in.rows(), out.rows())};
-    return result;
+  static Geometry of(const Operands& operands, const SlidingWindow& window) {
+    return {PictureShape::of(operands.input().shape), PictureShape::of(operands.output().shape), window};
   }
 
   bool is_padded() const {
     return detail::is_padded(window.rows.slide, in.height, out.height) ||
            detail::is_padded(window.columns.slide, in.width, out.width);
   }
+
+  Layer layer(const Operands& operands) const {
+    const bool along_time = in.width == 1 && window.columns.is_pointwise();
+    Layer result = along_time ? simple_layer("Conv1D", operands, {in.height, in.channels}, {out.height, out.channels})
+                              : simple_layer("Conv2D", operands, in.dims(), out.dims());
+    result.arguments.push_back(along_time ? spell(window.rows.slide) : spell(window));
+    return result;
+  }
 };
 
-Geometry geometry_of(const Operands& operands, const SlidingWindow& window) {
-  return {PictureShape::of(operands.input()), PictureShape::of(operands.output()), window};
-}
-
-Layer conv_layer(const Geometry& geometry, const Operands& operands, const Filters& filters,
-                 Target target) {
-  const int depth = filters.shape().depth;
-  if (geometry.out.pixels() == 1 && !geometry.is_padded() && depth == size_of(geometry.in.dims())) {
-    return dense_layer(operands, filters, target);
+Layer conv_layer(const Geometry& geometry, const Operands& operands, Activation activation, Target target) {
+  const auto& [in, out, window] = geometry;
+  const int depth = depth_of(operands);
+  const Packed packed = pack(operands, activation, {target, out.pixels()});
+  if (out.pixels() == 1 && !geometry.is_padded() && depth == size_of(in.dims())) {
+    return with_weights(simple_layer("Dense", operands, {depth}, {out.channels}), operands, activation, packed);
   }
-  const Packed packed = pack_matrix(filters, geometry.out.pixels(), target);
-  const bool whole = detail::patches_are_whole(geometry.window.rows.slide,
-                                               geometry.window.columns.slide, geometry.is_padded());
-  Layer layer = geometry.layer("Conv2D");
-  layer.leads[0] = detail::conv_lead(layer.leads[0], geometry.out.channels);
-  layer.workspace_bytes = detail::conv_workspace_bytes(depth, whole, packed.has_panel);
-  return with_weights(layer, operands, filters, packed);
+  const int bytes = bytes_of(operands.output().type);
+  const int row_lead = detail::row_lead(window.rows.slide, {in.height, in.width * in.channels * bytes},
+                                        {out.height, out.width * out.channels * bytes});
+  const bool whole = detail::patches_are_whole(window.rows.slide, window.columns.slide, geometry.is_padded());
+  Layer layer = geometry.layer(operands);
+  layer.leads = {detail::conv_lead(row_lead, out.channels * bytes)};
+  layer.workspace_bytes = detail::conv_workspace_bytes(depth * bytes, whole, packed.panel);
+  return with_weights(layer, operands, activation, packed);
 }
 
 }  // namespace
 
-/// Several rows of input are the pixels of a 1x1 convolution, which loads each weight once for
-/// four.
+/// Several rows of input are the steps of a convolution, which loads each weight once for four.
 Layer lower(const op::Dense& dense, const Operands& operands, Target target) {
-  const Filters filters(operands, dense.activation);
-  const layout::Shape shape = filters.shape();
-  const int rows = operands.input().size() / shape.depth;
-  return conv_layer({{rows, 1, shape.depth}, {rows, 1, shape.channels}, {}}, operands, filters,
-                    target);
+  const int depth = depth_of(operands);
+  const int rows = operands.input().size() / depth;
+  return conv_layer({{rows, 1, depth}, {rows, 1, operands.output().shape.back()}, {}}, operands, dense.activation, target);
 }
 
 Layer lower(const op::Conv& conv, const Operands& operands, Target target) {
-  const Filters filters(operands, conv.activation);
-  return over_batch(conv_layer(geometry_of(operands, conv.window), operands, filters, target),
-                    operands);
+  return over_batch(conv_layer(Geometry::of(operands, conv.window), operands, conv.activation, target), operands);
 }
 
 /// On one input channel it is an ordinary convolution, which is faster.
 Layer lower(const op::Depthwise& depthwise, const Operands& operands, Target target) {
-  const Filters filters(operands, depthwise.activation);
-  const Geometry geometry = geometry_of(operands, depthwise.window);
-  const int channels = geometry.in.channels;
-  if (channels == 1) return over_batch(conv_layer(geometry, operands, filters, target), operands);
-  Layer layer = geometry.layer("DepthwiseConv2D");
-  layer.lead_granule = channels;
-  layer.workspace_bytes = detail::depthwise_workspace_bytes(filters.shape().depth, channels);
-  return over_batch(with_weights(layer, operands, filters, pack_taps(filters, target)), operands);
+  const Tensor& input = operands.input();
+  const int channels = input.shape.back();
+  if (channels == 1) return lower(op::Conv{depthwise.window, depthwise.activation}, operands, target);
+
+  const bool multiplies = operands.output().shape.back() != channels;
+  const Packed packed = input.is_float() ? pack_floats(float_filters(operands), {multiplies ? Target::kPortable : target})
+                                         : pack_taps(Filters(operands, depthwise.activation), target);
+  Layer layer = window_layer("DepthwiseConv2D", operands, depthwise.window);
+  layer.lead_granule = input.is_float() ? 1 : channels;
+  layer.workspace_bytes = detail::depthwise_workspace_bytes(depth_of(operands), channels * bytes_of(input.type));
+  return over_batch(with_weights(layer, operands, depthwise.activation, packed), operands);
 }
 
 }  // namespace kilonet::compiler

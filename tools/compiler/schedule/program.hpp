@@ -1,82 +1,69 @@
-// A model as the library runs it: layer types, their constants and their places in scratch.
+// A model as the library runs it: layer types, their constants and the places of their operands.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "kilonet/model/place.hpp"
+#include "schedule/layer.hpp"
 
 namespace kilonet::compiler {
 
-enum class Target { kPortable, kCortexM4, kCortexM0Plus };
+using detail::Area;
 
-/// A member of a layer's constants, as C++: one value, or an array's elements.
-struct Field {
-  std::string name;
-  std::variant<std::string, std::vector<std::string>> value;
+struct Place {
+  Area area = Area::kScratch;
+  /// In the constants, the index of a stored tensor.
+  int offset = 0;
 };
-
-/// A member of the model's constants.
-struct Constants {
-  std::vector<Field> fields;
-  int bytes = 0;
-  int alignment = 1;
-};
-
-/// A layer of the library, chosen for one node.
-struct Layer {
-  std::string name;  ///< Of the template.
-  std::vector<std::string> arguments;
-  int batch = 1;
-  std::string kernel;  ///< The weight layout, for reports.
-  Constants constants;
-  std::vector<TensorId> inputs;
-  /// For each input, the layer's kLead.
-  std::vector<int> leads;
-  /// The layer is fastest if an overlapping output starts a multiple of this before its input.
-  int lead_granule = 1;
-  int workspace_bytes = 0;
-  std::int64_t macs = 0;
-};
-
-/// A constant tensor that a layer reads as an input.
-struct StoredTensor {
-  std::string identifier;
-  Tensor tensor;
-};
-
-/// An offset in scratch, or the identifier of a stored tensor.
-using Place = std::variant<int, std::string>;
 
 struct Step {
+  /// The name of the layer's type, and in lower case that of its constants.
   std::string identifier;
-  /// The layers of the file whose work this is. The last is the main one.
+  /// Whether an earlier step has the same layer, and holds its constants.
+  bool repeats = false;
+  SourceLayer source;
+  /// With the layers whose work it took over, in the file's order.
   std::vector<SourceLayer> sources;
   Layer layer;
   Tensor output;
-  /// The inputs, the output, and the workspace if there is one.
+  /// The inputs, the outputs, and the workspace if there is one.
   std::vector<Place> places;
+
+  int weight_bytes() const { return repeats ? 0 : layer.constants.bytes; }
 };
 
 struct Port {
   Tensor tensor;
-  int offset = 0;
+  Place place;
 };
 
-struct Program {
+struct ScheduleOptions {
   Target target = Target::kCortexM4;
+  /// Inputs and outputs get memory of their own.
+  bool keep_io = false;
+  /// The count of runs after which the state is initial again, or 0 for never.
+  int reset_period = 0;
+};
+
+/// Suits a stored tensor of any type.
+inline constexpr int kStoredAlignment = 4;
+
+struct Program {
+  ScheduleOptions options;
   std::vector<Step> steps;
-  std::vector<StoredTensor> stored;
+  /// The steps that write the initial state.
+  std::vector<Step> starts;
+  /// The constant tensors that layers read as inputs.
+  std::vector<Tensor> stored;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  int scratch_bytes = 0;
+  detail::ByArea<int> bytes = {};
 };
 
 /// Chooses a layer for each node of a simplified graph, and plans the memory.
-Program schedule(const Graph& graph, Target target);
+Program schedule(Graph graph, const ScheduleOptions& options);
 
 /// The size of the model's constants as one struct: the steps' in order, then the stored tensors.
 std::int64_t weight_bytes(const Program& program);

@@ -2,37 +2,53 @@
 
 #include <fmt/format.h>
 
-#include <vector>
+#include <algorithm>
+#include <cfloat>
+
+#include "support/refusal.hpp"
 
 namespace kilonet::compiler {
-namespace {
 
-std::string spell_axis(const detail::Slide& slide) {
+std::string spell(const detail::Slide& slide) {
   constexpr int kDefaults[] = {0, 1, 0, 1};
   std::vector<int> arguments = {slide.size, slide.stride, slide.padding, slide.dilation};
   while (arguments.size() > 1 && arguments.back() == kDefaults[arguments.size() - 1]) {
     arguments.pop_back();
   }
-  return fmt::format("Axis<{}>", fmt::join(arguments, ", "));
+  return fmt::format("Axis<{}>", spell(arguments));
 }
 
-}  // namespace
+std::string spell(ElementType type) {
+  constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16"};
+  if (type > ElementType::kInt16) refuse("{} is not supported at run time; export the model in float32 or int8", name_of(type));
+  return kFormats[static_cast<int>(type)];
+}
 
 std::string spell_tensor(ElementType type, const Shape& shape) {
-  const char* const format = type == ElementType::kFloat32 ? "Float32"
-                             : type == ElementType::kUint8 ? "Uint8"
-                                                           : "Int8";
-  return fmt::format("Tensor<{}{}{}>", format, shape.empty() ? "" : ", ", fmt::join(shape, ", "));
+  return fmt::format("Tensor<{}{}{}>", spell(type), shape.empty() ? "" : ", ", spell(shape));
 }
 
+std::string spell(Function function) {
+  constexpr const char* kNames[] = {"Identity", "Clamp", "LeakyRelu", "Threshold", "Logistic", "Tanh", "HardSigmoid", "HardSwish", "Silu", "Elu", "Gelu", "GeluTanh", "Softplus", "Softsign", "Exp", "Abs", "Erf", "Log", "Sqrt", "Power"};
+  static_assert(std::size(kNames) == static_cast<int>(Function::kPower) + 1);
+  return std::string("function::") + kNames[static_cast<int>(function)];
+}
+
+std::string spell(const std::vector<int>& values) { return fmt::to_string(fmt::join(values, ", ")); }
+
 std::string spell(const SlidingWindow& window) {
-  const std::string rows = spell_axis(window.rows.slide);
-  const std::string columns = spell_axis(window.columns.slide);
+  const std::string rows = spell(window.rows.slide);
+  const std::string columns = spell(window.columns.slide);
   return fmt::format("Window<{}>", rows == columns ? rows : rows + ", " + columns);
 }
 
 std::string spell(Bounds<std::int8_t> bounds) {
   return fmt::format("{{{}, {}}}", int{bounds.low}, int{bounds.high});
+}
+
+std::string spell(Activation bounds) {
+  if (bounds.is_none()) return "{}";
+  return fmt::format("{{{}{}}}", spell(bounds.low), bounds.high == INFINITY ? "" : ", " + spell(bounds.high));
 }
 
 std::string spell(Multiplier multiplier) {
@@ -43,8 +59,16 @@ std::string spell(Rescale rescale) {
   return fmt::format("{{{}, {}}}", spell(rescale.multiplier), rescale.zero_point);
 }
 
+Field table_field(const std::string& name, const std::vector<std::int32_t>& table) {
+  std::vector<std::string> values;
+  values.reserve(table.size());
+  for (const std::int32_t value : table) values.push_back(std::to_string(value));
+  return {name, values};
+}
+
 std::string spell(float value) {
-  const std::string digits = fmt::to_string(value);
+  if (std::isnan(value)) refuse("one of its parameters is NaN; export the model again");
+  const std::string digits = fmt::to_string(std::clamp(value, -FLT_MAX, FLT_MAX));
   return digits + (digits.find_first_of(".e") == std::string::npos ? ".0F" : "F");
 }
 

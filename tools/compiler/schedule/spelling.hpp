@@ -3,23 +3,37 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
-#include "graph/graph.hpp"
 #include "kilonet/numeric/rescale.hpp"
+#include "schedule/layer.hpp"
 
 namespace kilonet::compiler {
+
+/// The format, as "Int8".
+std::string spell(ElementType type);
 
 /// As "Tensor<Int8, 25, 5, 64>".
 std::string spell_tensor(ElementType type, const Shape& shape);
 
-/// As "Window<Axis<3, 2>, Axis<1>>", without the arguments that have their default.
+/// As "Axis<3, 2>" and "Window<Axis<3, 2>, Axis<1>>", without the arguments that have their default.
+std::string spell(const detail::Slide& slide);
 std::string spell(const SlidingWindow& window);
 
+/// As "function::Tanh".
+std::string spell(Function function);
+
+/// As "1, 2, 3".
+std::string spell(const std::vector<int>& values);
+
 std::string spell(Bounds<std::int8_t> bounds);
+std::string spell(Activation bounds);
 std::string spell(Multiplier multiplier);
 std::string spell(Rescale rescale);
 
-/// The shortest literal that reads back as the same float.
+/// The shortest literal that reads back as the same float. An infinity becomes the largest float.
 std::string spell(float value);
+
+Field table_field(const std::string& name, const std::vector<std::int32_t>& table);
 
 }  // namespace kilonet::compiler

@@ -30,16 +30,24 @@ auto concerning(const std::string& subject, Work work) {
   }
 }
 
+/// Thrown for a layer whose input is missing, since the layer that writes it was refused.
+struct AfterRefusal : std::exception {};
+
 /// Collects the refusals of several layers, so that one message lists them all.
 class LayerRefusals {
  public:
+  /// Returns whether `work` came to its end.
   template <typename Work>
-  void attempt(const std::string& layer, Work work) {
+  bool attempt(const std::string& layer, Work work) {
     try {
       work();
+      return true;
     } catch (const Refusal& refusal) {
       messages_.push_back(fmt::format("{}: {}", layer, refusal.what()));
+    } catch (const AfterRefusal&) {
+      if (messages_.empty()) throw;
     }
+    return false;
   }
 
   void throw_if_any() const {

@@ -12,7 +12,7 @@ namespace kilonet::detail::cortex_m4 {
 ///   r0 a   r1 b   r2 out   r3 loop count   r4, r5 the zero points, negated and shifted
 ///   r6, r7 b's mantissa and shift   r8, r9, r10 the output's mantissa, shift and zero point
 ///   r11, r12 a value of a and of b   lr the result
-template <int Count, int AStep, int BStep>
+template <Signs Which, int Count, int AStep, int BStep>
 KILONET_TILE void add(const Byte* /*a*/, const Byte* /*b*/, Byte* /*out*/,
                       const AddRescale& /*rescale*/) noexcept {
   asm(R"(
@@ -29,7 +29,15 @@ KILONET_TILE void add(const Byte* /*a*/, const Byte* /*b*/, Byte* /*out*/,
         smmulr lr, r12, r6
         add lr, lr, r12, asr #31
         asrs lr, lr, r7
-        adc r11, r11, lr
+        .if %c[a_less_b]
+          adc lr, lr, #0
+          sub r11, r11, lr
+        .elseif %c[b_less_a]
+          adc lr, lr, #0
+          sub r11, lr, r11
+        .else
+          adc r11, r11, lr
+        .endif
         add r11, r11, r11
         smmulr lr, r11, r8
         add lr, lr, r11, asr #31
@@ -65,7 +73,7 @@ KILONET_TILE void add(const Byte* /*a*/, const Byte* /*b*/, Byte* /*out*/,
 
     .purgem outputs
   )" ::[count] "i"(Count),
-      [a_step] "i"(AStep), [b_step] "i"(BStep));
+      [a_step] "i"(AStep), [b_step] "i"(BStep), [a_less_b] "i"(int{Which == Signs::kALessB}), [b_less_a] "i"(int{Which == Signs::kBLessA}));
 }
 
 }  // namespace kilonet::detail::cortex_m4

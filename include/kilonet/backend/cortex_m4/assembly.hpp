@@ -10,6 +10,12 @@
 #define KILONET_DETAIL_CORTEX_M4 0
 #endif
 
+#if defined(__thumb2__) && defined(__ARM_FP) && (__ARM_FP & 4)
+#define KILONET_DETAIL_FPU 1
+#else
+#define KILONET_DETAIL_FPU 0
+#endif
+
 // Stack protectors and coverage counters would overwrite the arguments.
 #if __has_attribute(no_stack_protector)
 #define KILONET_DETAIL_UNPROTECTED no_stack_protector,

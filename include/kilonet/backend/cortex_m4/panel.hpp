@@ -107,14 +107,27 @@ KILONET_TILE void multiply_panel(const Byte* /*panel*/, const Word* /*weights*/,
       two_pixels r4, r5, r6, r7, 0
       two_pixels r8, r9, r10, r11, 0
     .endm
+    .set .Lbytes, 1 + 3 * %c[sums]
+    .macro put sum, base, offset
+      .if %c[sums]
+        str \sum, [\base, #\offset]
+      .else
+        strb \sum, [\base, #\offset]
+      .endif
+    .endm
     .macro emit sum, pixel, channel
-      requantise \sum, r2, r3, r12, r0
-      .if \pixel * %c[channels] + \channel < 4096
-        strb \sum, [lr, #\pixel * %c[channels] + \channel]
+      .if !%c[sums]
+        .if \pixel == 0; ldm r1!, {r2, r3, r12}; .endif
+        requantise \sum, r2, r3, r12, r0
+      .elseif %c[paired]
+        asr \sum, \sum, #8
+      .endif
+      .if (\pixel * %c[channels] + \channel) * .Lbytes < 4096
+        put \sum, lr, (\pixel*%c[channels]+\channel)*.Lbytes
       .else
         mov r0, lr
-        advance r0, \pixel*%c[channels]
-        strb \sum, [r0, #\channel]
+        advance r0, \pixel*%c[channels]*.Lbytes
+        put \sum, r0, \channel*.Lbytes
       .endif
     .endm
 
@@ -145,15 +158,13 @@ KILONET_TILE void multiply_panel(const Byte* /*panel*/, const Word* /*weights*/,
     .endif
 
     ldr lr, [sp, #8]
-    ldm r1!, {r2, r3, r12}
     emit r4, 0, 0; emit r6, 1, 0; emit r8, 2, 0; emit r10, 3, 0
-    add r4, lr, #2
+    add r4, lr, #2 * .Lbytes
     .if %c[channels] & 1
       ldr r6, [sp, #4]
       cmp r4, r6
       bhi 3f
     .endif
-    ldm r1!, {r2, r3, r12}
     emit r5, 0, 1; emit r7, 1, 1; emit r9, 2, 1; emit r11, 3, 1
     str r4, [sp, #8]
     ldrd r0, r6, [sp]
@@ -163,10 +174,10 @@ KILONET_TILE void multiply_panel(const Byte* /*panel*/, const Word* /*weights*/,
     add sp, #16
     pop {r4-r11, pc}
 
-    .purgem two_pixels; .purgem one_quad; .purgem emit
+    .purgem two_pixels; .purgem one_quad; .purgem put; .purgem emit
   )")::[paired] "i"(int{Layout::kPaired}),
       [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
-      [quads] "i"(Quads), [channels] "i"(Channels));
+      [sums] "i"(int{Layout::kGivesSums}), [quads] "i"(Quads), [channels] "i"(Channels));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -7,11 +7,11 @@
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
 
-/// 21 cycles for the 16 multiply-adds of a Paired quad of four channels. It needs no workspace, and
+/// 20.5 cycles for the 16 multiply-adds of a Paired quad of four channels. It needs no workspace, and
 /// reads no byte beyond the inputs.
 ///
 ///   r0 inputs   r1 weights   r2, r3 the two forms of a quad   r4 to r7 a word of each channel
-///   r8 to r11 sums   r12 spare   lr loop count   stack: inputs, out, out_end
+///   r8 to r11 sums   r12 the next quad, or spare   lr loop count   stack: inputs, out, out_end
 template <typename Layout, int Depth, int Remainder>
 KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, Byte* /*out*/,
                                const Byte* /*out_end*/) noexcept {
@@ -43,11 +43,11 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
         smlad \sum, r3, \word, \sum
       .endif
     .endm
-    .macro one_quad
+    .macro one_quad bytes
       load_block r4, r5, r6, r7
-      sxtb16 r2, r3
+      sxtb16 r2, \bytes
       .if %c[paired]
-        eor r3, r3, #0x007F007F
+        eor r3, \bytes, #0x007F007F
       .else
         sxtb16 r3, r3, ror #8
       .endif
@@ -56,8 +56,13 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
     .macro quads count
       .set .Lat, 0
       .rept \count
-        ldr r3, [r0, #.Lat]
-        one_quad
+        .if %c[paired] && (.Lat & 4)
+          one_quad r12
+        .else
+          ldr r3, [r0, #.Lat]
+          .if %c[paired] && .Lat + 4 < 4 * \count; ldr r12, [r0, #.Lat + 4]; .endif
+          one_quad r3
+        .endif
         .set .Lat, .Lat + 4
       .endr
     .endm
@@ -67,9 +72,14 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
           cmp r2, r7
           bhi 3f
         .endif
-        ldm r1!, {r4, r5, r6}
-        requantise \sum, r4, r5, r6, r12
-        strb \sum, [r3, #\channel]
+        .if %c[sums]
+          .if %c[paired]; asr \sum, \sum, #8; .endif
+          str \sum, [r3, #4 * \channel]
+        .else
+          ldm r1!, {r4, r5, r6}
+          requantise \sum, r4, r5, r6, r12
+          strb \sum, [r3, #\channel]
+        .endif
       .endif
     .endm
 
@@ -97,11 +107,11 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
       orr r3, r3, r2, lsl #16
     .endif
     .if %c[depth] & 3
-      one_quad
+      one_quad r3
     .endif
 
     ldm sp, {r0, r3, r7}
-    adds r2, r3, #%c[block]
+    adds r2, r3, #%c[block] * (1 + 3 * %c[sums])
     str r2, [sp, #4]
     emit r8, 0; emit r9, 1; emit r10, 2; emit r11, 3
     cmp r2, r7
@@ -113,7 +123,7 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
     .purgem load_block; .purgem weigh; .purgem one_quad; .purgem quads; .purgem emit
   )")::[paired] "i"(int{Layout::kPaired}),
       [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
-      [block] "i"(Layout::kBlockChannels), [depth] "i"(Depth), [remainder] "i"(Remainder));
+      [sums] "i"(int{Layout::kGivesSums}), [block] "i"(Layout::kBlockChannels), [depth] "i"(Depth), [remainder] "i"(Remainder));
 }
 
 }  // namespace kilonet::detail::cortex_m4

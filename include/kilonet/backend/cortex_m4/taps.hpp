@@ -102,7 +102,7 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
     .purgem load_lanes; .purgem load_inputs; .purgem emit
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
       [record] "i"(4 * Layout::block_words(Taps)), [taps] "i"(Taps), [lanes] "i"(Lanes),
-      [multiplier] "i"(Multiplier), [entry] "i"(kTapEntryBytes));
+      [multiplier] "i"(Multiplier), [entry] "i"(kAddressBytes));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -18,17 +18,25 @@ struct AddRescale {
   Rescale output;
 };
 
-namespace detail::portable {
+namespace detail {
+
+/// Which of the two terms is subtracted, if any.
+enum class Signs { kSum, kALessB, kBLessA };
+
+namespace portable {
 
 /// `Count` outputs. A step is 1, or 0 for an operand that repeats one value.
-template <int Count, int AStep, int BStep>
+template <Signs Which, int Count, int AStep, int BStep>
 void add(const Byte* a, const Byte* b, Byte* out, const AddRescale& rescale) noexcept {
   for (int i = 0; i < Count; ++i) {
     const std::int32_t a_steps = load<std::int8_t>(a, i * AStep) - rescale.a_zero_point;
     const std::int32_t b_steps = load<std::int8_t>(b, i * BStep) - rescale.b_zero_point;
-    store(out, i, rescale.output(a_steps * (1 << 19) + rescale.b_multiplier(b_steps * (1 << 20))));
+    const std::int32_t a_term = a_steps * (1 << 19);
+    const std::int32_t b_term = rescale.b_multiplier(b_steps * (1 << 20));
+    store(out, i, rescale.output((Which == Signs::kBLessA ? -a_term : a_term) + (Which == Signs::kALessB ? -b_term : b_term)));
   }
 }
 
-}  // namespace detail::portable
+}  // namespace portable
+}  // namespace detail
 }  // namespace kilonet

@@ -8,9 +8,6 @@
 
 namespace kilonet::detail {
 
-/// Bytes of an entry in a table of tap addresses. The same everywhere, as sizes must be.
-inline constexpr int kTapEntryBytes = 8;
-
 /// Output rows of a 3x3 window, for `slide_3x3`. The assembly reads the members in this order.
 struct Strip {
   std::int32_t padded_top;     ///< 1 for a first row whose window starts in the padding, else 0.
@@ -46,7 +43,7 @@ void weigh_taps(const Byte* taps, const Word* weights, Byte* out, int begin, int
     auto sum = Layout::bias(weights, Taps, output);
     using Sum = decltype(sum);
     for (int tap = 0; tap < Taps; ++tap) {
-      const auto* pixel = load<const Byte*>(taps + Layout::position(Taps, tap) * kTapEntryBytes);
+      const auto* pixel = load<const Byte*>(taps + Layout::position(Taps, tap) * kAddressBytes);
       sum += Sum{load<In>(pixel, channel)} * Layout::weight(weights, Taps, output, tap);
     }
     store(out, output, Layout::finish(weights, Taps, output, sum));

@@ -35,30 +35,34 @@ void expand(const Byte* inputs, Byte* panel) noexcept {
   }
 }
 
-/// One channel of the block at `block`. `forms(quad, which)` gives the input's two forms.
+/// A channel of the block at `block`, as a byte or a sum. `forms(quad, which)` gives the input's two forms.
 template <typename Layout, int Quads, typename Forms>
-KILONET_INLINE Byte block_output(const Word* block, int channel, Forms forms) noexcept {
+KILONET_INLINE auto block_output(const Word* block, int channel, Forms forms) noexcept {
   constexpr int kBlock = Layout::kBlockChannels;
   Word sum = block[channel];
   for (int quad = 0; quad < Quads; ++quad) {
     const Word weights = block[kBlock * (1 + quad) + channel];
     sum = quad_mac<Layout::kPaired>(forms(quad, 0), forms(quad, 1), weights, sum);
   }
-  const auto stage = load<FusedConstants>(block + kBlock * (1 + Quads), channel);
-  return static_cast<Byte>(Layout::Stage::apply(static_cast<std::int32_t>(sum), stage));
+  const auto gained = static_cast<std::int32_t>(sum);
+  if constexpr (Layout::kGivesSums) {
+    return gained >> Layout::Stage::kGainBits;
+  } else {
+    return Layout::Stage::apply(gained, load<FusedConstants>(block + kBlock * (1 + Quads), channel));
+  }
 }
 
-/// Four pixels of `Channels` bytes each. The first one's channels to compute are [out, out_end).
+/// Four pixels of `Channels` results each. The first one's channels to compute are [out, out_end).
 template <typename Layout, int Quads, int Channels>
 void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
                     const Byte* out_end) noexcept {
-  for (int channel = 0; out + channel != out_end; ++channel) {
+  for (int channel = 0; out + channel * (Layout::kGivesSums ? 4 : 1) != out_end; ++channel) {
     const Word* const block = weights + channel / 2 * Layout::block_words(4 * Quads);
     for (int pixel = 0; pixel < 4; ++pixel) {
       const auto forms = [=](int quad, int which) {
         return load<Word>(panel, 8 * quad + 4 * which + pixel);
       };
-      out[pixel * Channels + channel] = block_output<Layout, Quads>(block, channel % 2, forms);
+      store(out, pixel * Channels + channel, block_output<Layout, Quads>(block, channel % 2, forms));
     }
   }
 }
@@ -72,9 +76,9 @@ void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
     const Word bytes = load_quad(inputs + 4 * quad, Depth - 4 * quad);
     return which == 0 ? even_bytes(bytes) : second_form<Layout::kPaired>(bytes);
   };
-  for (int channel = 0; out + channel != out_end; ++channel) {
+  for (int channel = 0; out + channel * (Layout::kGivesSums ? 4 : 1) != out_end; ++channel) {
     const Word* const block = weights + channel / kBlock * Layout::block_words(Depth);
-    out[channel] = block_output<Layout, divide_up(Depth, 4)>(block, channel % kBlock, forms);
+    store(out, channel, block_output<Layout, divide_up(Depth, 4)>(block, channel % kBlock, forms));
   }
 }
 

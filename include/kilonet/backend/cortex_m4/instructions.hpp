@@ -1,0 +1,32 @@
+// Instructions that compilers do not reliably find. backend/portable/instructions.hpp specifies them.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/backend/cortex_m4/assembly.hpp"
+#include "kilonet/tensor/memory.hpp"
+
+#if KILONET_DETAIL_CORTEX_M4
+namespace kilonet::detail::cortex_m4 {
+
+KILONET_INLINE std::int32_t saturate_to_16(std::int32_t value) noexcept {
+  asm("ssat %0, #16, %1" : "=r"(value) : "r"(value) : "cc");
+  return value;
+}
+
+KILONET_INLINE std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexcept {
+  asm("smmulr %0, %1, %2" : "=r"(a) : "r"(a), "r"(b));
+  return a;
+}
+
+KILONET_INLINE Word clamp_bytes(Word values, Word low, Word high) noexcept {
+  Word spare = 0;
+  asm("ssub8 %1, %0, %2; sel %0, %0, %2; ssub8 %1, %0, %3; sel %0, %3, %0"
+      : "+&r"(values), "=&r"(spare)
+      : "r"(low), "r"(high)
+      : "cc");
+  return values;
+}
+
+}  // namespace kilonet::detail::cortex_m4
+#endif

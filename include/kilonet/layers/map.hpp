@@ -1,0 +1,38 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kilonet/numeric/functions.hpp"
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// The count is a value, so that layers of all sizes share one copy of a function.
+template <typename Function>
+KILONET_KERNEL void map_floats(const Byte* in, Byte* out, int count,
+                               const function::Parameters parameters) noexcept {
+  for (int i = 0; i < count; ++i) store(out, i, Function::of(load<float>(in, i), parameters));
+}
+
+}  // namespace detail
+
+/// One of kilonet::function, value by value.
+template <typename InputT, typename OutputT, typename Function>
+struct Map {
+  static_assert(std::is_same_v<typename InputT::Format, Float32> && std::is_same_v<InputT, OutputT>,
+                "kilonet::Map: use Float32 and one shape for both tensors, or Lookup for 8 bits");
+
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = function::Parameters;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = 0;
+
+  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+ detail::map_floats<Function>(in, out, Input::kSize, constants);
+}
+};
+
+}  // namespace kilonet

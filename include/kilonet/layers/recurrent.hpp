@@ -1,0 +1,189 @@
+// What Gru, Lstm and SimpleRnn share: the walk through time, and the state.
+#pragma once
+
+#include <type_traits>
+
+#include "kilonet/backend/matrix.hpp"
+#include "kilonet/numeric/functions.hpp"
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet {
+
+/// Either way, the output of a step lies at the time of its input.
+enum class Direction { kForward, kBackward };
+
+/// The options of a recurrent layer. Gates take `GateT`, an LSTM's memory `RecallT`, and all else `ActivationT`.
+template <Direction Way = Direction::kForward, typename ActivationT = function::Tanh,
+          typename GateT = function::Logistic, typename RecallT = ActivationT>
+struct Recurrence {
+  static constexpr Direction kDirection = Way;
+  using Activation = ActivationT;
+  using Gate = GateT;
+  using Recall = RecallT;
+};
+
+/// What a float cell holds beside its weights.
+struct CellParameters {
+  function::Parameters activation;
+  function::Parameters gate;
+  function::Parameters recall;
+  Bounds<float> memory;  ///< Of an LSTM's cell state.
+};
+
+namespace detail {
+
+/// The layout that gives 32-bit sums for any weights.
+template <typename Format>
+using SumsFor = std::conditional_t<std::is_same_v<Format, Float32>, layout::Interleaved<8>,
+                                   layout::SplitSums<4>>;
+
+/// The panel, the sums of the inputs of one step or four, and the sums of the hidden state.
+constexpr int recurrent_workspace_bytes(Panel panel, int features, int sums) noexcept {
+  return panel_bytes(panel, features) + 4 * sums * ((panel == Panel::kNone ? 1 : kPanelPixels) + 1);
+}
+
+/// A forward step has read its input before it writes.
+constexpr int recurrent_lead(Direction direction, int in_bytes, int out_bytes) noexcept {
+  return direction == Direction::kForward ? greater(out_bytes - in_bytes, 0) : out_bytes;
+}
+
+/// The state of one sequence. Only an LSTM has a memory.
+struct CellState {
+  Byte* hidden;
+  Byte* memory;
+};
+
+/// The input is [time, features], or [batch, time, features]. An output of the same rank is the
+/// whole sequence; one without the time axis is the last step.
+///
+/// A `Cell` has kSums sums for each step, gate after gate, and kHiddenWords words of weights.
+/// `step` takes the sums of an input to the next state, and `start` writes the state for real 0.
+template <typename Cell, typename InputT, typename OutputT, Direction Way, typename Layout>
+class Recurrent {
+  static_assert(InputT::kRank >= 2 && InputT::kRank <= 3 && OutputT::kRank <= InputT::kRank,
+                "kilonet: a recurrent layer takes [time, features], perhaps after a batch");
+  static constexpr int kFeatures = InputT::dim(InputT::kRank - 1);
+  static constexpr int kSteps = InputT::dim(InputT::kRank - 2);
+  static constexpr int kBatch = InputT::kSize / kSteps / kFeatures;
+  static constexpr bool kSequence = OutputT::kRank == InputT::kRank;
+  static constexpr int kStepBytes = InputT::kBytes / kBatch / kSteps;
+  static constexpr int kHiddenBytes = Cell::kUnits * kSizeOf<typename OutputT::Raw>;
+  static constexpr int kMemoryBytes = Cell::kUnits * Cell::kMemoryValueBytes;
+  static constexpr int kSumsBytes = 4 * Cell::kSums;
+  static_assert(OutputT::kSize == kBatch * (kSequence ? kSteps : 1) * Cell::kUnits,
+                "kilonet: give a recurrent layer's output the input's batch and time, or no time");
+
+  /// An expanded panel reads whole quads.
+  static constexpr bool kByPanels = Layout::kPanel != Panel::kNone && kStepBytes % 4 == 0;
+  static constexpr int kPanelBytes = panel_bytes(Layout::kPanel, kFeatures);
+  using Projection = Matrix<Layout, Cell::kSums, kFeatures>;
+
+ public:
+  using Input = InputT;
+  using Output = OutputT;
+
+  /// The hidden state, and an LSTM's memory.
+  using Hidden = Tensor<typename Output::Format, kBatch, Cell::kUnits>;
+  using Memory = Tensor<typename Cell::MemoryFormat, kBatch, Cell::kUnits>;
+  static constexpr bool kHasMemory = kMemoryBytes > 0;
+
+  struct Constants {
+    typename Cell::Parameters cell;
+    Word input_weights[static_cast<unsigned>(Layout::words({Cell::kSums, kFeatures}))];
+    Word hidden_weights[static_cast<unsigned>(Cell::kHiddenWords)];
+  };
+
+  static constexpr int kStepWorkspaceBytes =
+      recurrent_workspace_bytes(Layout::kPanel, kFeatures, Cell::kSums);
+  static constexpr int kWorkspaceBytes = kStepWorkspaceBytes + kMemoryBytes + kHiddenBytes;
+  static constexpr int kLead = recurrent_lead(Way, Input::kBytes, Output::kBytes);
+
+  /// Each sequence starts from a state of 0.
+  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
+                                 Byte* workspace) noexcept {
+    Byte* const memory = workspace + kStepWorkspaceBytes;
+    const CellState state = {memory + kMemoryBytes, memory};
+    for (int item = 0; item < kBatch; ++item) {
+      Cell::start(constants.cell, state);
+      advance(constants, in + item * (Input::kBytes / kBatch),
+              out + item * (Output::kBytes / kBatch), state, workspace);
+    }
+  }
+
+  /// Each sequence goes on from its row of `state`, and leaves its last state there.
+  KILONET_INLINE static void resume(const Constants& constants, const Byte* in, Byte* out,
+                                    CellState state, Byte* workspace) noexcept {
+    for (int item = 0; item < kBatch; ++item) {
+      advance(constants, in + item * (Input::kBytes / kBatch),
+              out + item * (Output::kBytes / kBatch),
+              {state.hidden + item * kHiddenBytes, state.memory + item * kMemoryBytes}, workspace);
+    }
+  }
+
+ private:
+  KILONET_INLINE static constexpr int time_of(int step) noexcept {
+    return Way == Direction::kForward ? step : kSteps - 1 - step;
+  }
+
+  KILONET_KERNEL static void advance(const Constants& constants, const Byte* in, Byte* out,
+                                     CellState state, Byte* workspace) noexcept {
+    Byte* const hidden_sums = workspace + kPanelBytes;
+    for (int step = 0; step < kSteps; ++step) {
+      const Byte* const input_sums = project(constants, in, step, workspace);
+      Cell::step(constants.cell, constants.hidden_weights, input_sums, hidden_sums, state);
+      if (kSequence) copy<kHiddenBytes>(out + time_of(step) * kHiddenBytes, state.hidden);
+    }
+    if (!kSequence) copy<kHiddenBytes>(out, state.hidden);
+  }
+
+  /// The sums of a step's input. A panel computes those of four steps, with one pass over the weights.
+  KILONET_INLINE static const Byte* project(const Constants& constants, const Byte* in, int step,
+                                            Byte* workspace) noexcept {
+    Byte* const sums = workspace + kPanelBytes + kSumsBytes;
+    if constexpr (kByPanels) {
+      if (step < kSteps / kPanelPixels * kPanelPixels) {
+        if (step % kPanelPixels == 0) {
+          for (int pixel = 0; pixel < kPanelPixels; ++pixel) {
+            Projection::set_pixel(in + time_of(step + pixel) * kStepBytes, pixel, workspace);
+          }
+          Projection::panel(constants.input_weights, workspace, sums, {0, Cell::kSums});
+        }
+        return sums + step % kPanelPixels * kSumsBytes;
+      }
+    }
+    Projection::row(constants.input_weights, in + time_of(step) * kStepBytes, sums,
+                    {0, Cell::kSums});
+    return sums;
+  }
+};
+
+/// What the float cells share.
+template <int Units, int Gates, bool HasMemory>
+struct FloatCell {
+  using Parameters = CellParameters;
+  using MemoryFormat = Float32;
+  static constexpr int kUnits = Units;
+  static constexpr int kSums = Gates * Units;
+  static constexpr int kMemoryValueBytes = HasMemory ? 4 : 0;
+
+  KILONET_INLINE static void start(const Parameters& /*parameters*/, CellState state) noexcept {
+    fill<Word>(state.hidden, Units, 0);
+    if (HasMemory) fill<Word>(state.memory, Units, 0);
+  }
+
+  /// The sum of the input's and the hidden state's sums.
+  KILONET_INLINE static float total(const Byte* a, const Byte* b, int gate, int unit) noexcept {
+    return load<float>(a, gate * Units + unit) + load<float>(b, gate * Units + unit);
+  }
+};
+
+template <typename Output>
+inline constexpr int kUnitsOf = Output::dim(Output::kRank - 1);
+
+template <typename Input, typename Weight, typename Output>
+using FormatsOf = List<typename Input::Format, Weight, typename Output::Format>;
+
+using AllFloat32 = List<Float32, Float32, Float32>;
+
+}  // namespace detail
+}  // namespace kilonet

@@ -1,0 +1,123 @@
+// Reductions over each axis whose size is 1 in the output. Both tensors have the same rank.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/backend/reduce.hpp"
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// A 32-bit sum or a maximum for each output.
+constexpr int reduce_workspace_bytes(int outputs) noexcept { return 4 * outputs; }
+
+/// Takes the sum of the raw inputs to their mean.
+template <typename In, typename Out>
+struct MeanStage {
+  static_assert(kNever<In, Out>, "kilonet::Mean: unsupported formats; use Int8 or Float32");
+};
+
+template <>
+struct MeanStage<Int8, Int8> {
+  std::int32_t bias;  ///< -zero point * count
+  Rescale rescale;    ///< Its multiplier divides by the count too.
+
+  constexpr std::int8_t operator()(std::int32_t sum) const noexcept { return rescale(sum + bias); }
+};
+
+template <>
+struct MeanStage<Float32, Float32> {
+  float factor;  ///< 1 / count, or 1 for the sum itself.
+
+  constexpr float operator()(float sum) const noexcept { return sum * factor; }
+};
+
+struct NoStage {
+  template <typename Raw>
+  constexpr Raw operator()(Raw value) const noexcept { return value; }
+};
+
+template <typename Reduction, typename Stage, typename InputT, typename OutputT>
+class Reduce {
+  static_assert(
+      InputT::kRank == OutputT::kRank && InputT::kRank >= 2,
+      "kilonet::Mean: give both tensors one rank of 2 or more, with 1 on the reduced axes");
+  using Sum = typename Reduction::State;
+
+ public:
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = Stage;
+
+  static constexpr int kWorkspaceBytes = reduce_workspace_bytes(Output::kSize);
+  static constexpr int kLead = 0;
+
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                 Byte* workspace) noexcept {
+    begin(constants, workspace);
+    add<0>(in, workspace);
+    finish(constants, workspace, out);
+  }
+
+  // The same result from an input that arrives a row at a time: begin, add_row for each, finish.
+
+  static constexpr int kSumsBytes = kWorkspaceBytes;
+
+  KILONET_INLINE static void begin(const Constants& /*constants*/, Byte* sums) noexcept {
+    fill(sums, Output::kSize, Reduction::kStart);
+  }
+
+  static void add_row(const Constants& /*constants*/, const Byte* row, int index,
+                      Byte* sums) noexcept {
+    add<1>(row, sums + index * kSumsStep<0>);
+  }
+
+  KILONET_INLINE static void finish(const Constants& constants, const Byte* sums,
+                                    Byte* out) noexcept {
+    for (int i = 0; i < Output::kSize; ++i) {
+      store(out, i, constants(load<Sum>(sums, i)));
+    }
+  }
+
+ private:
+  static constexpr int kLast = Input::kRank - 1;
+
+  template <int Axis>
+  static constexpr int kSumsStep = Output::dim(Axis) == 1
+                                       ? 0
+                                       : Output::stride(Axis) * kSizeOf<Sum>;
+
+  template <int Pixels, int Channels>
+  KILONET_INLINE static void add_pixels(const Byte* in, Byte* sums) noexcept {
+    Reducer<Reduction, Channels, Pixels>::add(sums, in, Pixels, {0, Channels});
+  }
+
+  template <int Axis>
+  KILONET_INLINE static void add(const Byte* in, Byte* sums) noexcept {
+    constexpr int kSize = Input::dim(Axis);
+    constexpr bool kReduced = Output::dim(Axis) == 1;
+    static_assert(kReduced || Output::dim(Axis) == kSize,
+                  "kilonet::Mean: make each of the output's dimensions 1 or the input's");
+    if constexpr (Axis == kLast) {
+      add_pixels<kReduced ? kSize : 1, kReduced ? 1 : kSize>(in, sums);
+    } else if constexpr (kReduced && Input::stride(Axis) == Output::stride(Axis)) {
+      add_pixels<kSize, Input::stride(Axis)>(in, sums);
+    } else {
+      constexpr int kInStep = Input::stride(Axis) * kSizeOf<typename Input::Raw>;
+      for (int i = 0; i < kSize; ++i) add<Axis + 1>(in + i * kInStep, sums + i * kSumsStep<Axis>);
+    }
+  }
+};
+
+}  // namespace detail
+
+template <typename Input, typename Output>
+using Mean = detail::Reduce<detail::Sums<typename Input::Raw>, detail::MeanStage<typename Input::Format, typename Output::Format>, Input, Output>;
+
+/// Both tensors have one format.
+template <typename Input, typename Output>
+using ReduceMax = detail::Reduce<detail::Maxima<typename Input::Raw>, detail::NoStage, Input, Output>;
+
+}  // namespace kilonet

@@ -1,0 +1,129 @@
+#include "evaluate/evaluate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "evaluate/floats.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+std::string picked(const Tensor& input, const std::vector<int>& offsets) {
+  const std::size_t width = bytes_of(input.type);
+  std::string bytes;
+  for (const int offset : offsets) bytes.append(*input.data, offset * width, width);
+  return bytes;
+}
+
+std::string moved(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const Tensor& input = operands.input();
+  if (const auto* transpose = std::get_if<op::Transpose>(&operation)) {
+    return picked(input, walk_of(*transpose, input.shape).offsets());
+  }
+  if (const auto* slice = std::get_if<op::Slice>(&operation)) {
+    return picked(input, walk_of(*slice, input.shape).offsets());
+  }
+  if (const auto* gather = std::get_if<op::Gather>(&operation)) {
+    const int run = strides_of(input.shape)[gather->axis];
+    std::vector<int> offsets;
+    for (int first = 0; first < input.size(); first += run * input.shape[gather->axis]) {
+      for (const int index : gather->indices) {
+        for (int i = 0; i < run; ++i) offsets.push_back(first + index * run + i);
+      }
+    }
+    return picked(input, offsets);
+  }
+  const auto* concat = std::get_if<op::Concat>(&operation);
+  const std::size_t rows = concat == nullptr ? 1 : size_of(permuted(input.shape, axes_between(0, concat->axis)));
+  std::string bytes;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; operands.has_input(i); ++i) {
+      const std::string& part = *operands.input(i).data;
+      bytes.append(part, row * (part.size() / rows), part.size() / rows);
+    }
+  }
+  return bytes;
+}
+
+std::int64_t integer_result(op::Binary::Kind kind, std::int64_t a, std::int64_t b) {
+  using Kind = op::Binary::Kind;
+  std::int64_t result = 0;
+  if (kind == Kind::kGreater) return a > b ? 1 : 0;
+  if (kind == Kind::kMask) return b != 0 ? a : 0;
+  if (kind == Kind::kMaximum) return std::max(a, b);
+  if (kind == Kind::kMinimum) return std::min(a, b);
+  if (kind == Kind::kDiv && b != 0 && a != INT64_MIN) return a / b;
+  if (kind == Kind::kAdd && !__builtin_add_overflow(a, b, &result)) return result;
+  if (kind == Kind::kSub && !__builtin_sub_overflow(a, b, &result)) return result;
+  if (kind == Kind::kMul && !__builtin_mul_overflow(a, b, &result)) return result;
+  refuse("it has no result for the integers {} and {}; export the model again", a, b);
+}
+
+Integers integer_results(const op::Binary& binary, const Operands& operands) {
+  const auto repeated = [&](const Tensor& input) {
+    return permuted(input.integers(), Walk::repeating(input.shape, operands.output().shape).offsets());
+  };
+  Integers results = repeated(operands.input(0));
+  const Integers b = repeated(operands.input(1));
+  for (std::size_t i = 0; i < b.size(); ++i) results[i] = integer_result(binary.kind, results[i], b[i]);
+  return results;
+}
+
+}  // namespace
+
+bool can_evaluate(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  return moves_values(operation) || operands.output().is_float() ||
+         (operands.output().is_index() && is_one_of<op::Binary>(operation));
+}
+
+void evaluate(const Node& node, Graph& graph) {
+  const Operands operands = {graph, node};
+  Tensor& output = graph.tensors[node.output()];
+  if (moves_values(node.operation)) {
+    output.data = moved(operands);
+  } else if (output.is_index()) {
+    output.set_integers(integer_results(std::get<op::Binary>(node.operation), operands));
+  } else {
+    const std::vector<Floats> results = compute_floats(operands);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      graph.tensors[node.outputs[i]].set_floats(results.at(i));
+    }
+  }
+}
+
+Evaluator::Evaluator(Graph graph) : graph_(std::move(graph)) {
+  for (const Node& node : graph_.nodes) {
+    if (can_evaluate({graph_, node})) continue;
+    refuse("{} is quantised; use the float model", describe(node.source));
+  }
+  reset();
+}
+
+std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs) {
+  for (std::size_t i = 0; i < graph_.inputs.size(); ++i) {
+    Tensor& input = graph_.tensors[graph_.inputs[i]];
+    if (static_cast<int>(inputs.at(i).size()) != input.size()) {
+      refuse("input {} takes {} values, not {}", i, input.size(), inputs[i].size());
+    }
+    input.set_floats(inputs[i]);
+  }
+  for (const Node& node : graph_.nodes) evaluate(node, graph_);
+
+  std::vector<Floats> outputs;
+  for (const TensorId id : graph_.outputs) outputs.push_back(graph_.tensors[id].floats());
+  std::vector<std::string> left;
+  for (const State& state : graph_.states) left.push_back(*graph_.tensors[state.after].data);
+  for (std::size_t i = 0; i < left.size(); ++i) graph_.tensors[graph_.states[i].before].data = left[i];
+  return outputs;
+}
+
+void Evaluator::reset() {
+  for (const State& state : graph_.states) {
+    graph_.tensors[state.before].data = graph_.tensors[state.initial].data;
+  }
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,233 @@
+// A tensor is a matrix with a column for each run of its last axis.
+#include "evaluate/floats.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <stdexcept>
+
+namespace kilonet::compiler {
+namespace {
+
+using Matrix = Eigen::MatrixXf;
+
+Matrix matrix_of(const Tensor& tensor, int rows) {
+  return Eigen::Map<const Matrix>(tensor.floats().data(), rows, tensor.size() / rows);
+}
+
+Matrix matrix_of(const Tensor& tensor) { return matrix_of(tensor, tensor.shape.back()); }
+
+Floats values_of(const Matrix& matrix) { return {matrix.data(), matrix.data() + matrix.size()}; }
+
+Matrix mapped(const op::Unary& unary, const Matrix& x) {
+  return x.unaryExpr([&](float value) { return value_of(unary, value); });
+}
+
+Floats activated(Floats values, Activation activation) {
+  for (float& value : values) value = value_of({Function::kClamp, activation.low, activation.high}, value);
+  return values;
+}
+
+/// `weights` has a column for each channel.
+Matrix weighed(const Matrix& weights, const Matrix& bias, const Matrix& x) {
+  const Matrix sums = weights.transpose() * x;
+  return sums.colwise() + bias.col(0);
+}
+
+Matrix bias_of(const Operands& operands) {
+  const int channels = operands.output().shape.back();
+  return operands.has_input(2) ? matrix_of(operands.input(2), channels) : Matrix::Zero(channels, 1).eval();
+}
+
+/// Calls visit(output pixel, tap, input pixel) for each tap that is not padding.
+template <typename Visit>
+void for_each_tap(const SlidingWindow& window, const Operands& operands, Visit visit) {
+  const auto in = PictureShape::of(operands.input().shape);
+  const auto out = PictureShape::of(operands.output().shape);
+  const detail::Slide& rows = window.rows.slide;
+  const detail::Slide& columns = window.columns.slide;
+  for (int pixel = 0; pixel < operands.output().shape[0] * out.pixels(); ++pixel) {
+    for (int tap = 0; tap < rows.size * columns.size; ++tap) {
+      const int y = rows.origin(pixel / out.width % out.height) + tap / columns.size * rows.dilation;
+      const int x = columns.origin(pixel % out.width) + tap % columns.size * columns.dilation;
+      if (y < 0 || y >= in.height || x < 0 || x >= in.width) continue;
+      visit(pixel, tap, pixel / out.pixels() * in.pixels() + y * in.width + x);
+    }
+  }
+}
+
+int pixels_of(const Tensor& tensor) { return tensor.size() / tensor.shape.back(); }
+
+Floats compute(const op::Dense& dense, const Operands& operands) {
+  const Matrix sums = weighed(matrix_of(operands.input(1)), bias_of(operands), matrix_of(operands.input()));
+  return activated(values_of(sums), dense.activation);
+}
+
+Floats compute(const op::Conv& conv, const Operands& operands) {
+  const Matrix x = matrix_of(operands.input());
+  const int depth = operands.input(1).size() / operands.output().shape.back();
+  Matrix patches = Matrix::Zero(depth, pixels_of(operands.output()));
+  for_each_tap(conv.window, operands, [&](int pixel, int tap, int source) {
+    patches.col(pixel).segment(tap * x.rows(), x.rows()) = x.col(source);
+  });
+  const Matrix sums = weighed(matrix_of(operands.input(1), depth), bias_of(operands), patches);
+  return activated(values_of(sums), conv.activation);
+}
+
+Floats compute(const op::Depthwise& depthwise, const Operands& operands) {
+  const Matrix x = matrix_of(operands.input());
+  const Matrix weights = matrix_of(operands.input(1));
+  const Eigen::Index multiplier = weights.rows() / x.rows();
+  Matrix sums = bias_of(operands).replicate(1, pixels_of(operands.output()));
+  for_each_tap(depthwise.window, operands, [&](int pixel, int tap, int source) {
+    for (Eigen::Index channel = 0; channel < weights.rows(); ++channel) {
+      sums(channel, pixel) += weights(channel, tap) * x(channel / multiplier, source);
+    }
+  });
+  return activated(values_of(sums), depthwise.activation);
+}
+
+Floats compute(const op::Pool& pool, const Operands& operands) {
+  const Matrix x = matrix_of(operands.input());
+  Matrix y = Matrix::Constant(x.rows(), pixels_of(operands.output()), pool.average ? 0 : -INFINITY);
+  Floats counts(y.cols());
+  for_each_tap(pool.window, operands, [&](int pixel, int /*tap*/, int source) {
+    if (pool.average) {
+      y.col(pixel) += (x.col(source) - y.col(pixel)) / ++counts[pixel];
+    } else {
+      y.col(pixel) = y.col(pixel).cwiseMax(x.col(source));
+    }
+  });
+  return activated(values_of(y), pool.activation);
+}
+
+Floats compute(const op::Reduce& reduce, const Operands& operands) {
+  using Kind = op::Reduce::Kind;
+  const Floats x = operands.input().floats();
+  const std::vector<int> places = Walk::repeating(operands.output().shape, operands.input().shape).offsets();
+  Floats y(operands.output().size(), reduce.kind == Kind::kMax ? -INFINITY : 0);
+  const float share = reduce.kind == Kind::kMean ? float(y.size()) / float(x.size()) : 1;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    float& result = y[places[i]];
+    result = reduce.kind == Kind::kMax ? std::max(result, x[i]) : result + share * x[i];
+  }
+  return y;
+}
+
+Floats compute(const op::Binary& binary, const Operands& operands) {
+  const auto repeated = [&](const Tensor& input) {
+    return permuted(input.floats(), Walk::repeating(input.shape, operands.output().shape).offsets());
+  };
+  Floats y = repeated(operands.input(0));
+  const Floats b = repeated(operands.input(1));
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] = value_of(binary.kind, y[i], b[i]);
+  return activated(y, binary.activation);
+}
+
+Floats compute(const op::Unary& unary, const Operands& operands) {
+  return values_of(mapped(unary, matrix_of(operands.input(), 1)));
+}
+
+Floats compute(const op::Softmax& softmax, const Operands& operands) {
+  Matrix x = matrix_of(operands.input());
+  for (auto run : x.colwise()) {
+    run = mapped({Function::kExp}, softmax.beta * (run.array() - run.maxCoeff()));
+    run /= run.sum();
+  }
+  return values_of(x);
+}
+
+Floats compute(const op::Normalise& normalise, const Operands& operands) {
+  Matrix x = matrix_of(operands.input());
+  for (auto run : x.colwise()) {
+    run.array() -= run.mean();
+    run /= std::sqrt(run.array().square().mean() + normalise.epsilon);
+  }
+  return values_of(x);
+}
+
+Floats compute(const op::Pad& pad, const Operands& operands) {
+  Walk inside = {operands.input().shape, strides_of(operands.output().shape)};
+  for (std::size_t axis = 0; axis < pad.before.size(); ++axis) {
+    inside.start += pad.before[axis] * inside.strides[axis];
+  }
+  const std::vector<int> places = inside.offsets();
+  const Floats x = operands.input().floats();
+  Floats y(operands.output().size(), pad.value);
+  for (std::size_t i = 0; i < x.size(); ++i) y[places[i]] = x[i];
+  return y;
+}
+
+/// A recurrent layer's state, with a column for each sequence of the batch.
+class Cell {
+ public:
+  Cell(const op::Recurrent& layer, const Operands& operands)
+      : layer_(layer),
+        weights_(matrix_of(operands.input(3))),
+        bias_(matrix_of(operands.input(4))),
+        units_(weights_.rows()) {
+    const auto initial = [&](std::size_t input) {
+      return operands.has_input(input) ? matrix_of(operands.input(input)) : Matrix::Zero(units_, operands.input().shape[0]).eval();
+    };
+    hidden = initial(op::Recurrent::kFirstState);
+    memory = initial(op::Recurrent::kFirstState + 1);
+  }
+
+  /// `fresh` holds the sums of the step's input.
+  void step(const Matrix& fresh) {
+    using Kind = op::Recurrent::Cell;
+    const Matrix recalled = weighed(weights_, bias_, hidden);
+    const Matrix sums = fresh + recalled;
+    const auto gate = [&](int index) { return mapped(layer_.gate, part(sums, index)); };
+    if (layer_.cell == Kind::kSimple) {
+      hidden = mapped(layer_.activation, sums);
+    } else if (layer_.cell == Kind::kLstm) {
+      const Matrix learnt = gate(0).cwiseProduct(mapped(layer_.activation, part(sums, 2)));
+      memory = mapped({Function::kClamp, -layer_.memory_limit, layer_.memory_limit}, gate(1).cwiseProduct(memory) + learnt);
+      hidden = gate(3).cwiseProduct(mapped(layer_.recall, memory));
+    } else {
+      const Matrix reset = layer_.cell == Kind::kGru
+                               ? gate(1).cwiseProduct(part(recalled, 2)).eval()
+                               : part(weighed(weights_, bias_, gate(1).cwiseProduct(hidden)), 2);
+      const Matrix candidate = mapped(layer_.activation, part(fresh, 2) + reset);
+      hidden = candidate + gate(0).cwiseProduct(hidden - candidate);
+    }
+  }
+
+  Matrix hidden;
+  Matrix memory;
+
+ private:
+  Matrix part(const Matrix& sums, int gate) const { return sums.middleRows(gate * units_, units_); }
+
+  const op::Recurrent& layer_;
+  Matrix weights_;
+  Matrix bias_;
+  Eigen::Index units_;
+};
+
+std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands& operands) {
+  const int steps = operands.input().shape[1];
+  const Matrix fresh = weighed(matrix_of(operands.input(1)), matrix_of(operands.input(2)), matrix_of(operands.input()));
+  Cell cell(layer, operands);
+  Matrix sequence(cell.hidden.rows(), fresh.cols());
+  for (int step = 0; step < steps; ++step) {
+    const auto now = Eigen::seqN(layer.backward ? steps - 1 - step : step, cell.hidden.cols(), steps);
+    cell.step(fresh(Eigen::all, now));
+    sequence(Eigen::all, now) = cell.hidden;
+  }
+  return {values_of(layer.sequence ? sequence : cell.hidden), values_of(cell.hidden), values_of(cell.memory)};
+}
+
+Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
+  throw std::logic_error("a move is no float layer");
+}
+
+}  // namespace
+
+std::vector<Floats> compute_floats(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  if (const auto* layer = std::get_if<op::Recurrent>(&operation)) return compute_sequence(*layer, operands);
+  return {std::visit([&](const auto& layer) { return compute(layer, operands); }, operation)};
+}
+
+}  // namespace kilonet::compiler

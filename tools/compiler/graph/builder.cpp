@@ -1,0 +1,176 @@
+#include "graph/builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "evaluate/evaluate.hpp"
+#include "graph/inference.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Bounds the depth of the library's templates.
+constexpr int kHighestRank = 16;
+
+/// Whether the output is all of the input, in its order.
+bool keeps_order(const Operands& operands, const Shape& shape) {
+  const Operation& operation = operands.node.operation;
+  const Tensor& input = operands.input();
+  if (size_of(shape) != input.size()) return false;
+  if (const auto* transpose = std::get_if<op::Transpose>(&operation)) {
+    return walk_of(*transpose, input.shape).is_one_run();
+  }
+  if (const auto* slice = std::get_if<op::Slice>(&operation)) {
+    return walk_of(*slice, input.shape).is_one_run();
+  }
+  return is_one_of<op::Reshape, op::Concat>(operation) ||
+         (is_one_of<op::Pad, op::Reduce>(operation) && input.is_float());
+}
+
+}  // namespace
+
+Builder::Builder(Graph graph) : graph_(std::move(graph)) {
+  graph_.nodes.clear();
+  graph_.outputs.clear();
+}
+
+void Builder::begin(SourceLayer source, std::vector<SourceLayer> absorbed) {
+  source_ = std::move(source);
+  absorbed_ = std::move(absorbed);
+  format_.reset();
+}
+
+Value Builder::declare(Tensor tensor) {
+  if (tensor.rank() > kHighestRank) refuse("it has over {} dimensions; use fewer", kHighestRank);
+  const auto bytes = static_cast<std::size_t>(tensor.bytes());
+  if (tensor.data && tensor.data->size() != bytes) {
+    refuse("{} has {} bytes of data, but its shape {} needs {}; the file is damaged",
+           literal(tensor.name), tensor.data->size(), to_string(tensor.shape), bytes);
+  }
+  return {*this, graph_.add(std::move(tensor))};
+}
+
+Value Builder::floats(const Shape& shape, const Floats& values) {
+  Tensor tensor = {source_.name, ElementType::kFloat32, shape, {}, {}};
+  tensor.set_floats(values);
+  return declare(std::move(tensor));
+}
+
+Value Builder::integers(const Shape& shape, const Integers& values) {
+  Tensor tensor = {source_.name, ElementType::kInt64, shape, {}, {}};
+  tensor.set_integers(values);
+  return declare(std::move(tensor));
+}
+
+Value Builder::add_input(Tensor tensor) {
+  if (tensor.size() == 0) refuse("it is empty; export the model again");
+  const Value value = declare(std::move(tensor));
+  graph_.inputs.push_back(value.id());
+  return value;
+}
+
+void Builder::add_output(Value value, const std::string& name) {
+  if (value->size() == 0 || bytes_of(value->type) != (value->is_float() ? 4 : 1) ||
+      (!value->is_float() && value->scaling.scales.size() != 1)) {
+    refuse("the output {} is {} {}, which is not supported; remove it from the model", literal(name),
+           name_of(value->type), to_string(value->shape));
+  }
+  Tensor named = value.tensor();
+  named.name = name;
+  graph_.outputs.push_back(alias(value, std::move(named)).id());
+}
+
+Value Builder::add_state(Value initial) {
+  Tensor before = initial.tensor();
+  before.data.reset();
+  const Value value = declare(std::move(before));
+  graph_.states.push_back({value.id(), value.id(), initial.id()});
+  return value;
+}
+
+void Builder::leave_state(Value before, Value after) {
+  for (State& state : graph_.states) {
+    if (state.before == before.id()) state.after = after.id();
+  }
+}
+
+Value Builder::apply(const Operation& operation, const Values& inputs) {
+  return apply_all(operation, inputs).front();
+}
+
+Values Builder::apply_all(const Operation& operation, const Values& inputs) {
+  Node node = {source_, absorbed_, operation, {}, {}};
+  for (const Value input : inputs) node.inputs.push_back(input.id());
+  const Operands operands = {graph_, node};
+  const Shape shape = infer_shape(operands);
+  if (keeps_order(operands, shape)) return {reshape(inputs.front(), shape)};
+
+  Values results = {declare(result_of(operands, shape))};
+  if (is_one_of<op::Recurrent>(operation)) {
+    for (std::size_t i = op::Recurrent::kFirstState; i < inputs.size(); ++i) {
+      results.push_back(declare({source_.name, inputs[i]->type, inputs[i]->shape, inputs[i]->scaling, {}}));
+    }
+  }
+  for (const Value result : results) node.outputs.push_back(result.id());
+
+  const auto is_constant = [](Value input) { return input->data.has_value(); };
+  if (size_of(shape) == 0) {
+    graph_.tensors[node.output()].data.emplace();
+  } else if (std::all_of(inputs.begin(), inputs.end(), is_constant) && can_evaluate(operands)) {
+    evaluate(node, graph_);
+  } else {
+    graph_.nodes.push_back(std::move(node));
+  }
+  return results;
+}
+
+Value Builder::reinterpret(Value value, const Scaling& scaling) {
+  if (value->scaling == scaling) return value;
+  Tensor tensor = value.tensor();
+  tensor.scaling = scaling;
+  return alias(value, std::move(tensor));
+}
+
+Graph Builder::finish() {
+  verify(graph_);
+  return std::move(graph_);
+}
+
+Value Builder::reshape(Value value, const Shape& shape) {
+  if (value->shape == shape) return value;
+  if (const auto origin = origins_.find(value.id()); origin != origins_.end()) {
+    return reshape({*this, origin->second}, shape);
+  }
+  Tensor tensor = value.tensor();
+  tensor.shape = shape;
+  const Value result = alias(value, std::move(tensor));
+  origins_[result.id()] = value.id();
+  return result;
+}
+
+Value Builder::alias(Value value, Tensor as) {
+  const Value result = declare(std::move(as));
+  if (!result->data) {
+    graph_.nodes.push_back({source_, {}, op::Reshape{result->shape}, {value.id()}, {result.id()}});
+  }
+  return result;
+}
+
+Tensor Builder::result_of(const Operands& operands, const Shape& shape) const {
+  const bool moves = moves_values(operands.node.operation);
+  const Tensor& like = format_ && !moves ? *format_ : operands.input();
+  for (std::size_t i = 0; !format_ && !moves && operands.has_input(i); ++i) {
+    const Tensor& input = operands.input(i);
+    const bool shape_arithmetic = input.is_index() && like.is_index() && input.data &&
+                                  is_one_of<op::Binary>(operands.node.operation);
+    if (!shape_arithmetic && !(input.is_float() && like.is_float())) {
+      refuse("it is not supported for {} values such as {}; export the model in float32",
+             name_of((input.is_float() ? like : input).type), literal(input.name));
+    }
+  }
+  return {source_.name, like.type, shape, like.scaling, {}};
+}
+
+}  // namespace kilonet::compiler

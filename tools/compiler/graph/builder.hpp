@@ -1,0 +1,86 @@
+// Makes a graph node by node. Each result has its shape at once, and is a constant if it can be.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace kilonet::compiler {
+
+class Builder;
+
+/// A tensor of a graph under construction.
+class Value {
+ public:
+  Value(Builder& builder, TensorId id) : builder_(&builder), id_(id) {}
+
+  Builder& builder() const { return *builder_; }
+  TensorId id() const { return id_; }
+  const Tensor& tensor() const;
+  const Tensor* operator->() const { return &tensor(); }
+
+  /// A negative axis counts from the back.
+  int dim(std::int64_t axis) const { return tensor().shape[resolve_axis(axis, tensor().rank())]; }
+
+ private:
+  Builder* builder_;
+  TensorId id_;
+};
+
+using Values = std::vector<Value>;
+
+class Builder {
+ public:
+  Builder() = default;
+  /// Keeps the tensors, the inputs and the states of a graph whose nodes are to be made again.
+  explicit Builder(Graph graph);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  /// The nodes that follow come from this layer. They compute in float, unless `produce` is called.
+  void begin(SourceLayer source, std::vector<SourceLayer> absorbed = {});
+
+  /// The layer computes values of this tensor's type and scale, from inputs whose types are checked.
+  void produce(const Tensor& like) { format_ = like; }
+
+  /// A constant, or without data a tensor that nothing writes.
+  Value declare(Tensor tensor);
+  Value floats(const Shape& shape, const Floats& values);
+  Value integers(const Shape& shape, const Integers& values);
+
+  Value add_input(Tensor tensor);
+  void add_output(Value value, const std::string& name);
+
+  /// Returns what a run reads. `leave_state` then says what it leaves.
+  Value add_state(Value initial);
+  void leave_state(Value before, Value after);
+
+  /// A move that changes no order becomes a Reshape, and one that changes nothing gives its input.
+  Value apply(const Operation& operation, const Values& inputs);
+  Values apply_all(const Operation& operation, const Values& inputs);
+
+  /// The same raw values with another scale.
+  Value reinterpret(Value value, const Scaling& scaling);
+
+  const Graph& graph() const { return graph_; }
+  Graph finish();
+
+ private:
+  Value reshape(Value value, const Shape& shape);
+  Value alias(Value value, Tensor as);
+  Tensor result_of(const Operands& operands, const Shape& shape) const;
+
+  Graph graph_;
+  SourceLayer source_;
+  std::vector<SourceLayer> absorbed_;
+  std::optional<Tensor> format_;
+  /// For the result of a Reshape, the first tensor with the same values.
+  std::map<TensorId, TensorId> origins_;
+};
+
+inline const Tensor& Value::tensor() const { return builder_->graph().tensors[id_]; }
+
+}  // namespace kilonet::compiler

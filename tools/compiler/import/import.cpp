@@ -1,0 +1,110 @@
+#include "import/import.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "import/formats.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+std::pair<std::string, Shape> parse_input_shape(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const bool named = equals != std::string::npos;
+  std::string sizes = text.substr(named ? equals + 1 : 0);
+  sizes.erase(std::remove_if(sizes.begin(), sizes.end(), [](char c) { return std::strchr(" ()[]", c) != nullptr; }), sizes.end());
+  Shape shape;
+  const char* const end = sizes.data() + sizes.size();
+  for (const char* next = sizes.data(); next < end || shape.empty(); ++next) {
+    next = std::from_chars(next, end, shape.emplace_back()).ptr;
+    if (shape.back() < 1 || (next != end && *next != ',' && *next != 'x')) {
+      refuse("--input-shape {}: write it as NAME=1,8,3, with sizes from 1 up", literal(text));
+    }
+  }
+  return {named ? text.substr(0, equals) : "", shape};
+}
+
+Graph import_by_content(ModelFile& file) {
+  const std::string_view bytes = file.bytes();
+  if (bytes.empty()) refuse("the file is empty; export or copy the model again");
+  if (bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3") return import_tflite(file);
+  if (bytes.substr(0, 4) == "\x89HDF") return import_keras_h5(file);
+  if (bytes.substr(0, 4) == "PK\3\4") return import_keras_archive(file);
+  if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
+  if (file.extension() == ".onnx") refuse("this ONNX file is cut short or damaged; export or copy it again");
+  refuse("this is not a TFLite, Keras or ONNX model; export it as .tflite, .keras, .h5 or .onnx");
+}
+
+}  // namespace
+
+ModelFile::ModelFile(const Path& path, const std::vector<std::string>& input_shapes)
+    : path_(path), bytes_(read_file(path)), hash_(hash_of(bytes_)) {
+  for (const std::string& text : input_shapes) unused_shapes_.push_back(parse_input_shape(text));
+}
+
+std::string ModelFile::read_beside(const std::string& relative_path) {
+  namespace fs = std::filesystem;
+  return concerning("its data file " + literal(relative_path), [&] {
+    const Path folder = fs::canonical(fs::absolute(path_).parent_path());
+    const Path path = fs::weakly_canonical(folder / relative_path);
+    if (std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first != folder.end()) {
+      refuse("it lies outside the model's folder; keep the data beside the model");
+    }
+    if (!fs::is_regular_file(path)) refuse("it is missing; copy it beside the model");
+    std::string data = read_file(path);
+    hash_ = hash_of(fmt::format("{} {}", hash_, hash_of(data)));
+    return data;
+  });
+}
+
+Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis) {
+  const auto given = std::find_if(unused_shapes_.begin(), unused_shapes_.end(), [&](const auto& entry) {
+    return entry.first == name || (entry.first.empty() && input_names_.empty());
+  });
+  input_names_.push_back(name);
+  if (given != unused_shapes_.end()) {
+    Shape shape = given->second;
+    unused_shapes_.erase(given);
+    const auto agree = [](int claim, int size) { return claim == kOpen || claim == size; };
+    if (std::equal(stated.begin(), stated.end(), shape.begin(), shape.end(), agree)) return shape;
+    refuse("--input-shape gives it {}, but the file {}; give every size, and keep the fixed ones",
+           to_string(shape), to_string(stated));
+  }
+  if (batch_axis < static_cast<int>(stated.size()) && stated[batch_axis] == kOpen) stated[batch_axis] = 1;
+  const auto open = std::find(stated.begin(), stated.end(), kOpen);
+  if (open == stated.end()) return stated;
+  std::string sizes = to_string(stated);
+  std::replace(sizes.begin(), sizes.end(), 'x', ',');
+  std::replace(sizes.begin(), sizes.end(), '?', 'N');
+  refuse("axis {} of its shape {} is open beyond the batch; give N in --input-shape {}",
+         open - stated.begin(), to_string(stated), literal(name + "=" + sizes));
+}
+
+void ModelFile::require_shapes_used() const {
+  if (unused_shapes_.empty()) return;
+  std::string names;
+  for (const std::string& name : input_names_) names += (names.empty() ? "" : ", ") + literal(name);
+  refuse("--input-shape names {} twice, or it is no input; give one shape to each of {}",
+         literal(unused_shapes_.front().first), names);
+}
+
+Graph import_model(ModelFile& file) {
+  Graph graph = import_by_content(file);
+  file.require_shapes_used();
+  return graph;
+}
+
+std::vector<SupportedOperator> supported_operators() {
+  std::vector<SupportedOperator> list;
+  list_tflite_operators(list);
+  list_keras_layers(list);
+  list_onnx_operators(list);
+  std::stable_sort(list.begin(), list.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.format, a.name) < std::tie(b.format, b.name);
+  });
+  return list;
+}
+
+}  // namespace kilonet::compiler

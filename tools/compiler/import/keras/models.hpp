@@ -1,0 +1,32 @@
+// The ports of a Keras model.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "import/keras/layer.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+
+const KerasLayer& child_named(const KerasLayer& model, const std::string& name);
+
+/// For a Sequential that has no InputLayer, its first layer.
+std::vector<const KerasLayer*> input_layers(const KerasLayer& model);
+
+/// The names of the layers that write the outputs. A layer's further ones end in ":1", ":2".
+std::vector<std::string> output_names(const KerasLayer& model, std::size_t count);
+
+/// Runs `work`, and turns a configuration that is not as expected into a refusal.
+template <typename Work>
+auto with_json(Work work) {
+  try {
+    return work();
+  } catch (const Json::exception& error) {
+    refuse("its configuration is not understood ({}); save the model again", literal(error.what()));
+  }
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,109 @@
+// Verifies a .tflite file, and walks its first subgraph.
+#include <algorithm>
+
+#include "import/formats.hpp"
+#include "import/tflite/reader.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+const tflite::Model& verified_model(const std::string& bytes) {
+  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    refuse("the file is over 2 GiB; use a smaller model");
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  if (!tflite::VerifyModelBuffer(verifier)) {
+    refuse("this TFLite file is cut short or damaged; export or copy it again");
+  }
+  const tflite::Model& model = *tflite::GetModel(bytes.data());
+  if (model.version() != 3)
+    refuse("its schema has version {}, not 3; convert it again", model.version());
+  if (items(model.subgraphs()).empty()) refuse("it holds no graph; export the model again");
+  for (const tflite::Metadata* metadata : items(model.metadata())) {
+    if (flatbuffers::GetString(metadata->name()) == "COMPRESSION_METADATA") {
+      refuse("its weights are compressed for TFLite Micro; use the model from before that step");
+    }
+  }
+  return model;
+}
+
+tflite::OperatorKind kind_of(const tflite::OperatorCode& code) {
+  return std::max(code.kind(), static_cast<tflite::OperatorKind>(code.small_kind()));
+}
+
+std::string name_of(const tflite::OperatorCode& code) {
+  if (kind_of(code) == tflite::OperatorKind::CUSTOM) {
+    return "CUSTOM " + flatbuffers::GetString(code.custom_name());
+  }
+  const std::string name = tflite::EnumNameOperatorKind(kind_of(code));
+  return name.empty() ? fmt::format("operator {}", static_cast<int>(kind_of(code))) : name;
+}
+
+std::vector<Entry> all_entries() {
+  std::vector<Entry> entries;
+  for (const auto list : {tflite_layers, tflite_functions, tflite_moves}) {
+    for (const Entry& entry : list()) entries.push_back(entry);
+  }
+  return entries;
+}
+
+void read_operator(tflite::OperatorKind kind, OperatorReader reader) {
+  static const std::vector<Entry> entries = all_entries();
+  const auto entry = std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
+  if (entry == entries.end()) {
+    refuse("not supported; replace it by what `kilonet ops` lists, or try converting with a batch size of 1");
+  }
+  reader.write(entry->read(reader));
+}
+
+void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder& builder, LayerRefusals& refusals) {
+  const std::vector<const tflite::OperatorCode*> codes = items(model.operator_codes());
+  int index = 0;
+  for (const tflite::Operator* source : items(model.subgraphs()->Get(0)->operators())) {
+    if (source->code() >= codes.size()) refuse("layer {} has no operator; the file is damaged", index);
+    const tflite::OperatorCode& code = *codes[source->code()];
+    const std::vector<int> outputs = items(source->outputs());
+    const SourceLayer layer = {index++, name_of(code), outputs.empty() ? "" : tensors.name_at(outputs[0])};
+    builder.begin(layer);
+    if (refusals.attempt(describe(layer), [&] { read_operator(kind_of(code), {*source, tensors, builder}); })) continue;
+    for (const int output : outputs) tensors.give_up(output);
+  }
+}
+
+void require_port_type(const Tensor& tensor) {
+  require_type(tensor, {ElementType::kInt8, ElementType::kUint8, ElementType::kFloat32});
+}
+
+}  // namespace
+
+Graph import_tflite(ModelFile& file) {
+  const tflite::Model& model = verified_model(file.bytes());
+  const tflite::Subgraph& subgraph = *model.subgraphs()->Get(0);
+  Builder builder;
+  TfliteTensors tensors(file.bytes(), subgraph, builder);
+  LayerRefusals refusals;
+  for (const int index : items(subgraph.inputs())) {
+    const bool read = refusals.attempt("input " + literal(tensors.name_at(index)), [&] {
+      Tensor input = tensors.stated(index);
+      require_port_type(input);
+      input.shape = file.fix_input(input.name, input.shape);
+      tensors.write(index, builder.add_input(input));
+    });
+    if (!read) tensors.give_up(index);
+  }
+  read_operators(model, tensors, builder, refusals);
+  refusals.throw_if_any();
+  for (const int index : items(subgraph.outputs())) {
+    concerning("output " + literal(tensors.name_at(index)), [&] {
+      require_port_type(tensors.stated(index));
+      builder.add_output(tensors.value_of(index), tensors.name_at(index));
+    });
+  }
+  return builder.finish();
+}
+
+void list_tflite_operators(std::vector<SupportedOperator>& list) {
+  for (const Entry& entry : all_entries()) list.push_back({"tflite", tflite::EnumNameOperatorKind(entry.kind), entry.scope});
+}
+
+}  // namespace kilonet::compiler

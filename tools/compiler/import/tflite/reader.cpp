@@ -1,0 +1,104 @@
+#include "import/tflite/reader.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+void require_one_of(const Tensor& tensor, std::initializer_list<ElementType> types) {
+  if (std::count(types.begin(), types.end(), tensor.type) != 0) return;
+  refuse("{} is not supported for {}; `kilonet ops` lists the types of each operator",
+         name_of(tensor.type), literal(tensor.name));
+}
+
+}  // namespace
+
+void require_type(const Tensor& tensor, std::initializer_list<ElementType> types) {
+  require_one_of(tensor, types);
+  if (bytes_of(tensor.type) <= 2 && (tensor.scaling.scales.size() != 1 || tensor.scale() == 0)) {
+    refuse("{} needs one scale above 0; quantise the model again", literal(tensor.name));
+  }
+}
+
+Activation activation_of(tflite::FusedActivation activation) {
+  switch (activation) {
+    case tflite::FusedActivation::NONE: return {};
+    case tflite::FusedActivation::RELU: return {0, INFINITY};
+    case tflite::FusedActivation::RELU6: return {0, 6};
+    case tflite::FusedActivation::RELU_N1_TO_1: return {-1, 1};
+    default:
+      refuse("the fused activation {} ({}) is not supported; make it a layer of its own",
+             tflite::EnumNameFusedActivation(activation), static_cast<int>(activation));
+  }
+}
+
+OperatorReader::OperatorReader(const tflite::Operator& source, TfliteTensors& tensors, Builder& builder)
+    : source_(source), tensors_(tensors), builder_(builder), inputs_(items(source.inputs())), outputs_(items(source.outputs())) {}
+
+Value OperatorReader::input(std::size_t index) const {
+  if (!has_input(index)) refuse("its input {} is missing; the file is damaged", index);
+  return tensors_.value_of(inputs_[index]);
+}
+
+Values OperatorReader::inputs() const {
+  Values values = {input()};
+  while (values.size() < inputs_.size()) values.push_back(input(values.size()));
+  return values;
+}
+
+Tensor OperatorReader::output() const {
+  if (outputs_.empty()) refuse("it has no output; the file is damaged");
+  return tensors_.stated(outputs_[0]);
+}
+
+int OperatorReader::number(std::size_t index) const {
+  const std::vector<int> values = numbers(index);
+  if (values.size() != 1) refuse("only one value is supported in {}", literal(input(index)->name));
+  return values[0];
+}
+
+void OperatorReader::compute(std::size_t inputs) const {
+  require_type(input().tensor(), {ElementType::kFloat32, ElementType::kInt8});
+  for (std::size_t i = 1; i < inputs; ++i) require_type(input(i).tensor(), {input()->type});
+  require_type(output(), {input()->type});
+  builder_.produce(output());
+}
+
+Value OperatorReader::real_input() const {
+  require_type(input().tensor(), {ElementType::kFloat32});
+  return input();
+}
+
+Value OperatorReader::weights(std::size_t index, int axis) const {
+  const Value weights = input(index);
+  if (input()->is_float()) {
+    require_one_of(weights.tensor(), {ElementType::kFloat32, ElementType::kInt8});
+    if (weights->is_float()) return weights;
+    if (weights->scaling.scales.empty()) refuse("its int8 weights have no scale; convert the model again");
+    return builder_.floats(weights->shape, weights->floats());
+  }
+  require_one_of(weights.tensor(), {ElementType::kInt8});
+  if (weights->zero_point() != 0) {
+    refuse("its weights have the zero point {}; quantise them symmetrically", weights->zero_point());
+  }
+  if (weights->scaling.scales.size() != 1 && weights->scaling.axis != axis) {
+    refuse("its weights need one scale, or one for each output channel; quantise the model again");
+  }
+  return weights;
+}
+
+Value OperatorReader::bias(std::size_t index) const {
+  require_one_of(input(index).tensor(), {input()->is_float() ? ElementType::kFloat32 : ElementType::kInt32});
+  return input(index);
+}
+
+void OperatorReader::write(const Values& results) const {
+  if (results.size() != outputs_.size()) {
+    refuse("it has {} outputs, not {}; the file is damaged", outputs_.size(), results.size());
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) tensors_.write(outputs_[i], results[i]);
+}
+
+}  // namespace kilonet::compiler

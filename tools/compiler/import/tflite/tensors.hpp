@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "graph/builder.hpp"
+#include "tflite_generated.h"
+
+namespace kilonet::compiler {
+
+/// A flatbuffer vector that may be absent.
+template <typename T>
+auto items(const flatbuffers::Vector<T>* vector) {
+  using Item = decltype(vector->Get(0));
+  std::vector<Item> result;
+  for (flatbuffers::uoffset_t i = 0; vector != nullptr && i < vector->size(); ++i) {
+    result.push_back(vector->Get(i));
+  }
+  return result;
+}
+
+/// The values of a file's tensors. A constant is read when an operator asks for it, so that one that
+/// is not supported is refused under its layer's name.
+class TfliteTensors {
+ public:
+  TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, Builder& builder);
+
+  /// What the file says of a tensor. Sizes may be open.
+  Tensor stated(int index) const;
+
+  /// Empty if there is no such tensor.
+  std::string name_at(int index) const;
+
+  /// A variable gives its latest value.
+  Value value_of(int index);
+
+  /// Refuses a value that is not what the file says.
+  void write(int index, Value value);
+
+  /// Gives a variable its next value.
+  void update(int index, Value value);
+
+  /// Lets later operators be checked, though the one that writes this tensor was refused.
+  void give_up(int index);
+
+ private:
+  const tflite::Tensor& source_at(int index) const;
+  std::optional<std::string> data_of(const tflite::Tensor& source) const;
+
+  const std::string& file_;
+  std::vector<const tflite::Tensor*> sources_;
+  std::vector<const tflite::Buffer*> buffers_;
+  Builder& builder_;
+  std::map<int, Value> values_;
+  /// What each variable holds when a run starts.
+  std::map<int, Value> states_;
+  std::set<int> lost_;
+};
+
+}  // namespace kilonet::compiler

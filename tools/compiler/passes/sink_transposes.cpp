@@ -1,0 +1,173 @@
+// The graph is made again. Each old tensor is known as a new one and a Transpose that is still owed,
+// which a node pays only if it cannot work on the new one as it lies.
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "graph/moves.hpp"
+#include "passes/passes.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// transpose(stored, order), and then perhaps a Reshape that cannot come first, as in a Flatten.
+struct Owing {
+  Value stored;
+  Axes order;
+  std::optional<Shape> flattened = {};
+
+  static Owing nothing(Value value) { return {value, axes_between(0, value->rank())}; }
+
+  Walk walk() const { return walk_of(op::Transpose{order}, stored->shape); }
+  bool moves() const { return !walk().is_one_run(); }
+};
+
+/// The Reshape comes first if each new axis is evenly spaced in the stored tensor.
+Owing reshaped(const Owing& x, const Shape& shape) {
+  Walk walk = x.walk().joined();
+  std::vector<int> strides(shape.size(), x.stored->size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] == 1) continue;
+    if (walk.shape.back() % shape[axis] != 0) return {x.stored, x.order, shape};
+    strides[axis] = walk.strides.back();
+    walk.strides.back() *= shape[axis];
+    if ((walk.shape.back() /= shape[axis]) == 1) {
+      walk.shape.pop_back();
+      walk.strides.pop_back();
+    }
+  }
+  Axes as_stored = axes_between(0, static_cast<int>(shape.size()));
+  std::stable_sort(as_stored.begin(), as_stored.end(), [&](int a, int b) { return strides[a] > strides[b]; });
+  const Owing result = {reshape(x.stored, permuted(shape, as_stored)), inverse(as_stored)};
+  return result.moves() ? result : Owing::nothing(reshape(x.stored, shape));
+}
+
+/// The operation on operands that owe `order`, if it has such a form.
+std::optional<Operation> turned(Operation operation, const Axes& order) {
+  const Axes back = inverse(order);
+  if (auto* reduce = std::get_if<op::Reduce>(&operation)) {
+    reduce->axes = permuted(order, reduce->axes);
+  } else if (auto* pad = std::get_if<op::Pad>(&operation)) {
+    *pad = {permuted(pad->before, back), permuted(pad->after, back), pad->value};
+  } else if (auto* slice = std::get_if<op::Slice>(&operation)) {
+    slice->spans = permuted(slice->spans, back);
+  } else if (auto* gather = std::get_if<op::Gather>(&operation)) {
+    gather->axis = order[gather->axis];
+  } else if (auto* concat = std::get_if<op::Concat>(&operation)) {
+    concat->axis = order[concat->axis];
+  } else if (is_one_of<op::Dense, op::Softmax, op::Normalise>(operation)) {
+    if (order.back() + 1 != static_cast<int>(order.size())) return {};
+  } else if (!is_one_of<op::Binary>(operation)) {
+    return {};
+  }
+  return operation;
+}
+
+class Sinker {
+ public:
+  explicit Sinker(const Graph& old) : old_(old), builder_(old) {}
+
+  Graph rebuild() {
+    for (const Node& node : old_.nodes) {
+      builder_.begin(node.source, node.absorbed);
+      builder_.produce(old_.tensors[node.output()]);
+      add(node);
+    }
+    for (const TensorId id : old_.outputs) builder_.add_output(paid(id), old_.tensors[id].name);
+    for (const State& state : old_.states) builder_.leave_state({builder_, state.before}, paid(state.after));
+    return builder_.finish();
+  }
+
+ private:
+  Owing owing(TensorId id) {
+    const auto known = known_.find(id);
+    return known == known_.end() ? Owing::nothing({builder_, id}) : known->second;
+  }
+
+  Value transposed(Value x, const Axes& order) {
+    const auto known = transposes_.find({x.id(), order});
+    if (known != transposes_.end()) return known->second;
+    return transposes_.emplace(std::pair(x.id(), order), transpose(x, order)).first->second;
+  }
+
+  Value paid(TensorId id) {
+    const Owing x = owing(id);
+    return reshape(transposed(x.stored, x.order), old_.tensors[id].shape);
+  }
+
+  /// The old tensor as one that owes `order`.
+  Value in_order(TensorId id, const Axes& order) {
+    const Owing x = unflattened(id);
+    return transposed(x.stored, permuted(x.order, inverse(order)));
+  }
+
+  Owing unflattened(TensorId id) { return owing(id).flattened ? Owing::nothing(paid(id)) : owing(id); }
+
+  void add(const Node& node) {
+    if (const std::optional<Owing> result = without_paying(node)) {
+      known_.emplace(node.output(), *result);
+      return;
+    }
+    Values inputs;
+    for (const TensorId id : node.inputs) inputs.push_back(paid(id));
+    const Values results = builder_.apply_all(node.operation, inputs);
+    for (std::size_t i = 0; i < results.size(); ++i) known_.emplace(node.outputs[i], Owing::nothing(results[i]));
+  }
+
+  std::optional<Owing> without_paying(const Node& node) {
+    const Tensor& output = old_.tensors[node.output()];
+    Owing x = owing(node.inputs[0]);
+    if (is_one_of<op::Reshape>(node.operation)) {
+      x.stored = builder_.reinterpret(x.stored, output.scaling);
+      return reshaped(x, output.shape);
+    }
+    if (const auto* transpose = std::get_if<op::Transpose>(&node.operation)) {
+      x = unflattened(node.inputs[0]);
+      return Owing{x.stored, permuted(x.order, transpose->order)};
+    }
+    if (is_one_of<op::Unary>(node.operation)) {
+      x.stored = builder_.apply(node.operation, {x.stored});
+      return x;
+    }
+    if (is_one_of<op::Dense>(node.operation) && x.flattened && x.flattened->back() == x.stored->size()) {
+      Values inputs = {reshape(x.stored, *x.flattened), gather(paid(node.inputs[1]), 1, inverse(x.walk().offsets()))};
+      if (node.inputs.size() > 2) inputs.push_back(paid(node.inputs[2]));
+      return Owing::nothing(builder_.apply(node.operation, inputs));
+    }
+    return in_owed_order(node);
+  }
+
+  /// Takes the order of the largest operand that owes one, unless a larger operand owes none.
+  std::optional<Owing> in_owed_order(const Node& node) {
+    const std::size_t count = is_one_of<op::Binary, op::Concat>(node.operation) ? node.inputs.size() : 1;
+    const auto weight = [&](TensorId id) {
+      const Owing x = owing(id);
+      return x.stored->data ? 0 : 2 * x.stored->size() + (x.moves() ? 1 : 0);
+    };
+    const Owing leader = owing(*std::max_element(node.inputs.begin(), node.inputs.begin() + static_cast<std::ptrdiff_t>(count),
+                                [&](TensorId a, TensorId b) { return weight(a) < weight(b); }));
+    if (leader.flattened || !leader.moves()) return {};
+    const std::optional<Operation> operation = turned(node.operation, leader.order);
+    if (!operation) return {};
+    Values inputs;
+    for (const TensorId id : node.inputs) {
+      inputs.push_back(inputs.size() < count ? in_order(id, leader.order) : paid(id));
+    }
+    return Owing{builder_.apply(*operation, inputs), leader.order};
+  }
+
+  const Graph& old_;
+  Builder builder_;
+  std::map<TensorId, Owing> known_;
+  std::map<std::pair<TensorId, Axes>, Value> transposes_;
+};
+
+}  // namespace
+
+Graph sink_transposes(Graph graph) {
+  graph = Sinker(graph).rebuild();
+  return graph;
+}
+
+}  // namespace kilonet::compiler

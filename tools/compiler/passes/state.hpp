@@ -1,0 +1,20 @@
+// The options that change what a model carries from run to run.
+#pragma once
+
+#include <string>
+
+#include "graph/graph.hpp"
+
+namespace kilonet::compiler {
+
+/// Each run starts from the initial state.
+[[nodiscard]] Graph without_state(Graph graph);
+
+/// `pair` is "OUTPUT=INPUT", by name or by index. The two ports become a state that starts at 0.
+[[nodiscard]] Graph with_ports_as_state(Graph graph, const std::vector<std::string>& pairs);
+
+/// Each run takes one time step, and the recurrent layers carry their states. Refuses a layer that
+/// needs other steps than the latest.
+[[nodiscard]] Graph streamed(Graph graph);
+
+}  // namespace kilonet::compiler

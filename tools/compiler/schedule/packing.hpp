@@ -1,0 +1,47 @@
+// Chooses the fastest weight layout that is exact for a layer's weights, and packs them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kilonet/tensor/channel.hpp"
+#include "kilonet/tensor/memory.hpp"
+#include "quantise/filters.hpp"
+#include "schedule/layer.hpp"
+
+namespace kilonet::compiler {
+
+struct Packed {
+  std::string family;
+  std::string arguments;
+  detail::Panel panel;
+  std::vector<Word> words;
+
+  /// As C++.
+  std::string layout() const;
+  Field field(const std::string& name) const;
+};
+
+/// How a matrix will be used.
+struct MatrixUse {
+  Target target;
+  /// How many inputs it multiplies at a time.
+  int pixels = 1;
+};
+
+/// Float weights, channel after channel, and a bias for each.
+struct FloatFilters {
+  Floats weights;
+  Floats bias;
+};
+
+Packed pack_matrix(const Filters& filters, MatrixUse use);
+Packed pack_taps(const Filters& filters, Target target);
+
+/// A layout that gives the sums themselves.
+Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use);
+
+/// `block_channels` is 0 to choose the width of a block by the count of channels.
+Packed pack_floats(const FloatFilters& filters, MatrixUse use, int block_channels = 0);
+
+}  // namespace kilonet::compiler

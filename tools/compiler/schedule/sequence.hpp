@@ -1,0 +1,60 @@
+// The layers of a graph in order, and the tensors whose bytes they share.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "schedule/program.hpp"
+
+namespace kilonet::compiler {
+
+struct Lowered {
+  Node node;
+  Layer layer;
+
+  /// How far before an input an output must start if it overlaps it.
+  int lead(std::size_t output, std::size_t input, const Graph& graph) const;
+};
+
+/// A tensor as a part of one that has memory of its own.
+struct Part {
+  TensorId whole;
+  int offset = 0;
+};
+
+/// Lowers a graph, and gives a fixed place to each tensor that outlives a run.
+class Sequence {
+ public:
+  Sequence(Graph graph, const ScheduleOptions& options);
+
+  const Graph& graph() const { return graph_; }
+  const std::vector<Lowered>& steps() const { return steps_; }
+  const std::vector<Lowered>& starts() const { return starts_; }
+  /// The graph's outputs, or copies of them.
+  const std::vector<TensorId>& outputs() const { return outputs_; }
+
+  Part part_of(TensorId id) const;
+  /// By the whole tensor. The others are constant, or lie in scratch.
+  const std::map<TensorId, Place>& homes() const { return homes_; }
+  int bytes_of(Area area) const;
+
+ private:
+  void add(const Node& node, Target target);
+  Place reserve(Area area, TensorId id);
+  Lowered copy_of(TensorId id, const Shape& shape);
+  TensorId append_copy(TensorId id);
+  bool can_move(TensorId id) const;
+  bool can_replace(const State& state) const;
+  void place_states();
+  void place_outputs(bool keep_io);
+
+  Graph graph_;
+  std::vector<Lowered> steps_;
+  std::vector<Lowered> starts_;
+  std::vector<TensorId> outputs_;
+  std::map<TensorId, Part> parts_;
+  std::map<TensorId, Place> homes_;
+  std::map<Area, std::int64_t> ends_;
+};
+
+}  // namespace kilonet::compiler
