@@ -8,11 +8,12 @@ set(harness
   harness/buffer.cpp harness/schedules.cpp
   formulas/broadcast.cpp formulas/int8_channels.cpp formulas/pooling.cpp formulas/weighted.cpp)
 set(tile_cases
-  cases/broadcast.cpp cases/conv2d.cpp cases/dense.cpp cases/depthwise.cpp cases/pooling.cpp)
+  cases/broadcast.cpp cases/conv2d.cpp cases/dense.cpp cases/depthwise.cpp cases/floats.cpp
+  cases/pooling.cpp cases/sums.cpp)
 
 # add_host_test(NAME FLAGS...)
 function(add_host_test name)
-  add_executable(${name} layers_test.cpp layouts_test.cpp rescale_test.cpp
+  add_executable(${name} functions_test.cpp layers_test.cpp layouts_test.cpp rescale_test.cpp
     ${harness} ${tile_cases} cases/formats.cpp cases/functions.cpp)
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE kilonet::kilonet test_main)

@@ -88,6 +88,10 @@ TEST_CASE("A layout gives back the weights and the biases that it packed") {
   check_round_trips<layout::Plain<Q16, Q8, Q16>>("Plain int16x8");
   check_round_trips<layout::Plain<Q16, Q16, Q16>>("Plain int16x16");
   check_round_trips<layout::Plain<Float32, Float32, Float32>>("Plain float32");
+  check_round_trips<layout::Interleaved<3>>("Interleaved<3>");
+  check_round_trips<layout::Interleaved<8>>("Interleaved<8>");
+  check_round_trips<layout::PairedSums<2>>("PairedSums<2>");
+  check_round_trips<layout::SplitSums<4>>("SplitSums<4>");
   check_round_trips<Rectified<1>>("Paired<1>");
   check_round_trips<Signed<2>>("Paired<2>");
   check_round_trips<Rectified<3>>("Paired<3>");

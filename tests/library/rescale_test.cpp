@@ -3,6 +3,7 @@
 
 #include "catch.hpp"
 #include "formulas/values.hpp"
+#include "kilonet/layers/lstm.hpp"
 #include "kilonet/numeric/fused_rescale.hpp"
 
 namespace kilonet::test {
@@ -79,6 +80,24 @@ TEST_CASE("The formula rounds twice, as worked by hand") {
 TEST_CASE("Rescale equals the two roundings at ties") {
   check_stage({[](Rescale /*rescale*/) { return true; },
                [](std::int32_t sum, Rescale rescale) { return rescale(sum); }, 32, false});
+}
+
+TEST_CASE("QuickMultiplier equals the two roundings") {
+  Random random(1);
+  for (int exponent = -31; exponent <= 20; ++exponent) {
+    const Multiplier multiplier = {draw_mantissa(random), exponent};
+    const std::int64_t end = two_to(30 - std::max(exponent, 0));
+    for (int trial = 0; trial < 2000; ++trial) {
+      const std::int64_t near =
+          exponent <= 0 && exponent >= -24 && trial % 2 == 0
+              ? sum_at_tie(random.between(-255, 255), multiplier) + random.between(-2, 2)
+              : static_cast<std::int32_t>(random.bits()) >> random.between(0, 30);
+      const auto value = static_cast<std::int32_t>(std::clamp(near, -end, end - 1));
+      CAPTURE(value, multiplier.mantissa, exponent);
+      REQUIRE(detail::QuickMultiplier(multiplier)(value) ==
+              saturated<std::int16_t>(multiplied(value, multiplier)));
+    }
+  }
 }
 
 TEST_CASE("FusedRescale equals the two roundings at ties") {

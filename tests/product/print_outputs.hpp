@@ -46,7 +46,8 @@ void print_frame(Model& model, const unsigned char*& next, std::index_sequence<I
 
 /// `frames` holds each frame's inputs in order. A line is the name, then each output in hex.
 template <typename Model, std::size_t Bytes>
-void print_outputs(Model& model, const char* name, const unsigned char (&frames)[Bytes], bool stateful = false) {
+void print_outputs(Model& model, const char* name, const unsigned char (&frames)[Bytes],
+                   bool stateful = false) {
   for (const unsigned char* next = frames; next != frames + Bytes;) {
     if (!stateful) model.reset();
     print(name);

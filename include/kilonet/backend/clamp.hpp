@@ -13,8 +13,9 @@ namespace kilonet::detail {
 
 /// Four words at a time, so that the loads pipeline.
 KILONET_INLINE void rectify_floats(Byte* values, int count) noexcept {
-  const auto rectified = [](std::int32_t bits)
-                             __attribute__((always_inline)) { return bits & ~(bits >> 31); };
+  const auto rectified = [](std::int32_t bits) __attribute__((always_inline)) {
+    return bits & ~(bits >> 31);
+  };
   for (; count >= 4; count -= 4, values += 16) {
     const auto a = load<std::int32_t>(values, 0);
     const auto b = load<std::int32_t>(values, 1);

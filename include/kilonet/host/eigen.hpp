@@ -9,8 +9,8 @@
 
 namespace kilonet {
 
-/// A row for each index of the outer axes of `Tensor`, and a column for each of its last axis, as in
-/// as_matrix<Model::Input<>>(model.input()).
+/// A row for each index of the outer axes of `Tensor`, and a column for each of its last axis, as
+/// in as_matrix<Model::Input<>>(model.input()).
 template <typename Tensor, typename T, std::size_t Size>
 auto as_matrix(View<T, Size> view) {
   static_assert(Size == Tensor::kSize, "kilonet::as_matrix: name the tensor that the view shows");
@@ -24,7 +24,8 @@ auto as_matrix(View<T, Size> view) {
 template <typename T, std::size_t Size>
 auto as_vector(View<T, Size> view) {
   using Vector = Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, 1>;
-  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Vector, Vector>>(view.data(), Size);
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Vector, Vector>>(view.data(),
+                                                                                  Size);
 }
 
 }  // namespace kilonet

@@ -61,10 +61,11 @@ class Copy {
 /// out[i, j, k] = in[i, indices[j], k]
 template <typename InputT, typename OutputT>
 struct Gather {
-  static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
-                    InputT::kRank == 3 && OutputT::kRank == 3 &&
-                    InputT::dim(0) == OutputT::dim(0) && InputT::dim(2) == OutputT::dim(2),
-                "kilonet::Gather: give both tensors one format and three axes, the outer ones alike");
+  static_assert(
+      std::is_same_v<typename InputT::Format, typename OutputT::Format> && InputT::kRank == 3 &&
+          OutputT::kRank == 3 && InputT::dim(0) == OutputT::dim(0) &&
+          InputT::dim(2) == OutputT::dim(2),
+      "kilonet::Gather: give both tensors one format and three axes, the outer ones alike");
 
   using Input = InputT;
   using Output = OutputT;

@@ -39,9 +39,9 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kChannelWords = Layout::block_words(kTaps);
   static constexpr bool kInterleaved =
       std::is_same_v<Layout, layout::Interleaved<Layout::kBlockChannels>>;
-  static constexpr int kBlockInputs = kInterleaved ? Layout::kBlockChannels : 4;
-  static_assert(!kInterleaved || kMultiplier == 1,
-                "kilonet::DepthwiseConv2D: Interleaved weights have no multiplier; use Plain");
+  static constexpr int kBlockInputs = kInterleaved ? Layout::kBlockChannels / kMultiplier : 4;
+  static_assert(!kInterleaved || Layout::kBlockChannels % kMultiplier == 0,
+                "kilonet::DepthwiseConv2D: make an Interleaved block a multiple of the multiplier");
 
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kTaps>;
@@ -67,7 +67,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr detail::Slide kColumns = Window::kColumns;
 
   /// The tuned tiles address four channels' weights, and three input rows, by constant offsets.
-  static constexpr bool kTuned = !Weighted::kPlain && !kInterleaved && 16 * kChannelWords * kMultiplier < 4096;
+  static constexpr bool kTuned =
+      !Weighted::kPlain && !kInterleaved && 16 * kChannelWords * kMultiplier < 4096;
   static constexpr bool kSlides = kTuned && In::kHeight > 1 &&
                                   Out::kRowBytes < (1 << 17) && In::kRowBytes < (1 << 17) &&
                                   detail::can_slide(kRows, In::kHeight, Out::kHeight) &&
@@ -143,8 +144,10 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   KILONET_INLINE static void weigh_pixel(const Word* weights, const Byte* table, Byte* out,
                                          Range inputs) noexcept {
     if constexpr (kInterleaved) {
-      return detail::float_tiles::weigh_float_taps<kBlockInputs, kTaps, In::kChannels % kBlockInputs>(
-          table, weights + inputs.begin * (1 + kTaps), out + 4 * inputs.begin, inputs.begin, inputs.end);
+      return detail::float_tiles::weigh_float_taps<kBlockChannels, kTaps,
+                                                   Out::kChannels % kBlockChannels, kMultiplier>(
+          table, weights + inputs.begin * kMultiplier * (1 + kTaps),
+          out + 4 * inputs.begin * kMultiplier, inputs.begin, inputs.end);
     }
     const int whole_end = inputs.begin + inputs.size() / 4 * 4;
     if (In::kChannels >= 4 && whole_end > inputs.begin) {

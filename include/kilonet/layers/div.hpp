@@ -53,6 +53,7 @@ struct Division<Int8, Int8, Int8> {
 /// a / b. An affine quotient by 0 saturates, and 0 / 0 is 0.
 template <typename A, typename B, typename Output>
 using Div = detail::Broadcast<
-    detail::Division<typename A::Format, typename B::Format, typename Output::Format>, A, B, Output>;
+    detail::Division<typename A::Format, typename B::Format, typename Output::Format>, A, B,
+    Output>;
 
 }  // namespace kilonet

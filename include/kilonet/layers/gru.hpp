@@ -48,15 +48,17 @@ struct GruCell : FloatCell<Units, 3, false> {
 /// n = activation(Wn x + r (Rn h)), as in PyTorch and by default in Keras.
 template <typename Input, typename Weight, typename Output, typename Options = Recurrence<>,
           typename InputLayout = detail::SumsFor<Weight>, typename HiddenLayout = InputLayout>
-using Gru = detail::Recurrent<detail::GruCell<detail::FormatsOf<Input, Weight, Output>,
-                                              detail::kUnitsOf<Output>, Options, HiddenLayout, true>,
-                              Input, Output, Options::kDirection, InputLayout>;
+using Gru =
+    detail::Recurrent<detail::GruCell<detail::FormatsOf<Input, Weight, Output>,
+                                      detail::kUnitsOf<Output>, Options, HiddenLayout, true>,
+                      Input, Output, Options::kDirection, InputLayout>;
 
 /// n = activation(Wn x + Rn (r h)), as by default in ONNX.
 template <typename Input, typename Weight, typename Output, typename Options = Recurrence<>,
           typename InputLayout = detail::SumsFor<Weight>, typename HiddenLayout = InputLayout>
-using GruResetBefore = detail::Recurrent<detail::GruCell<detail::FormatsOf<Input, Weight, Output>,
-                                              detail::kUnitsOf<Output>, Options, HiddenLayout, false>,
-                              Input, Output, Options::kDirection, InputLayout>;
+using GruResetBefore =
+    detail::Recurrent<detail::GruCell<detail::FormatsOf<Input, Weight, Output>,
+                                      detail::kUnitsOf<Output>, Options, HiddenLayout, false>,
+                      Input, Output, Options::kDirection, InputLayout>;
 
 }  // namespace kilonet

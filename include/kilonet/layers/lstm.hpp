@@ -16,9 +16,9 @@ namespace kilonet {
 struct Int8CellParameters {
   Multiplier input_sums[4];
   Multiplier hidden_sums[4];
-  Multiplier kept;     ///< f memory to a memory.
-  Multiplier learnt;   ///< i g to a memory.
-  Rescale hidden;      ///< o tanh(memory) to the output.
+  Multiplier kept;               ///< f memory to a memory.
+  Multiplier learnt;             ///< i g to a memory.
+  Rescale hidden;                ///< o tanh(memory) to the output.
   std::int32_t memory_exponent;  ///< The memory's scale is 2 to this power, from -26 to 0.
   Bounds<std::int16_t> memory;
 };
@@ -40,7 +40,7 @@ class QuickMultiplier {
   KILONET_INLINE std::int32_t operator()(std::int32_t value) const noexcept {
     const auto shifted = static_cast<std::int32_t>(static_cast<std::uint32_t>(value) << left_);
     const std::int32_t doubled = 2 * tiles::multiply_high(shifted, mantissa_) + (shifted >> 31);
-    return tiles::saturate_to_16(((doubled >> right_) + 1) >> 1);
+    return tiles::halve_to_16((doubled >> right_) + 1);
   }
 
  private:

@@ -31,8 +31,8 @@ struct Map {
   static constexpr int kLead = 0;
 
   KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
- detail::map_floats<Function>(in, out, Input::kSize, constants);
-}
+    detail::map_floats<Function>(in, out, Input::kSize, constants);
+  }
 };
 
 }  // namespace kilonet

@@ -111,7 +111,8 @@ class Patches {
   KILONET_INLINE void expand_runs(int top, int left, Byte* panel) const noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const Byte* const first = rows_[top + line * kRows.dilation] + left * In::kPixelBytes;
-      for (int run = 0; run < kRunsPerLine; ++run, panel += panel_bytes(Panel::kExpanded, kRunBytes)) {
+      for (int run = 0; run < kRunsPerLine;
+           ++run, panel += panel_bytes(Panel::kExpanded, kRunBytes)) {
         tiles::expand<Layout::kPaired, kRunBytes / 4, kPanelPixels, kPixelStep>(
             first + run * kRunStep, panel);
       }

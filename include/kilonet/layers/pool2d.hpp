@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/backend/clamp.hpp"
 #include "kilonet/backend/reduce.hpp"
 #include "kilonet/layers/spatial.hpp"
-#include "kilonet/backend/clamp.hpp"
 
 namespace kilonet {
 namespace detail {
@@ -37,6 +37,7 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static constexpr Slide kColumns = Window::kColumns;
   static constexpr int kChannels = In::kChannels;
   using Pixels = Reducer<Reduction, kChannels, lesser(kColumns.size, In::kWidth)>;
+  using Steps = Reducer<Reduction, kChannels, lesser(kRows.size, In::kHeight)>;
 
   static_assert(std::is_same_v<typename Input::Format, typename Output::Format> &&
                     Out::kChannels == kChannels,
@@ -102,9 +103,13 @@ class Pool2D : public Spatial<Input, Output, Window> {
         const Range columns = kColumns.reach({x, x + 1}, In::kWidth);
         Byte* const state = Average ? workspace : next;
         Pixels::begin(state, channels);
-        for (int line = lines.begin; line < lines.end; ++line) {
-          Pixels::add(state, rows[line] + columns.begin * In::kPixelBytes, columns.size(),
-                      channels);
+        if constexpr (In::kWidth == 1 && Rows::kAdjacent) {
+          Steps::add(state, rows[lines.begin], lines.size(), channels);
+        } else {
+          for (int line = lines.begin; line < lines.end; ++line) {
+            Pixels::add(state, rows[line] + columns.begin * In::kPixelBytes, columns.size(),
+                        channels);
+          }
         }
         if (Average) write_averages(state, lines.size() * columns.size(), next, channels);
       }

@@ -12,7 +12,8 @@ namespace kilonet {
 /// Either way, the output of a step lies at the time of its input.
 enum class Direction { kForward, kBackward };
 
-/// The options of a recurrent layer. Gates take `GateT`, an LSTM's memory `RecallT`, and all else `ActivationT`.
+/// The options of a recurrent layer. Gates take `GateT`, an LSTM's memory `RecallT`, and all else
+/// `ActivationT`.
 template <Direction Way = Direction::kForward, typename ActivationT = function::Tanh,
           typename GateT = function::Logistic, typename RecallT = ActivationT>
 struct Recurrence {
@@ -136,7 +137,8 @@ class Recurrent {
     if (!kSequence) copy<kHiddenBytes>(out, state.hidden);
   }
 
-  /// The sums of a step's input. A panel computes those of four steps, with one pass over the weights.
+  /// The sums of a step's input. A panel computes those of four steps, with one pass over the
+  /// weights.
   KILONET_INLINE static const Byte* project(const Constants& constants, const Byte* in, int step,
                                             Byte* workspace) noexcept {
     Byte* const sums = workspace + kPanelBytes + kSumsBytes;

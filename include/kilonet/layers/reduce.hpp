@@ -36,7 +36,9 @@ struct MeanStage<Float32, Float32> {
 
 struct NoStage {
   template <typename Raw>
-  constexpr Raw operator()(Raw value) const noexcept { return value; }
+  constexpr Raw operator()(Raw value) const noexcept {
+    return value;
+  }
 };
 
 template <typename Reduction, typename Stage, typename InputT, typename OutputT>
@@ -85,9 +87,7 @@ class Reduce {
   static constexpr int kLast = Input::kRank - 1;
 
   template <int Axis>
-  static constexpr int kSumsStep = Output::dim(Axis) == 1
-                                       ? 0
-                                       : Output::stride(Axis) * kSizeOf<Sum>;
+  static constexpr int kSumsStep = Output::dim(Axis) == 1 ? 0 : Output::stride(Axis) * kSizeOf<Sum>;
 
   template <int Pixels, int Channels>
   KILONET_INLINE static void add_pixels(const Byte* in, Byte* sums) noexcept {
@@ -114,10 +114,13 @@ class Reduce {
 }  // namespace detail
 
 template <typename Input, typename Output>
-using Mean = detail::Reduce<detail::Sums<typename Input::Raw>, detail::MeanStage<typename Input::Format, typename Output::Format>, Input, Output>;
+using Mean = detail::Reduce<detail::Sums<typename Input::Raw>,
+                            detail::MeanStage<typename Input::Format, typename Output::Format>,
+                            Input, Output>;
 
 /// Both tensors have one format.
 template <typename Input, typename Output>
-using ReduceMax = detail::Reduce<detail::Maxima<typename Input::Raw>, detail::NoStage, Input, Output>;
+using ReduceMax =
+    detail::Reduce<detail::Maxima<typename Input::Raw>, detail::NoStage, Input, Output>;
 
 }  // namespace kilonet

@@ -26,8 +26,9 @@ struct SimpleCell : FloatCell<Units, 1, false> {
 /// h = activation(W x + R h), where each product has its bias.
 template <typename Input, typename Weight, typename Output, typename Options = Recurrence<>,
           typename InputLayout = detail::SumsFor<Weight>, typename HiddenLayout = InputLayout>
-using SimpleRnn = detail::Recurrent<detail::SimpleCell<detail::FormatsOf<Input, Weight, Output>,
-                                                       detail::kUnitsOf<Output>, Options, HiddenLayout>,
-                                    Input, Output, Options::kDirection, InputLayout>;
+using SimpleRnn =
+    detail::Recurrent<detail::SimpleCell<detail::FormatsOf<Input, Weight, Output>,
+                                         detail::kUnitsOf<Output>, Options, HiddenLayout>,
+                      Input, Output, Options::kDirection, InputLayout>;
 
 }  // namespace kilonet

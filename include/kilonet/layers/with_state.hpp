@@ -11,10 +11,9 @@ namespace kilonet {
 template <typename Layer>
 class WithState {
   template <typename First>
-  using AndState =
-      std::conditional_t<Layer::kHasMemory,
-                         List<First, typename Layer::Hidden, typename Layer::Memory>,
-                         List<First, typename Layer::Hidden>>;
+  using AndState = std::conditional_t<Layer::kHasMemory,
+                                      List<First, typename Layer::Hidden, typename Layer::Memory>,
+                                      List<First, typename Layer::Hidden>>;
 
  public:
   using Inputs = AndState<typename Layer::Input>;

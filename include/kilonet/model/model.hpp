@@ -134,9 +134,9 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
  private:
   /// The inputs, then the outputs.
   template <std::size_t I>
-  using PortOf = typename std::conditional_t<
-      (I < kInputCount), detail::PortAt<I, typename Graph::Inputs>,
-      detail::PortAt<I - kInputCount, typename Graph::Outputs>>::Type;
+  using PortOf =
+      typename std::conditional_t<(I < kInputCount), detail::PortAt<I, typename Graph::Inputs>,
+                                  detail::PortAt<I - kInputCount, typename Graph::Outputs>>::Type;
 
   KILONET_INLINE detail::Memory memory() const noexcept {
     return {detail::Scratch<kScratchBytes, Policies...>::bytes(),

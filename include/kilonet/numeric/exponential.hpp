@@ -8,6 +8,15 @@
 
 namespace kilonet::detail {
 
+/// a * b, kept from fusing with a sum. On a Cortex-M4 that would be slower.
+KILONET_INLINE float times(float a, float b) noexcept {
+#if __has_builtin(__builtin_assoc_barrier)
+  return __builtin_assoc_barrier(a * b);
+#else
+  return a * b;
+#endif
+}
+
 /// exp(x) = scale * (even + odd) / (even - odd), for |x| <= 80.
 struct ExponentialParts {
   float scale;
@@ -17,11 +26,11 @@ struct ExponentialParts {
   /// With x / ln 2 = n + t and |t| <= 1/2, scale is 2^n, and the rest is the minimax ratio of
   /// quadratics for 2^t.
   KILONET_INLINE static ExponentialParts of(float x, float factor) noexcept {
-    const float twos = x * (factor * 1.44269504F);
+    const float twos = times(x, factor * 1.44269504F);
     const std::int32_t biased = static_cast<std::int32_t>(twos + 127.5F);
     const float t = twos - static_cast<float>(biased - 127);
-    return {from_bits(static_cast<std::uint32_t>(biased) << 23), t * t + 25.0391067F,
-            8.67783884F * t};
+    return {from_bits(static_cast<std::uint32_t>(biased) << 23), times(t, t) + 25.0391067F,
+            times(8.67783884F, t)};
   }
 };
 
@@ -45,14 +54,15 @@ KILONET_INLINE float exponential(float x) noexcept {
 KILONET_INLINE float logistic(float x) noexcept {
   if (__builtin_expect(exceeds(x, 80), false)) return by_sign(x, 0, 1);
   const auto [scale, even, odd] = ExponentialParts::of(x, -1);
-  return (even - odd) / ((even - odd) + scale * (even + odd));
+  return (even - odd) / ((even - odd) + times(scale, even + odd));
 }
 
 /// (exp(2x) - 1) / (exp(2x) + 1), arranged so that nothing cancels near 0.
 KILONET_INLINE float hyperbolic_tangent(float x) noexcept {
   if (__builtin_expect(exceeds(x, 10), false)) return by_sign(x, -1, 1);
   const auto [scale, even, odd] = ExponentialParts::of(x, 2);
-  return ((scale - 1) * even + (scale + 1) * odd) / ((scale + 1) * even + (scale - 1) * odd);
+  return (times(scale - 1, even) + times(scale + 1, odd)) /
+         (times(scale + 1, even) + times(scale - 1, odd));
 }
 
 }  // namespace kilonet::detail

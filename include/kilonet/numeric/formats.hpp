@@ -23,7 +23,8 @@ struct Q {
 /// and the zero point are data, since retraining changes them.
 template <typename RawT>
 struct Affine {
-  static_assert(std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> || std::is_same_v<RawT, std::int16_t>,
+  static_assert(std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> ||
+                    std::is_same_v<RawT, std::int16_t>,
                 "kilonet::Affine: unsupported storage type; use int8_t, uint8_t or int16_t");
   using Raw = RawT;
 };

@@ -1,4 +1,4 @@
-// Int8 Add and Mul.
+// Int8 Add, Sub and Mul.
 #include "formulas/broadcast.hpp"
 #include "cases/shapes.hpp"
 #include "harness/suite.hpp"
@@ -19,6 +19,9 @@ constexpr Subject kCases[] = {
     check<Add<Bytes<3, 4, 9>, Bytes<1, 1, 9>, Bytes<3, 4, 9>>>(),
     check<Add<Bytes<5, 1>, Bytes<5, 19>, Bytes<5, 19>>>(),
     check<Add<Bytes<1, 17>, Bytes<6, 1>, Bytes<6, 17>>>(),
+    check<Unrepeated<Sub, 203>>(),
+    check<Unrepeated<SubFrom, 203>>(),
+    check<Sub<Bytes<5, 1>, Bytes<5, 19>, Bytes<5, 19>>>(),
     check<Unrepeated<Mul, drawn(3, 0, 100, 300)>>(),
     check<Mul<Bytes<3, 4, 5>, Bytes<1, 1, 5>, Bytes<3, 4, 5>>>(),
     check<Mul<Bytes<1, 1>, Bytes<4, 9>, Bytes<4, 9>>>(),

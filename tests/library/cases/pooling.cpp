@@ -19,6 +19,9 @@ constexpr Subject kCases[] = {
     check<DrawnPool<MaxPool2D, 6>>(),
     check<AveragePool2D<Bytes<5, 5, 8>, Bytes<3, 3, 8>, Window<Axis<2, 2>>>>(),
     check<MaxPool2D<Bytes<4, 5, 9>, Bytes<4, 5, 9>, Same3x3>>(),
+    // Along time.
+    check<MaxPool2D<Bytes<11, 1, 6>, Bytes<6, 1, 6>, Window<Axis<3, 2, 1>, Axis<1>>>>(),
+    check<AveragePool2D<Bytes<40, 1, 5>, Bytes<2, 1, 5>, Window<Axis<20, 20>, Axis<1>>>>(),
     // Global, with rows longer than a tile's 16 pixels.
     check<AveragePool2D<Bytes<3, 35, 6>, Bytes<1, 1, 6>, Window<Axis<3>, Axis<35>>>>(),
     check<MaxPool2D<Bytes<2, 17, 13>, Bytes<1, 1, 13>, Window<Axis<2>, Axis<17>>>>(),

@@ -7,6 +7,7 @@
 #include "formulas/geometry.hpp"
 #include "harness/random.hpp"
 #include "kilonet/tensor/block_layout.hpp"
+#include "kilonet/tensor/float_layout.hpp"
 #include "kilonet/tensor/plain_layout.hpp"
 #include "kilonet/tensor/tap_layout.hpp"
 

@@ -40,7 +40,10 @@ Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shape
   // TFLite shifts both left by 20, and scales by each scale over twice the larger one.
   return compute(trial, shapes, rescale, [&](std::int64_t a, std::int64_t b) {
     constexpr Multiplier kHalf = {1 << 30, 0};
-    return multiplied(a * two_to(20), kHalf) + multiplied(b * two_to(20), rescale.b_multiplier);
+    const std::int64_t first = multiplied(a * two_to(20), kHalf);
+    const std::int64_t second = multiplied(b * two_to(20), rescale.b_multiplier);
+    if (shapes.signs == detail::Signs::kSum) return first + second;
+    return shapes.signs == detail::Signs::kALessB ? first - second : second - first;
   });
 }
 

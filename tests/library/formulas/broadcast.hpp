@@ -1,4 +1,4 @@
-// Add and Mul.
+// Int8 Add, Sub and Mul.
 #pragma once
 
 #include "formulas/geometry.hpp"
@@ -13,7 +13,13 @@ struct BroadcastShapes {
   Dimensions a;
   Dimensions b;
   Dimensions output;
+  detail::Signs signs;
 };
+
+template <typename Operation>
+inline constexpr detail::Signs kSignsOf = detail::Signs::kSum;
+template <detail::Signs Which>
+inline constexpr detail::Signs kSignsOf<detail::Addition<Which, Int8, Int8, Int8>> = Which;
 
 /// Each draws `rescale`, and returns the activation.
 Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shapes,
@@ -27,7 +33,8 @@ struct Formula<detail::Broadcast<Operation, A, B, Output>> : RunsWhole {
     using Constants = typename detail::Broadcast<Operation, A, B, Output>::Constants;
     auto* const constants = trial.constants.create<Constants>();
     constants->bounds = prepare_broadcast(
-        trial, {kDimensionsOf<A>, kDimensionsOf<B>, kDimensionsOf<Output>}, constants->rescale);
+        trial, {kDimensionsOf<A>, kDimensionsOf<B>, kDimensionsOf<Output>, kSignsOf<Operation>},
+        constants->rescale);
   }
 };
 

@@ -9,8 +9,8 @@
 #include "formulas/geometry.hpp"
 #include "formulas/values.hpp"
 #include "harness/erase.hpp"
-#include "kilonet/layers/reduce.hpp"
 #include "kilonet/layers/pool2d.hpp"
+#include "kilonet/layers/reduce.hpp"
 
 namespace kilonet::test {
 

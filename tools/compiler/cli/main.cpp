@@ -17,10 +17,15 @@ auto must_be(bool (*is_valid)(const std::string&), const char* rule) {
 }
 
 void add_state_options(CLI::App& verb, Request& request) {
-  CLI::Option* const stream = verb.add_flag("--stream", request.stream, "One run takes one time step of a recurrent model");
-  verb.add_option("--state", request.state_pairs, "OUTPUT=INPUT: feed this output back as state")->allow_extra_args(false);
-  verb.add_option("--reset-every", request.schedule.reset_period, "Reset the state after so many runs")->check(CLI::Range(1, INT32_MAX));
-  verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")->excludes(stream);
+  CLI::Option* const stream =
+      verb.add_flag("--stream", request.stream, "One run takes one time step of a recurrent model");
+  verb.add_option("--state", request.state_pairs, "OUTPUT=INPUT: feed this output back as state")
+      ->allow_extra_args(false);
+  verb.add_option("--reset-every", request.schedule.reset_period,
+                  "Reset the state after so many runs")
+      ->check(CLI::Range(1, INT32_MAX));
+  verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")
+      ->excludes(stream);
 }
 
 /// A verb that takes a model, and the options of `compile`.
@@ -36,13 +41,18 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
           must_be(is_namespace_name, "use a C++ name that starts with a letter and is not taken"));
   verb.add_option_function<std::string>(
           "--target",
-          [&request, targets](const std::string& key) { request.schedule.target = targets.at(key); },
+          [&request, targets](const std::string& key) {
+            request.schedule.target = targets.at(key);
+          },
           "The core to tune for; cortex-m4 by default")
       ->check(CLI::IsMember(targets));
   verb.add_option("--weights-section", request.weights_section, "The linker section of the weights")
       ->check(must_be(is_section_name, "use only letters, digits, '.' and '_'"));
-  verb.add_option("--input-shape", request.input_shapes, "NAME=1,8,3: the sizes of an input that the file leaves open")->allow_extra_args(false);
-  verb.add_flag("--keep-io", request.schedule.keep_io, "Give inputs and outputs memory of their own");
+  verb.add_option("--input-shape", request.input_shapes,
+                  "NAME=1,8,3: the sizes of an input that the file leaves open")
+      ->allow_extra_args(false);
+  verb.add_flag("--keep-io", request.schedule.keep_io,
+                "Give inputs and outputs memory of their own");
   add_state_options(verb, request);
   return verb;
 }

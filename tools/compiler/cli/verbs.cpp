@@ -37,7 +37,8 @@ Compiled compile_model(const Request& request) {
     graph = simplify(with_state_options(std::move(graph), request));
     return {schedule(std::move(graph), request.schedule),
             {request.name.empty() ? namespace_from(path.stem()) : request.name,
-             request.weights_section, path.filename(), file.hash()}, carries_unasked};
+             request.weights_section, path.filename(), file.hash()},
+            carries_unasked};
   });
 }
 
@@ -73,7 +74,10 @@ void compile(const Request& request) {
   if (!request.check) {
     write_files({{request.header, header}});
     if (!compiled.carries_unasked) return;
-    return fmt::print(stderr, "kilonet: note: {}: its recurrent state carries from run to run until reset(), as in its own runtime; --stateless starts each run afresh\n", request.model);
+    return fmt::print(stderr,
+                      "kilonet: note: {}: its recurrent state carries from run to run until "
+                      "reset(), as in its own runtime; --stateless starts each run afresh\n",
+                      request.model);
   }
 
   concerning(request.header, [&] {

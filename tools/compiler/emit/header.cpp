@@ -101,25 +101,30 @@ std::string layer_type(const Layer& layer) {
 }
 
 std::string place_type(Place place) {
-  if (place.area == Area::kConstants) return fmt::format("Stored<&Constants::tensor_{}>", place.offset);
+  if (place.area == Area::kConstants)
+    return fmt::format("Stored<&Constants::tensor_{}>", place.offset);
   constexpr detail::ByArea<const char*> kNames = {"At", "InState", "InPorts"};
   return fmt::format("{}<{}>", kNames[place.area], place.offset);
 }
 
 std::string step_type(const Step& step) {
-  std::string type = fmt::format("Step<{}, {}", step.identifier, step.layer.constants.fields.empty() ? "nullptr" : "&Constants::" + member_name(step));
+  std::string type = fmt::format(
+      "Step<{}, {}", step.identifier,
+      step.layer.constants.fields.empty() ? "nullptr" : "&Constants::" + member_name(step));
   for (const Place& place : step.places) type += ", " + place_type(place);
   return type + ">";
 }
 
 std::string port_type(const Port& port) {
-  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor.type, port.tensor.shape), place_type(port.place));
+  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor.type, port.tensor.shape),
+                     place_type(port.place));
 }
 
 /// The library's names in `types`, and those that every header has. A using-directive in their
 /// place would clash with a firmware's own Byte, List or Window.
 Items library_names(const std::string& types) {
-  std::set<std::string> names = {"At", "Byte", "GraphDefaults", "InPorts", "InState", "List", "Port", "Step", "Stored"};
+  std::set<std::string> names = {"At",   "Byte", "GraphDefaults", "InPorts", "InState",
+                                 "List", "Port", "Step",          "Stored"};
   const std::regex unqualified(R"([ <]([A-Z]\w*))");
   for (std::sregex_iterator name(types.begin(), types.end(), unqualified), end; name != end;
        ++name) {
@@ -151,7 +156,8 @@ struct Parts {
   }
 
   void declare(const Step& step) {
-    for (const SourceLayer& source : step.sources) layers += fmt::format("// {}\n", describe(source));
+    for (const SourceLayer& source : step.sources)
+      layers += fmt::format("// {}\n", describe(source));
     layers += fmt::format("using {} = {};\n\n", step.identifier, layer_type(step.layer));
     types += " " + layer_type(step.layer);
     if (step.layer.constants.fields.empty()) return;
@@ -174,7 +180,8 @@ struct Parts {
     for (const char byte : tensor.data.value()) {
       bytes.push_back(fmt::format("{:#04x}", static_cast<unsigned char>(byte)));
     }
-    members += fmt::format("  alignas({}) Byte tensor_{}[{}];  // {}\n", kStoredAlignment, index, bytes.size(), literal(tensor.name));
+    members += fmt::format("  alignas({}) Byte tensor_{}[{}];  // {}\n", kStoredAlignment, index,
+                           bytes.size(), literal(tensor.name));
     values += fmt::format("  {{  // tensor_{}{}\n  }},\n", index, flowed(bytes, 4));
   }
 
@@ -211,9 +218,11 @@ std::string step_names(const Program& program) {
 }
 
 /// The members of a graph that has more memory than scratch.
-std::string memory_members(const Program& program, const std::string& starts, std::uint64_t source_hash) {
+std::string memory_members(const Program& program, const std::string& starts,
+                           std::uint64_t source_hash) {
   std::string text;
-  if (program.bytes.ports > 0) text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
+  if (program.bytes.ports > 0)
+    text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
   if (program.starts.empty()) return text;
   // A saved state suits any header of the same file whose states have these sizes.
   std::string layout = std::to_string(source_hash);
@@ -232,7 +241,8 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
   using namespace fmt::literals;
   Parts parts;
   const std::string steps = parts.add(program.steps);
-  const std::string memory = memory_members(program, parts.add(program.starts), options.source_hash);
+  const std::string memory =
+      memory_members(program, parts.add(program.starts), options.source_hash);
   for (std::size_t i = 0; i < program.stored.size(); ++i) parts.add(program.stored[i], i);
   const std::string inputs = parts.add(program.inputs, "Input");
   const std::string outputs = parts.add(program.outputs, "Output");
@@ -244,8 +254,8 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
 
   const std::string body = fmt::format(
       fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
-      "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = steps, "memory"_a = memory,
-      "names"_a = step_names(program), "scratch"_a = program.bytes.scratch,
+      "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = steps,
+      "memory"_a = memory, "names"_a = step_names(program), "scratch"_a = program.bytes.scratch,
       "section"_a = section, "values"_a = parts.values, "model_hash"_a = options.source_hash,
       "structure_hash"_a = hash_of(parts.structure));
   return fmt::format(
@@ -253,7 +263,8 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
       "source"_a = literal(options.source_name), "target"_a = name_of(program.options.target),
       "name"_a = options.name, "object"_a = options.name == "model" ? "network" : "model",
       "library_names"_a = flowed(library_names(parts.types), 4),
-      "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state + program.bytes.ports),
+      "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state +
+                            program.bytes.ports),
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),
       "identity"_a = hash_of(body), "body"_a = body);
 }

@@ -17,7 +17,8 @@ constexpr std::string_view kTaken =
     " return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq kilonet std main linux unix NULL abs round"
-    " min max sin cos exp log tanh time index signal select random rand tan pow sqrt floor ceil div exit clock read write open close link remove system printf sleep gamma y0 y1 j0 j1 ";
+    " min max sin cos exp log tanh time index signal select random rand tan pow sqrt floor ceil "
+    "div exit clock read write open close link remove system printf sleep gamma y0 y1 j0 j1 ";
 
 bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';

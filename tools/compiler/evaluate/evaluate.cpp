@@ -36,7 +36,8 @@ std::string moved(const Operands& operands) {
     return picked(input, offsets);
   }
   const auto* concat = std::get_if<op::Concat>(&operation);
-  const std::size_t rows = concat == nullptr ? 1 : size_of(permuted(input.shape, axes_between(0, concat->axis)));
+  const std::size_t rows =
+      concat == nullptr ? 1 : size_of(permuted(input.shape, axes_between(0, concat->axis)));
   std::string bytes;
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t i = 0; operands.has_input(i); ++i) {
@@ -63,11 +64,13 @@ std::int64_t integer_result(op::Binary::Kind kind, std::int64_t a, std::int64_t 
 
 Integers integer_results(const op::Binary& binary, const Operands& operands) {
   const auto repeated = [&](const Tensor& input) {
-    return permuted(input.integers(), Walk::repeating(input.shape, operands.output().shape).offsets());
+    return permuted(input.integers(),
+                    Walk::repeating(input.shape, operands.output().shape).offsets());
   };
   Integers results = repeated(operands.input(0));
   const Integers b = repeated(operands.input(1));
-  for (std::size_t i = 0; i < b.size(); ++i) results[i] = integer_result(binary.kind, results[i], b[i]);
+  for (std::size_t i = 0; i < b.size(); ++i)
+    results[i] = integer_result(binary.kind, results[i], b[i]);
   return results;
 }
 
@@ -116,7 +119,8 @@ std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs) {
   for (const TensorId id : graph_.outputs) outputs.push_back(graph_.tensors[id].floats());
   std::vector<std::string> left;
   for (const State& state : graph_.states) left.push_back(*graph_.tensors[state.after].data);
-  for (std::size_t i = 0; i < left.size(); ++i) graph_.tensors[graph_.states[i].before].data = left[i];
+  for (std::size_t i = 0; i < left.size(); ++i)
+    graph_.tensors[graph_.states[i].before].data = left[i];
   return outputs;
 }
 

@@ -1,5 +1,5 @@
-// Computes a graph in the compiler: float layers, moves of any type, and shape arithmetic. It shares
-// no code with the library's kernels.
+// Computes a graph in the compiler: float layers, moves of any type, and shape arithmetic. It
+// shares no code with the library's kernels.
 #pragma once
 
 #include <vector>

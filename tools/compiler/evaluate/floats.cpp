@@ -23,7 +23,8 @@ Matrix mapped(const op::Unary& unary, const Matrix& x) {
 }
 
 Floats activated(Floats values, Activation activation) {
-  for (float& value : values) value = value_of({Function::kClamp, activation.low, activation.high}, value);
+  for (float& value : values)
+    value = value_of({Function::kClamp, activation.low, activation.high}, value);
   return values;
 }
 
@@ -35,7 +36,8 @@ Matrix weighed(const Matrix& weights, const Matrix& bias, const Matrix& x) {
 
 Matrix bias_of(const Operands& operands) {
   const int channels = operands.output().shape.back();
-  return operands.has_input(2) ? matrix_of(operands.input(2), channels) : Matrix::Zero(channels, 1).eval();
+  return operands.has_input(2) ? matrix_of(operands.input(2), channels)
+                               : Matrix::Zero(channels, 1).eval();
 }
 
 /// Calls visit(output pixel, tap, input pixel) for each tap that is not padding.
@@ -47,7 +49,8 @@ void for_each_tap(const SlidingWindow& window, const Operands& operands, Visit v
   const detail::Slide& columns = window.columns.slide;
   for (int pixel = 0; pixel < operands.output().shape[0] * out.pixels(); ++pixel) {
     for (int tap = 0; tap < rows.size * columns.size; ++tap) {
-      const int y = rows.origin(pixel / out.width % out.height) + tap / columns.size * rows.dilation;
+      const int y =
+          rows.origin(pixel / out.width % out.height) + tap / columns.size * rows.dilation;
       const int x = columns.origin(pixel % out.width) + tap % columns.size * columns.dilation;
       if (y < 0 || y >= in.height || x < 0 || x >= in.width) continue;
       visit(pixel, tap, pixel / out.pixels() * in.pixels() + y * in.width + x);
@@ -58,7 +61,8 @@ void for_each_tap(const SlidingWindow& window, const Operands& operands, Visit v
 int pixels_of(const Tensor& tensor) { return tensor.size() / tensor.shape.back(); }
 
 Floats compute(const op::Dense& dense, const Operands& operands) {
-  const Matrix sums = weighed(matrix_of(operands.input(1)), bias_of(operands), matrix_of(operands.input()));
+  const Matrix sums =
+      weighed(matrix_of(operands.input(1)), bias_of(operands), matrix_of(operands.input()));
   return activated(values_of(sums), dense.activation);
 }
 
@@ -103,7 +107,8 @@ Floats compute(const op::Pool& pool, const Operands& operands) {
 Floats compute(const op::Reduce& reduce, const Operands& operands) {
   using Kind = op::Reduce::Kind;
   const Floats x = operands.input().floats();
-  const std::vector<int> places = Walk::repeating(operands.output().shape, operands.input().shape).offsets();
+  const std::vector<int> places =
+      Walk::repeating(operands.output().shape, operands.input().shape).offsets();
   Floats y(operands.output().size(), reduce.kind == Kind::kMax ? -INFINITY : 0);
   const float share = reduce.kind == Kind::kMean ? float(y.size()) / float(x.size()) : 1;
   for (std::size_t i = 0; i < x.size(); ++i) {
@@ -115,7 +120,8 @@ Floats compute(const op::Reduce& reduce, const Operands& operands) {
 
 Floats compute(const op::Binary& binary, const Operands& operands) {
   const auto repeated = [&](const Tensor& input) {
-    return permuted(input.floats(), Walk::repeating(input.shape, operands.output().shape).offsets());
+    return permuted(input.floats(),
+                    Walk::repeating(input.shape, operands.output().shape).offsets());
   };
   Floats y = repeated(operands.input(0));
   const Floats b = repeated(operands.input(1));
@@ -166,7 +172,8 @@ class Cell {
         bias_(matrix_of(operands.input(4))),
         units_(weights_.rows()) {
     const auto initial = [&](std::size_t input) {
-      return operands.has_input(input) ? matrix_of(operands.input(input)) : Matrix::Zero(units_, operands.input().shape[0]).eval();
+      return operands.has_input(input) ? matrix_of(operands.input(input))
+                                       : Matrix::Zero(units_, operands.input().shape[0]).eval();
     };
     hidden = initial(op::Recurrent::kFirstState);
     memory = initial(op::Recurrent::kFirstState + 1);
@@ -182,7 +189,8 @@ class Cell {
       hidden = mapped(layer_.activation, sums);
     } else if (layer_.cell == Kind::kLstm) {
       const Matrix learnt = gate(0).cwiseProduct(mapped(layer_.activation, part(sums, 2)));
-      memory = mapped({Function::kClamp, -layer_.memory_limit, layer_.memory_limit}, gate(1).cwiseProduct(memory) + learnt);
+      memory = mapped({Function::kClamp, -layer_.memory_limit, layer_.memory_limit},
+                      gate(1).cwiseProduct(memory) + learnt);
       hidden = gate(3).cwiseProduct(mapped(layer_.recall, memory));
     } else {
       const Matrix reset = layer_.cell == Kind::kGru
@@ -207,15 +215,18 @@ class Cell {
 
 std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands& operands) {
   const int steps = operands.input().shape[1];
-  const Matrix fresh = weighed(matrix_of(operands.input(1)), matrix_of(operands.input(2)), matrix_of(operands.input()));
+  const Matrix fresh = weighed(matrix_of(operands.input(1)), matrix_of(operands.input(2)),
+                               matrix_of(operands.input()));
   Cell cell(layer, operands);
   Matrix sequence(cell.hidden.rows(), fresh.cols());
   for (int step = 0; step < steps; ++step) {
-    const auto now = Eigen::seqN(layer.backward ? steps - 1 - step : step, cell.hidden.cols(), steps);
+    const auto now =
+        Eigen::seqN(layer.backward ? steps - 1 - step : step, cell.hidden.cols(), steps);
     cell.step(fresh(Eigen::all, now));
     sequence(Eigen::all, now) = cell.hidden;
   }
-  return {values_of(layer.sequence ? sequence : cell.hidden), values_of(cell.hidden), values_of(cell.memory)};
+  return {values_of(layer.sequence ? sequence : cell.hidden), values_of(cell.hidden),
+          values_of(cell.memory)};
 }
 
 Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
@@ -226,7 +237,8 @@ Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
 
 std::vector<Floats> compute_floats(const Operands& operands) {
   const Operation& operation = operands.node.operation;
-  if (const auto* layer = std::get_if<op::Recurrent>(&operation)) return compute_sequence(*layer, operands);
+  if (const auto* layer = std::get_if<op::Recurrent>(&operation))
+    return compute_sequence(*layer, operands);
   return {std::visit([&](const auto& layer) { return compute(layer, operands); }, operation)};
 }
 

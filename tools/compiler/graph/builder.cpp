@@ -74,8 +74,8 @@ Value Builder::add_input(Tensor tensor) {
 void Builder::add_output(Value value, const std::string& name) {
   if (value->size() == 0 || bytes_of(value->type) != (value->is_float() ? 4 : 1) ||
       (!value->is_float() && value->scaling.scales.size() != 1)) {
-    refuse("the output {} is {} {}, which is not supported; remove it from the model", literal(name),
-           name_of(value->type), to_string(value->shape));
+    refuse("the output {} is {} {}, which is not supported; remove it from the model",
+           literal(name), name_of(value->type), to_string(value->shape));
   }
   Tensor named = value.tensor();
   named.name = name;
@@ -110,7 +110,8 @@ Values Builder::apply_all(const Operation& operation, const Values& inputs) {
   Values results = {declare(result_of(operands, shape))};
   if (is_one_of<op::Recurrent>(operation)) {
     for (std::size_t i = op::Recurrent::kFirstState; i < inputs.size(); ++i) {
-      results.push_back(declare({source_.name, inputs[i]->type, inputs[i]->shape, inputs[i]->scaling, {}}));
+      results.push_back(
+          declare({source_.name, inputs[i]->type, inputs[i]->shape, inputs[i]->scaling, {}}));
     }
   }
   for (const Value result : results) node.outputs.push_back(result.id());

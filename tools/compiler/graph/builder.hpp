@@ -43,7 +43,8 @@ class Builder {
   /// The nodes that follow come from this layer. They compute in float, unless `produce` is called.
   void begin(SourceLayer source, std::vector<SourceLayer> absorbed = {});
 
-  /// The layer computes values of this tensor's type and scale, from inputs whose types are checked.
+  /// The layer computes values of this tensor's type and scale, from inputs whose types are
+  /// checked.
   void produce(const Tensor& like) { format_ = like; }
 
   /// A constant, or without data a tensor that nothing writes.

@@ -7,7 +7,8 @@ namespace kilonet::compiler {
 
 std::string describe(const SourceLayer& layer) {
   const std::string kind = literal(layer.kind);
-  return fmt::format("layer {} ({} {})", layer.index, kind.substr(1, kind.size() - 2), literal(layer.name));
+  return fmt::format("layer {} ({} {})", layer.index, kind.substr(1, kind.size() - 2),
+                     literal(layer.name));
 }
 
 TensorId Graph::add(Tensor tensor) {

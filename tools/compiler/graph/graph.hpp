@@ -64,7 +64,9 @@ struct Operands {
 
   const Tensor& input(std::size_t index = 0) const { return graph.tensors[node.inputs.at(index)]; }
   bool has_input(std::size_t index) const { return index < node.inputs.size(); }
-  const Tensor& output(std::size_t index = 0) const { return graph.tensors[node.outputs.at(index)]; }
+  const Tensor& output(std::size_t index = 0) const {
+    return graph.tensors[node.outputs.at(index)];
+  }
 };
 
 /// Refuses a graph that reads a tensor before it is written, or writes one twice.

@@ -149,8 +149,13 @@ Shape shape_of(const op::Recurrent& layer, const Operands& operands) {
   const Shape& in = operands.input().shape;
   const int units = operands.input(3).shape[1];
   const int sums = layer.gates() * units;
-  const std::vector<Shape> shapes = {in,     {sums, channels_of(operands)}, {sums}, {sums, units},
-                                     {sums}, {in[0], units},                {in[0], units}};
+  const std::vector<Shape> shapes = {in,
+                                     {sums, channels_of(operands)},
+                                     {sums},
+                                     {sums, units},
+                                     {sums},
+                                     {in[0], units},
+                                     {in[0], units}};
   for (std::size_t i = 0; operands.has_input(i); ++i) {
     require(operands.input(i).shape == shapes.at(i), operands);
   }
@@ -178,9 +183,9 @@ Shape shape_of(const op::Reshape& reshape, const Operands& operands) {
 
 Shape shape_of(const op::Transpose& transpose, const Operands& operands) {
   const Axes axes = axes_between(0, operands.input().rank());
-  require(std::is_permutation(axes.begin(), axes.end(), transpose.order.begin(),
-                              transpose.order.end()),
-          operands);
+  require(
+      std::is_permutation(axes.begin(), axes.end(), transpose.order.begin(), transpose.order.end()),
+      operands);
   return permuted(operands.input().shape, transpose.order);
 }
 
@@ -190,7 +195,9 @@ Shape shape_of(const op::Slice& slice, const Operands& operands) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const auto [start, step, count] = slice.spans[axis];
     const std::int64_t last = start + std::int64_t{step} * (count - 1);
-    require(count == 0 ? start == 0 : start >= 0 && start < shape[axis] && last >= 0 && last < shape[axis], operands);
+    require(count == 0 ? start == 0
+                       : start >= 0 && start < shape[axis] && last >= 0 && last < shape[axis],
+            operands);
     shape[axis] = count;
   }
   return shape;

@@ -143,7 +143,8 @@ Value convolve(Value x, const Weights& weights, const SlidingWindow& window) {
   const int group = weights.values.dim(-1);
   if (group == 0 || group >= x.dim(-1)) return weigh(op::Conv{window, {}}, x, weights);
   if (group == 1) {
-    return weigh(op::Depthwise{window, {}}, x, {transpose(weights.values, {3, 1, 2, 0}), weights.bias});
+    return weigh(op::Depthwise{window, {}}, x,
+                 {transpose(weights.values, {3, 1, 2, 0}), weights.bias});
   }
   const int groups = x.dim(-1) / group;
   Values parts = split_evenly(x, -1, groups);

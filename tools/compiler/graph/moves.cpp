@@ -17,7 +17,8 @@ std::set<int> resolve_axes(const Axes& axes, int rank) {
 
 Span span_of(const Stride& stride, int length) {
   if (stride.step == 0) refuse("its stride is 0; export the model again");
-  const auto step = static_cast<int>(std::clamp<std::int64_t>(stride.step, -length - 1, length + 1));
+  const auto step =
+      static_cast<int>(std::clamp<std::int64_t>(stride.step, -length - 1, length + 1));
   const int low = step > 0 ? 0 : -1;
   const int high = low + length;
   const auto place = [&](std::optional<std::int64_t> at, int otherwise) {
@@ -26,7 +27,8 @@ Span span_of(const Stride& stride, int length) {
   };
   const int first = place(stride.begin, step > 0 ? low : high);
   const int end = place(stride.end, step > 0 ? high : low);
-  const int count = detail::divide_up(std::max(step > 0 ? end - first : first - end, 0), std::abs(step));
+  const int count =
+      detail::divide_up(std::max(step > 0 ? end - first : first - end, 0), std::abs(step));
   return {count == 0 ? 0 : first, step, count};
 }
 
@@ -194,7 +196,8 @@ Value broadcast(Value x, const Shape& shape) {
   for (int axis = 0; axis < ranked->rank(); ++axis) {
     const int size = ranked.dim(axis);
     if (size != 1 && wanted[axis] != 1 && wanted[axis] != size) {
-      refuse("{} cannot repeat to {}; export the model again", to_string(x->shape), to_string(shape));
+      refuse("{} cannot repeat to {}; export the model again", to_string(x->shape),
+             to_string(shape));
     }
     slice.spans.push_back(size == 1 ? Span{0, 0, wanted[axis]} : Span{0, 1, size});
   }
@@ -202,7 +205,8 @@ Value broadcast(Value x, const Shape& shape) {
 }
 
 Value tile(Value x, const Shape& repeats) {
-  if (repeats.size() != x->shape.size()) refuse("it needs a count for each axis; the file is damaged");
+  if (repeats.size() != x->shape.size())
+    refuse("it needs a count for each axis; the file is damaged");
   Shape single;
   Shape repeated;
   Shape result;

@@ -1,5 +1,5 @@
-// The operations of a graph. Pictures are batch, height, width, channels; sequences are batch, time,
-// channels, and slide as pictures of width 1.
+// The operations of a graph. Pictures are batch, height, width, channels; sequences are batch,
+// time, channels, and slide as pictures of width 1.
 #pragma once
 
 #include <cmath>
@@ -38,8 +38,26 @@ struct SlidingWindow {
 
 /// kilonet::function has the formulas. kIdentity may change the scale or the type.
 enum class Function {
-  kIdentity, kClamp, kLeakyRelu, kThreshold, kLogistic, kTanh, kHardSigmoid, kHardSwish, kSilu, kElu,
-  kGelu, kGeluTanh, kSoftplus, kSoftsign, kExp, kAbs, kErf, kLog, kSqrt, kPower
+  kIdentity,
+  kClamp,
+  kLeakyRelu,
+  kThreshold,
+  kLogistic,
+  kTanh,
+  kHardSigmoid,
+  kHardSwish,
+  kSilu,
+  kElu,
+  kGelu,
+  kGeluTanh,
+  kSoftplus,
+  kSoftsign,
+  kExp,
+  kAbs,
+  kErf,
+  kLog,
+  kSqrt,
+  kPower
 };
 
 /// The indices start + i * step, for i < count. A step of 0 repeats.

@@ -14,7 +14,9 @@ std::pair<std::string, Shape> parse_input_shape(const std::string& text) {
   const std::size_t equals = text.rfind('=');
   const bool named = equals != std::string::npos;
   std::string sizes = text.substr(named ? equals + 1 : 0);
-  sizes.erase(std::remove_if(sizes.begin(), sizes.end(), [](char c) { return std::strchr(" ()[]", c) != nullptr; }), sizes.end());
+  sizes.erase(std::remove_if(sizes.begin(), sizes.end(),
+                             [](char c) { return std::strchr(" ()[]", c) != nullptr; }),
+              sizes.end());
   Shape shape;
   const char* const end = sizes.data() + sizes.size();
   for (const char* next = sizes.data(); next < end || shape.empty(); ++next) {
@@ -33,7 +35,8 @@ Graph import_by_content(ModelFile& file) {
   if (bytes.substr(0, 4) == "\x89HDF") return import_keras_h5(file);
   if (bytes.substr(0, 4) == "PK\3\4") return import_keras_archive(file);
   if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
-  if (file.extension() == ".onnx") refuse("this ONNX file is cut short or damaged; export or copy it again");
+  if (file.extension() == ".onnx")
+    refuse("this ONNX file is cut short or damaged; export or copy it again");
   refuse("this is not a TFLite, Keras or ONNX model; export it as .tflite, .keras, .h5 or .onnx");
 }
 
@@ -49,7 +52,8 @@ std::string ModelFile::read_beside(const std::string& relative_path) {
   return concerning("its data file " + literal(relative_path), [&] {
     const Path folder = fs::canonical(fs::absolute(path_).parent_path());
     const Path path = fs::weakly_canonical(folder / relative_path);
-    if (std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first != folder.end()) {
+    if (std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first !=
+        folder.end()) {
       refuse("it lies outside the model's folder; keep the data beside the model");
     }
     if (!fs::is_regular_file(path)) refuse("it is missing; copy it beside the model");
@@ -60,9 +64,10 @@ std::string ModelFile::read_beside(const std::string& relative_path) {
 }
 
 Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis) {
-  const auto given = std::find_if(unused_shapes_.begin(), unused_shapes_.end(), [&](const auto& entry) {
-    return entry.first == name || (entry.first.empty() && input_names_.empty());
-  });
+  const auto given =
+      std::find_if(unused_shapes_.begin(), unused_shapes_.end(), [&](const auto& entry) {
+        return entry.first == name || (entry.first.empty() && input_names_.empty());
+      });
   input_names_.push_back(name);
   if (given != unused_shapes_.end()) {
     Shape shape = given->second;
@@ -72,7 +77,8 @@ Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis
     refuse("--input-shape gives it {}, but the file {}; give every size, and keep the fixed ones",
            to_string(shape), to_string(stated));
   }
-  if (batch_axis < static_cast<int>(stated.size()) && stated[batch_axis] == kOpen) stated[batch_axis] = 1;
+  if (batch_axis < static_cast<int>(stated.size()) && stated[batch_axis] == kOpen)
+    stated[batch_axis] = 1;
   const auto open = std::find(stated.begin(), stated.end(), kOpen);
   if (open == stated.end()) return stated;
   std::string sizes = to_string(stated);

@@ -17,7 +17,8 @@ struct Affine {
 std::optional<Affine> affine_of(const Operands& operands) {
   using Kind = op::Binary::Kind;
   const auto* binary = std::get_if<op::Binary>(&operands.node.operation);
-  if (binary == nullptr || !operands.output().is_float() || operands.output().rank() == 0) return {};
+  if (binary == nullptr || !operands.output().is_float() || operands.output().rank() == 0)
+    return {};
   const bool constant_first = operands.input(0).data.has_value();
   const Tensor& constant = operands.input(constant_first ? 0 : 1);
   const TensorId x = operands.node.inputs[constant_first ? 1 : 0];
@@ -59,7 +60,8 @@ class Folder {
     if (!clamps && !affine) return;
     const TensorId x = clamps ? node.inputs[0] : affine->x;
     Node* const previous = sole_writer(x);
-    Activation* const activation = previous == nullptr ? nullptr : activation_of(previous->operation);
+    Activation* const activation =
+        previous == nullptr ? nullptr : activation_of(previous->operation);
     if (activation == nullptr || !activation->is_none()) return;
     if (affine) {
       if (!is_one_of<op::Dense, op::Conv, op::Depthwise>(previous->operation)) return;
@@ -77,7 +79,8 @@ class Folder {
     const std::optional<Affine> affine = affine_of({graph_, *previous});
     if (!affine || !activation_of(previous->operation)->is_none()) return false;
     const SlidingWindow* const window = window_of(node.operation);
-    const bool padded = window != nullptr && (window->rows.is_padded() || window->columns.is_padded());
+    const bool padded =
+        window != nullptr && (window->rows.is_padded() || window->columns.is_padded());
     if (padded && affine->offsets != Floats(affine->offsets.size())) return false;
     if (!scale_inputs(node, *affine)) return false;
     absorb(node, *previous, affine->x);
@@ -91,7 +94,8 @@ class Folder {
     if (writer == writers_.end() || readers_[id] != 1) return nullptr;
     if (!is_one_of<op::Reshape>(writer->second->operation)) return writer->second;
     const Operands operands = {graph_, *writer->second};
-    if (with_rank(operands.input().shape, 1).back() != with_rank(operands.output().shape, 1).back()) return nullptr;
+    if (with_rank(operands.input().shape, 1).back() != with_rank(operands.output().shape, 1).back())
+      return nullptr;
     return sole_writer(writer->second->inputs[0]);
   }
 
@@ -121,9 +125,11 @@ class Folder {
     const std::size_t channels = affine.gains.size();
     Floats weights = graph_.tensors[node.inputs[1]].floats();
     Floats bias = bias_of(node, channels);
-    const std::size_t run = is_one_of<op::Depthwise>(node.operation) ? 1 : weights.size() / channels;
+    const std::size_t run =
+        is_one_of<op::Depthwise>(node.operation) ? 1 : weights.size() / channels;
     for (std::size_t i = 0; i < weights.size(); ++i) weights[i] *= affine.gains[i / run % channels];
-    for (std::size_t i = 0; i < channels; ++i) bias[i] = affine.gains[i] * bias[i] + affine.offsets[i];
+    for (std::size_t i = 0; i < channels; ++i)
+      bias[i] = affine.gains[i] * bias[i] + affine.offsets[i];
     set_weights(node, weights, bias);
   }
 
@@ -137,7 +143,8 @@ class Folder {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       const std::size_t channel = i % affine.gains.size();
       const float term = weights[i] * affine.offsets[channel];
-      if (std::abs(affine.offsets[channel]) > kLargestOffset || std::abs(term) > kLargestTerm) return false;
+      if (std::abs(affine.offsets[channel]) > kLargestOffset || std::abs(term) > kLargestTerm)
+        return false;
       bias[i / depth] += term;
       weights[i] *= affine.gains[channel];
     }

@@ -6,8 +6,8 @@
 
 namespace kilonet::compiler {
 
-/// Moves each Transpose toward the outputs, until it meets its inverse or a Dense's weights take it.
-/// So a channels-first graph becomes channels-last.
+/// Moves each Transpose toward the outputs, until it meets its inverse or a Dense's weights take
+/// it. So a channels-first graph becomes channels-last.
 [[nodiscard]] Graph sink_transposes(Graph graph);
 
 /// Folds a float gain or offset for each channel into the weights of the layer before or after it,
@@ -17,8 +17,8 @@ namespace kilonet::compiler {
 /// Lets a convolution pad for itself, where a Pad before it adds zeros to rows and columns alone.
 [[nodiscard]] Graph fold_padding(Graph graph);
 
-/// Drops a recurrent layer's sequence if only its last step is read, and its states if they start at
-/// 0 and nothing reads them.
+/// Drops a recurrent layer's sequence if only its last step is read, and its states if they start
+/// at 0 and nothing reads them.
 [[nodiscard]] Graph trim_recurrent(Graph graph);
 
 /// Drops the nodes that no output or state depends on.

@@ -10,7 +10,8 @@ Graph remove_dead_nodes(Graph graph) {
   for (const TensorId id : graph.outputs) needed[id] = true;
   for (const State& state : graph.states) needed[state.after] = true;
   const auto is_dead = [&](const Node& node) {
-    return std::none_of(node.outputs.begin(), node.outputs.end(), [&](TensorId id) { return bool{needed[id]}; });
+    return std::none_of(node.outputs.begin(), node.outputs.end(),
+                        [&](TensorId id) { return bool{needed[id]}; });
   };
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     if (is_dead(*node)) continue;

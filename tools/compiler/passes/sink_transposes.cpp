@@ -1,5 +1,5 @@
-// The graph is made again. Each old tensor is known as a new one and a Transpose that is still owed,
-// which a node pays only if it cannot work on the new one as it lies.
+// The graph is made again. Each old tensor is known as a new one and a Transpose that is still
+// owed, which a node pays only if it cannot work on the new one as it lies.
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -38,7 +38,8 @@ Owing reshaped(const Owing& x, const Shape& shape) {
     }
   }
   Axes as_stored = axes_between(0, static_cast<int>(shape.size()));
-  std::stable_sort(as_stored.begin(), as_stored.end(), [&](int a, int b) { return strides[a] > strides[b]; });
+  std::stable_sort(as_stored.begin(), as_stored.end(),
+                   [&](int a, int b) { return strides[a] > strides[b]; });
   const Owing result = {reshape(x.stored, permuted(shape, as_stored)), inverse(as_stored)};
   return result.moves() ? result : Owing::nothing(reshape(x.stored, shape));
 }
@@ -75,7 +76,8 @@ class Sinker {
       add(node);
     }
     for (const TensorId id : old_.outputs) builder_.add_output(paid(id), old_.tensors[id].name);
-    for (const State& state : old_.states) builder_.leave_state({builder_, state.before}, paid(state.after));
+    for (const State& state : old_.states)
+      builder_.leave_state({builder_, state.before}, paid(state.after));
     return builder_.finish();
   }
 
@@ -102,7 +104,9 @@ class Sinker {
     return transposed(x.stored, permuted(x.order, inverse(order)));
   }
 
-  Owing unflattened(TensorId id) { return owing(id).flattened ? Owing::nothing(paid(id)) : owing(id); }
+  Owing unflattened(TensorId id) {
+    return owing(id).flattened ? Owing::nothing(paid(id)) : owing(id);
+  }
 
   void add(const Node& node) {
     if (const std::optional<Owing> result = without_paying(node)) {
@@ -112,7 +116,8 @@ class Sinker {
     Values inputs;
     for (const TensorId id : node.inputs) inputs.push_back(paid(id));
     const Values results = builder_.apply_all(node.operation, inputs);
-    for (std::size_t i = 0; i < results.size(); ++i) known_.emplace(node.outputs[i], Owing::nothing(results[i]));
+    for (std::size_t i = 0; i < results.size(); ++i)
+      known_.emplace(node.outputs[i], Owing::nothing(results[i]));
   }
 
   std::optional<Owing> without_paying(const Node& node) {
@@ -130,8 +135,10 @@ class Sinker {
       x.stored = builder_.apply(node.operation, {x.stored});
       return x;
     }
-    if (is_one_of<op::Dense>(node.operation) && x.flattened && x.flattened->back() == x.stored->size()) {
-      Values inputs = {reshape(x.stored, *x.flattened), gather(paid(node.inputs[1]), 1, inverse(x.walk().offsets()))};
+    if (is_one_of<op::Dense>(node.operation) && x.flattened &&
+        x.flattened->back() == x.stored->size()) {
+      Values inputs = {reshape(x.stored, *x.flattened),
+                       gather(paid(node.inputs[1]), 1, inverse(x.walk().offsets()))};
       if (node.inputs.size() > 2) inputs.push_back(paid(node.inputs[2]));
       return Owing::nothing(builder_.apply(node.operation, inputs));
     }
@@ -140,13 +147,15 @@ class Sinker {
 
   /// Takes the order of the largest operand that owes one, unless a larger operand owes none.
   std::optional<Owing> in_owed_order(const Node& node) {
-    const std::size_t count = is_one_of<op::Binary, op::Concat>(node.operation) ? node.inputs.size() : 1;
+    const std::size_t count =
+        is_one_of<op::Binary, op::Concat>(node.operation) ? node.inputs.size() : 1;
     const auto weight = [&](TensorId id) {
       const Owing x = owing(id);
       return x.stored->data ? 0 : 2 * x.stored->size() + (x.moves() ? 1 : 0);
     };
-    const Owing leader = owing(*std::max_element(node.inputs.begin(), node.inputs.begin() + static_cast<std::ptrdiff_t>(count),
-                                [&](TensorId a, TensorId b) { return weight(a) < weight(b); }));
+    const Owing leader = owing(*std::max_element(
+        node.inputs.begin(), node.inputs.begin() + static_cast<std::ptrdiff_t>(count),
+        [&](TensorId a, TensorId b) { return weight(a) < weight(b); }));
     if (leader.flattened || !leader.moves()) return {};
     const std::optional<Operation> operation = turned(node.operation, leader.order);
     if (!operation) return {};

@@ -9,7 +9,8 @@
 namespace kilonet::compiler {
 namespace {
 
-TensorId find_port(const Graph& graph, const std::vector<TensorId>& ports, const std::string& name, const char* kind) {
+TensorId find_port(const Graph& graph, const std::vector<TensorId>& ports, const std::string& name,
+                   const char* kind) {
   std::string names;
   for (const TensorId id : ports) {
     if (graph.tensors[id].name == name) return id;
@@ -29,8 +30,9 @@ State state_of(Graph& graph, const std::string& pair) {
   const Tensor& input = graph.tensors[before];
   const Tensor& output = graph.tensors[after];
   if (input.type != output.type || input.size() != output.size()) {
-    refuse("the output is {} {}, but the input {} {}; pair two that are alike", name_of(output.type),
-           to_string(output.shape), name_of(input.type), to_string(input.shape));
+    refuse("the output is {} {}, but the input {} {}; pair two that are alike",
+           name_of(output.type), to_string(output.shape), name_of(input.type),
+           to_string(input.shape));
   }
   return {before, after, graph.add(input.zeros())};
 }
@@ -41,15 +43,18 @@ void match_scale(Graph& graph, State& state) {
   const Tensor& output = graph.tensors[state.after];
   if (converted.has_format_of(output)) return;
   converted.shape = output.shape;
-  const SourceLayer source = {graph.nodes.empty() ? 0 : graph.nodes.back().source.index, "--state", output.name};
-  graph.nodes.push_back({source, {}, op::Unary{Function::kIdentity}, {state.after}, {graph.add(converted)}});
+  const SourceLayer source = {graph.nodes.empty() ? 0 : graph.nodes.back().source.index, "--state",
+                              output.name};
+  graph.nodes.push_back(
+      {source, {}, op::Unary{Function::kIdentity}, {state.after}, {graph.add(converted)}});
   state.after = graph.nodes.back().output();
 }
 
 }  // namespace
 
 Graph without_state(Graph graph) {
-  for (const State& state : graph.states) graph.tensors[state.before] = graph.tensors[state.initial];
+  for (const State& state : graph.states)
+    graph.tensors[state.before] = graph.tensors[state.initial];
   graph.states.clear();
   return graph;
 }

@@ -42,11 +42,15 @@ Course through_slice(Span& span, int steps, int axis) {
 /// Also makes the operation suit a single step.
 Course follow(Operation& operation, const Shape& input, int axis) {
   const bool is_last = axis + 1 == static_cast<int>(input.size());
-  if (auto* reshape = std::get_if<op::Reshape>(&operation)) return through_reshape(*reshape, input, axis);
-  if (auto* slice = std::get_if<op::Slice>(&operation)) return through_slice(slice->spans[axis], input[axis], axis);
-  if (auto* transpose = std::get_if<op::Transpose>(&operation)) return inverse(transpose->order)[axis];
+  if (auto* reshape = std::get_if<op::Reshape>(&operation))
+    return through_reshape(*reshape, input, axis);
+  if (auto* slice = std::get_if<op::Slice>(&operation))
+    return through_slice(slice->spans[axis], input[axis], axis);
+  if (auto* transpose = std::get_if<op::Transpose>(&operation))
+    return inverse(transpose->order)[axis];
   if (const SlidingWindow* window = window_of(operation)) {
-    require_one_step(!is_last && (axis == 0 || (axis == 1 ? window->rows : window->columns).is_pointwise()));
+    require_one_step(!is_last &&
+                     (axis == 0 || (axis == 1 ? window->rows : window->columns).is_pointwise()));
   } else if (is_one_of<op::Recurrent>(operation)) {
     require_one_step(axis == 1);
   } else if (auto* reduce = std::get_if<op::Reduce>(&operation)) {
@@ -89,20 +93,24 @@ class Timeline {
   void visit(Node& node) {
     const bool recurrent = is_one_of<op::Recurrent>(node.operation);
     const auto end = recurrent ? node.inputs.begin() + 1 : node.inputs.end();
-    const auto timed = std::find_if(node.inputs.begin(), end, [&](TensorId id) { return time_axes_.count(id) != 0; });
+    const auto timed = std::find_if(node.inputs.begin(), end,
+                                    [&](TensorId id) { return time_axes_.count(id) != 0; });
     if (recurrent) evolving_.insert(node.outputs.begin() + 1, node.outputs.end());
     if (timed == end) {
-      if (recurrent) refuse("its steps are not those of an input, so it cannot stream; {}", kRemedy);
+      if (recurrent)
+        refuse("its steps are not those of an input, so it cannot stream; {}", kRemedy);
       for (const TensorId id : node.inputs) {
         if (evolving_.count(id) != 0) evolving_.insert(node.output());
       }
       return;
     }
     const int axis = time_axes_[*timed];
-    for (auto id = node.inputs.begin(); id != end && is_one_of<op::Binary, op::Concat>(node.operation); ++id) {
+    for (auto id = node.inputs.begin();
+         id != end && is_one_of<op::Binary, op::Concat>(node.operation); ++id) {
       const auto other = time_axes_.find(*id);
-      require_one_step(other != time_axes_.end() ? other->second == axis
-                                                 : graph_.tensors[*id].shape[axis] == 1 && evolving_.count(*id) == 0);
+      require_one_step(other != time_axes_.end()
+                           ? other->second == axis
+                           : graph_.tensors[*id].shape[axis] == 1 && evolving_.count(*id) == 0);
     }
     if (const Course course = follow(node.operation, graph_.tensors[*timed].shape, axis)) {
       time_axes_[node.output()] = *course;
@@ -136,7 +144,8 @@ std::set<TensorId> carried_tensors(const Graph& graph) {
   std::set<TensorId> carried;
   for (const State& state : graph.states) carried.insert(state.before);
   for (const Node& node : graph.nodes) {
-    if (moves_values(node.operation) && carried.count(node.inputs[0]) != 0) carried.insert(node.output());
+    if (moves_values(node.operation) && carried.count(node.inputs[0]) != 0)
+      carried.insert(node.output());
   }
   return carried;
 }
@@ -147,7 +156,9 @@ void carry_states(Graph& graph, Node& node, const std::set<TensorId>& carried) {
     if (carried.count(initial) != 0) continue;
     Tensor before = graph.tensors[initial];
     if (!before.data) {
-      refuse("its initial state is not a constant; if that is an input, pair it by --state OUTPUT=INPUT");
+      refuse(
+          "its initial state is not a constant; if that is an input, pair it by --state "
+          "OUTPUT=INPUT");
     }
     before.data.reset();
     graph.states.push_back({graph.add(before), node.outputs[i], initial});

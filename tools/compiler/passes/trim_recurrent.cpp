@@ -24,7 +24,8 @@ void read_last_steps(Graph& graph) {
     const auto layer = sequences.find(node.inputs[0]);
     if (layer == sequences.end()) continue;
     if (is_one_of<op::Reshape>(node.operation)) sequences[node.output()] = layer->second;
-    if (is_one_of<op::Slice>(node.operation) && takes_last_step({graph, node}, {graph, *layer->second})) {
+    if (is_one_of<op::Slice>(node.operation) &&
+        takes_last_step({graph, node}, {graph, *layer->second})) {
       node.operation = op::Reshape{graph.tensors[node.output()].shape};
       node.inputs = {layer->second->outputs[1]};
     }

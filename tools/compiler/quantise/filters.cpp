@@ -22,7 +22,8 @@ double sum_scale(const Operands& operands, std::size_t channel) {
 }  // namespace
 
 Filters::Filters(const Operands& operands, Activation activation)
-    : bounds_(bounds_of(activation, operands.output())), rectified_(bounds_.low >= operands.output().zero_point()) {
+    : bounds_(bounds_of(activation, operands.output())),
+      rectified_(bounds_.low >= operands.output().zero_point()) {
   const Tensor& source = operands.input(1);
   const bool channels_last = std::holds_alternative<op::Depthwise>(operands.node.operation);
   shape_.channels = channels_last ? source.shape.back() : source.shape.front();

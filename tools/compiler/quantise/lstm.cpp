@@ -22,13 +22,15 @@ struct Product {
   const Tensor& bias;
 
   /// Also finds what takes each gate's sums to Q3.12. The scales multiply in float.
-  std::vector<layout::Int8Channel> channels(const std::vector<std::int8_t>& raw, Multiplier (&gates)[4]) const {
+  std::vector<layout::Int8Channel> channels(const std::vector<std::int8_t>& raw,
+                                            Multiplier (&gates)[4]) const {
     const int depth = weights.shape[1];
     std::vector<layout::Int8Channel> result;
     for (const std::int64_t offset : bias.integers()) {
       const std::size_t row = result.size();
       const std::int8_t* const first = &raw[row * depth];
-      const std::int64_t folded = offset - std::accumulate(first, first + depth, std::int64_t{0}) * values.zero_point();
+      const std::int64_t folded =
+          offset - std::accumulate(first, first + depth, std::int64_t{0}) * values.zero_point();
       Multiplier& gate = gates[4 * row / weights.shape[0]];
       gate = to_multiplier(double(values.scale() * weights.scaling.scales.at(row)) * 0x1p12);
       require_room(detail::sum_range(first, depth, folded), gate);
@@ -51,17 +53,21 @@ Int8Lstm::Int8Lstm(const op::Recurrent& layer, const Operands& operands)
     : input_weights_(elements_of<std::int8_t>(operands.input(1).data.value())),
       hidden_weights_(elements_of<std::int8_t>(operands.input(3).data.value())) {
   const Tensor& hidden = operands.output();
-  input_channels_ = Product{operands.input(), operands.input(1), operands.input(2)}.channels(input_weights_, parameters_.input_sums);
-  hidden_channels_ = Product{hidden, operands.input(3), operands.input(4)}.channels(hidden_weights_, parameters_.hidden_sums);
+  input_channels_ = Product{operands.input(), operands.input(1), operands.input(2)}.channels(
+      input_weights_, parameters_.input_sums);
+  hidden_channels_ = Product{hidden, operands.input(3), operands.input(4)}.channels(
+      hidden_weights_, parameters_.hidden_sums);
 
   const auto scale = double(layer.memory_scale);
-  if (!(scale >= 0x1p-26 && scale <= 1)) refuse("its cell state has the scale {}; quantise the model again", scale);
+  if (!(scale >= 0x1p-26 && scale <= 1))
+    refuse("its cell state has the scale {}; quantise the model again", scale);
   parameters_.memory_exponent = static_cast<std::int32_t>(std::lround(std::log2(scale)));
   parameters_.kept = for_product(0x1p-15);
   parameters_.learnt = for_product(0x1p-30 / scale);
   parameters_.hidden = {for_product(0x1p-30 / double(hidden.scale())), hidden.zero_point()};
   if (std::isfinite(layer.memory_limit)) {
-    const auto limit = static_cast<std::int16_t>(std::min(double(layer.memory_limit) / scale, 32767.0));
+    const auto limit =
+        static_cast<std::int16_t>(std::min(double(layer.memory_limit) / scale, 32767.0));
     parameters_.memory = {static_cast<std::int16_t>(-limit), limit};
   }
 }

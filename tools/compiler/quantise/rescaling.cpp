@@ -35,7 +35,8 @@ AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, b
   };
   const double common_scale = 2 * double(a.scale());
   Multiplier b_multiplier = to_multiplier(quotient(double(b.scale()), common_scale));
-  Multiplier out_multiplier = to_multiplier(quotient(common_scale, 0x1p20 * double(output.scale())));
+  Multiplier out_multiplier =
+      to_multiplier(quotient(common_scale, 0x1p20 * double(output.scale())));
   // The tile needs negative exponents. On values under 2^30 these stand-ins give the same results.
   if (b_multiplier.exponent == 0) b_multiplier = {b_multiplier.mantissa == 0 ? 0 : INT32_MAX, -1};
   if (out_multiplier.mantissa == 0) out_multiplier.exponent = -1;

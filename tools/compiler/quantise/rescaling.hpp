@@ -6,8 +6,8 @@
 
 #include "graph/graph.hpp"
 #include "kilonet/layers/add.hpp"
-#include "kilonet/layers/reduce.hpp"
 #include "kilonet/layers/mul.hpp"
+#include "kilonet/layers/reduce.hpp"
 
 namespace kilonet::compiler {
 

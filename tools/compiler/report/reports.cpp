@@ -67,7 +67,8 @@ Json json_of(const Program& program) {
   Json json = {{"target", name_of(program.options.target)},
                {"macs", total_macs(program)},
                {"scratch_bytes", program.bytes.scratch},
-               {"state_bytes", program.bytes.state}, {"port_bytes", program.bytes.ports},
+               {"state_bytes", program.bytes.state},
+               {"port_bytes", program.bytes.ports},
                {"weight_bytes", weight_bytes(program)},
                {"inputs", Json::array()},
                {"outputs", Json::array()},
@@ -92,8 +93,10 @@ void add_ports(std::vector<Row>& rows, const std::string& kind, const std::vecto
 
 std::string describe_ram(const Program& program) {
   std::string text = with_commas(program.bytes.scratch) + " bytes of scratch";
-  if (program.bytes.state > 0) text += fmt::format(", {} of state", with_commas(program.bytes.state));
-  if (program.bytes.ports > 0) text += fmt::format(", {} of inputs and outputs", with_commas(program.bytes.ports));
+  if (program.bytes.state > 0)
+    text += fmt::format(", {} of state", with_commas(program.bytes.state));
+  if (program.bytes.ports > 0)
+    text += fmt::format(", {} of inputs and outputs", with_commas(program.bytes.ports));
   return text;
 }
 

@@ -31,10 +31,12 @@ Layer lower(const Operands& operands, Target target) {
   return std::visit(choose, operands.node.operation);
 }
 
-Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in, const Shape& out) {
+Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in,
+                   const Shape& out) {
   Layer layer;
   layer.name = name;
-  layer.arguments = {spell_tensor(operands.input().type, in), spell_tensor(operands.output().type, out)};
+  layer.arguments = {spell_tensor(operands.input().type, in),
+                     spell_tensor(operands.output().type, out)};
   layer.inputs = {operands.node.inputs[0]};
   return layer;
 }
@@ -43,7 +45,8 @@ Layer window_layer(const std::string& name, const Operands& operands, const Slid
   Layer layer = simple_layer(name, operands, PictureShape::of(operands.input().shape).dims(),
                              PictureShape::of(operands.output().shape).dims());
   layer.arguments.push_back(spell(window));
-  layer.leads = {detail::row_lead(window.rows.slide, rows_of(operands.input()), rows_of(operands.output()))};
+  layer.leads = {
+      detail::row_lead(window.rows.slide, rows_of(operands.input()), rows_of(operands.output()))};
   return layer;
 }
 
@@ -63,7 +66,9 @@ Field bounds_field(Activation activation, const Tensor& output) {
 void require_same_scaling(const Operands& operands) {
   const Tensor& in = operands.input();
   const Tensor& out = operands.output();
-  if (in.is_float() || (std::abs(in.scale() - out.scale()) <= 1e-6F && in.zero_point() == out.zero_point())) return;
+  if (in.is_float() ||
+      (std::abs(in.scale() - out.scale()) <= 1e-6F && in.zero_point() == out.zero_point()))
+    return;
   refuse("its input and output differ in scale or zero point; quantise the model again");
 }
 

@@ -31,7 +31,8 @@ Layer lower(const op::Concat& concat, const Operands& operands);
 Layer copy_layer(const Operands& operands, const Walk& walk);
 
 /// A layer of one input, whose tensors it sees with these shapes. Its output overlaps nothing.
-Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in, const Shape& out);
+Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in,
+                   const Shape& out);
 
 /// A layer of one picture, whose output may overlap the rows that it is finished with.
 Layer window_layer(const std::string& name, const Operands& operands, const SlidingWindow& window);

@@ -35,11 +35,13 @@ BroadcastShapes join_axes(const Shape& a, const Shape& b, const Shape& out) {
   return joined;
 }
 
-Constants binary_constants(const op::Binary& binary, const Tensor& a, const Tensor& b, const Tensor& out) {
+Constants binary_constants(const op::Binary& binary, const Tensor& a, const Tensor& b,
+                           const Tensor& out) {
   using Real = kilonet::Tensor<Float32, 1>;
   using Raw = kilonet::Tensor<Int8, 1>;
   const Field bounds = bounds_field(binary.activation, out);
-  if (out.is_float()) return Constants::like<Add<Real, Real, Real>::Constants>({{"rescale", "{}"}, bounds});
+  if (out.is_float())
+    return Constants::like<Add<Real, Real, Real>::Constants>({{"rescale", "{}"}, bounds});
   if (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) {
     const AddRescale rescale = add_rescale(a, b, out, binary.kind == Kind::kSub);
     return Constants::like<Add<Raw, Raw, Raw>::Constants>(
@@ -47,16 +49,19 @@ Constants binary_constants(const op::Binary& binary, const Tensor& a, const Tens
                                  spell(rescale.b_multiplier), spell(rescale.output))},
          bounds});
   }
-  const MulRescale rescale = binary.kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
+  const MulRescale rescale =
+      binary.kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
   return Constants::like<Mul<Raw, Raw, Raw>::Constants>(
-      {{"rescale", fmt::format("{{{}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point, spell(rescale.output))},
+      {{"rescale", fmt::format("{{{}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point,
+                               spell(rescale.output))},
        bounds});
 }
 
 }  // namespace
 
 Layer lower(const op::Binary& binary, const Operands& operands) {
-  constexpr const char* kNames[] = {"Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "Prelu", "Greater", "Mask"};
+  constexpr const char* kNames[] = {"Add",     "Sub",   "Mul",     "Div", "Maximum",
+                                    "Minimum", "Prelu", "Greater", "Mask"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first.
   const bool swaps = !out.is_float() && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) &&
@@ -66,11 +71,14 @@ Layer lower(const op::Binary& binary, const Operands& operands) {
   const BroadcastShapes shapes = join_axes(a.shape, b.shape, out.shape);
 
   Layer layer;
-  layer.name = swaps && binary.kind == Kind::kSub ? "SubFrom" : kNames[static_cast<int>(binary.kind)];
-  layer.arguments = {spell_tensor(a.type, shapes.a), spell_tensor(b.type, shapes.b), spell_tensor(out.type, shapes.out)};
+  layer.name =
+      swaps && binary.kind == Kind::kSub ? "SubFrom" : kNames[static_cast<int>(binary.kind)];
+  layer.arguments = {spell_tensor(a.type, shapes.a), spell_tensor(b.type, shapes.b),
+                     spell_tensor(out.type, shapes.out)};
   layer.constants = binary_constants(binary, a, b, out);
   layer.inputs = {operands.node.inputs[swaps ? 1 : 0], operands.node.inputs[swaps ? 0 : 1]};
-  layer.leads = {detail::broadcast_lead(a.bytes(), out.bytes()), detail::broadcast_lead(b.bytes(), out.bytes())};
+  layer.leads = {detail::broadcast_lead(a.bytes(), out.bytes()),
+                 detail::broadcast_lead(b.bytes(), out.bytes())};
   return layer;
 }
 
@@ -82,15 +90,18 @@ Layer lower(const op::Unary& unary, const Operands& operands) {
   if (in.is_float() && out.is_float()) {
     layer.name = "Map";
     layer.arguments.push_back(spell(unary.function));
-    layer.constants = Constants::like<function::Parameters>({{"a", spell(unary.a)}, {"b", spell(unary.b)}});
+    layer.constants =
+        Constants::like<function::Parameters>({{"a", spell(unary.a)}, {"b", spell(unary.b)}});
   } else if (!in.is_float() && !out.is_float()) {
     layer.name = "Lookup";
-    layer.constants = Constants::like<Byte[256]>({table_field("table", lookup_table(unary, in, out))});
+    layer.constants =
+        Constants::like<Byte[256]>({table_field("table", lookup_table(unary, in, out))});
   } else {
     const Tensor& integers = in.is_float() ? out : in;
     layer.name = in.is_float() ? "Quantize" : "Dequantize";
-    layer.constants = Constants::like<Quantisation>(
-        {{"scale", spell(integers.scale())}, {"zero_point", std::to_string(integers.zero_point())}});
+    layer.constants =
+        Constants::like<Quantisation>({{"scale", spell(integers.scale())},
+                                       {"zero_point", std::to_string(integers.zero_point())}});
   }
   return layer;
 }

@@ -35,8 +35,10 @@ Layer lower(const op::Slice& slice, const Operands& operands) {
 }
 
 Layer lower(const op::Gather& gather, const Operands& operands) {
-  Layer layer = simple_layer("Gather", operands, around(operands.input(), gather.axis), around(operands.output(), gather.axis));
-  layer.constants = {{table_field("indices", gather.indices)}, 4 * static_cast<int>(gather.indices.size()), 4};
+  Layer layer = simple_layer("Gather", operands, around(operands.input(), gather.axis),
+                             around(operands.output(), gather.axis));
+  layer.constants = {
+      {table_field("indices", gather.indices)}, 4 * static_cast<int>(gather.indices.size()), 4};
   return layer;
 }
 
@@ -49,7 +51,8 @@ Layer lower(const op::Concat& concat, const Operands& operands) {
   layer.name = "Concat";
   layer.inputs = operands.node.inputs;
   layer.arguments = {spell_rows(operands.output())};
-  for (std::size_t i = 0; operands.has_input(i); ++i) layer.arguments.push_back(spell_rows(operands.input(i)));
+  for (std::size_t i = 0; operands.has_input(i); ++i)
+    layer.arguments.push_back(spell_rows(operands.input(i)));
   return layer;
 }
 
@@ -65,7 +68,8 @@ Layer lower(const op::Pad& pad, const Operands& operands) {
   Layer layer = simple_layer("Pad", operands, with_rank(permuted(operands.input().shape, kept), 2),
                              with_rank(permuted(output.shape, kept), 2));
   layer.arguments.push_back(spell(before));
-  const std::string value = output.is_float() ? spell(pad.value) : std::to_string(static_cast<int>(pad.value));
+  const std::string value =
+      output.is_float() ? spell(pad.value) : std::to_string(static_cast<int>(pad.value));
   layer.constants = {{{"value", value}}, bytes_of(output.type), bytes_of(output.type)};
   return layer;
 }

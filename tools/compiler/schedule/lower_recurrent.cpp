@@ -29,7 +29,8 @@ FloatFilters rows_of(const Operands& operands, std::size_t first, Range rows) {
 Packed pack_hidden(const op::Recurrent& layer, const Operands& operands, Target target) {
   const int sums = operands.input(3).shape[0];
   const int units = operands.input(3).shape[1];
-  if (layer.cell != Cell::kGruResetBefore) return pack_floats(rows_of(operands, 3, {0, sums}), {target});
+  if (layer.cell != Cell::kGruResetBefore)
+    return pack_floats(rows_of(operands, 3, {0, sums}), {target});
   // Two matrices in one layout.
   const int block = detail::divide_up(units, detail::divide_up(units, 8));
   Packed gates = pack_floats(rows_of(operands, 3, {0, 2 * units}), {target}, block);
@@ -39,23 +40,29 @@ Packed pack_hidden(const op::Recurrent& layer, const Operands& operands, Target 
 }
 
 CellWeights float_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
-  const auto numbers = [](const op::Unary& unary) { return fmt::format("{{{}, {}}}", spell(unary.a), spell(unary.b)); };
-  const std::string cell = fmt::format("{{{}, {}, {}, {}}}", numbers(layer.activation), numbers(layer.gate), numbers(layer.recall),
+  const auto numbers = [](const op::Unary& unary) {
+    return fmt::format("{{{}, {}}}", spell(unary.a), spell(unary.b));
+  };
+  const std::string cell = fmt::format("{{{}, {}, {}, {}}}", numbers(layer.activation),
+                                       numbers(layer.gate), numbers(layer.recall),
                                        spell(Activation{-layer.memory_limit, layer.memory_limit}));
   return {Constants::like<CellParameters>({{"cell", cell}}),
-          pack_floats(rows_of(operands, 1, {0, operands.input(1).shape[0]}), use), pack_hidden(layer, operands, use.target)};
+          pack_floats(rows_of(operands, 1, {0, operands.input(1).shape[0]}), use),
+          pack_hidden(layer, operands, use.target)};
 }
 
 std::string spell_gates(const Multiplier (&gates)[4]) {
-  return fmt::format("{{{}, {}, {}, {}}}", spell(gates[0]), spell(gates[1]), spell(gates[2]), spell(gates[3]));
+  return fmt::format("{{{}, {}, {}, {}}}", spell(gates[0]), spell(gates[1]), spell(gates[2]),
+                     spell(gates[3]));
 }
 
 CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const Int8Lstm lstm(layer, operands);
   const Int8CellParameters& p = lstm.parameters();
-  const std::string cell = fmt::format("{{{},\n     {},\n     {}, {}, {}, {}, {{{}, {}}}}}", spell_gates(p.input_sums),
-                                       spell_gates(p.hidden_sums), spell(p.kept), spell(p.learnt), spell(p.hidden),
-                                       p.memory_exponent, p.memory.low, p.memory.high);
+  const std::string cell =
+      fmt::format("{{{},\n     {},\n     {}, {}, {}, {}, {{{}, {}}}}}", spell_gates(p.input_sums),
+                  spell_gates(p.hidden_sums), spell(p.kept), spell(p.learnt), spell(p.hidden),
+                  p.memory_exponent, p.memory.low, p.memory.high);
   return {Constants::like<Int8CellParameters>({{"cell", cell}}),
           pack_sums(lstm.input_channels(), operands.input(1).shape[1], use),
           pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target})};
@@ -66,7 +73,9 @@ std::string spell_options(const op::Recurrent& layer) {
   const bool names_recall = layer.recall.function != layer.activation.function;
   const bool names_gate = names_recall || layer.gate.function != Function::kLogistic;
   const bool names_activation = names_gate || layer.activation.function != Function::kTanh;
-  std::string text = layer.backward ? "Direction::kBackward" : names_activation ? "Direction::kForward" : "";
+  std::string text = layer.backward     ? "Direction::kBackward"
+                     : names_activation ? "Direction::kForward"
+                                        : "";
   if (names_activation) text += ", " + spell(layer.activation.function);
   if (names_gate) text += ", " + spell(layer.gate.function);
   if (names_recall) text += ", " + spell(layer.recall.function);
@@ -81,24 +90,33 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
   const Tensor& out = operands.output();
   const int sums = operands.input(3).shape[0];
   const int units = operands.input(3).shape[1];
-  const auto [parameters, input, hidden] = (in.is_float() ? float_weights : int8_weights)(recurrent, operands, {target, in.shape[1]});
+  const auto [parameters, input, hidden] =
+      (in.is_float() ? float_weights : int8_weights)(recurrent, operands, {target, in.shape[1]});
 
-  const auto unbatched = [](const Shape& shape) { return Shape(shape.begin() + (shape[0] == 1 ? 1 : 0), shape.end()); };
-  Layer layer = simple_layer(kNames[static_cast<int>(recurrent.cell)], operands, unbatched(in.shape), unbatched(out.shape));
+  const auto unbatched = [](const Shape& shape) {
+    return Shape(shape.begin() + (shape[0] == 1 ? 1 : 0), shape.end());
+  };
+  Layer layer = simple_layer(kNames[static_cast<int>(recurrent.cell)], operands,
+                             unbatched(in.shape), unbatched(out.shape));
   layer.arguments.insert(layer.arguments.begin() + 1, spell(in.type));
-  layer.arguments.insert(layer.arguments.end(), {spell_options(recurrent), input.layout(), hidden.layout()});
+  layer.arguments.insert(layer.arguments.end(),
+                         {spell_options(recurrent), input.layout(), hidden.layout()});
   layer.kernel = hidden.family;
   layer.macs = std::int64_t{in.shape[0]} * in.shape[1] * sums * (in.shape[2] + units);
   layer.constants = parameters;
-  layer.constants.fields.insert(layer.constants.fields.end(), {input.field("input_weights"), hidden.field("hidden_weights")});
-  layer.constants.bytes += static_cast<int>(sizeof(Word) * (input.words.size() + hidden.words.size()));
-  layer.leads = {detail::recurrent_lead(recurrent.backward ? Direction::kBackward : Direction::kForward, in.bytes(), out.bytes())};
+  layer.constants.fields.insert(layer.constants.fields.end(),
+                                {input.field("input_weights"), hidden.field("hidden_weights")});
+  layer.constants.bytes +=
+      static_cast<int>(sizeof(Word) * (input.words.size() + hidden.words.size()));
+  layer.leads = {detail::recurrent_lead(
+      recurrent.backward ? Direction::kBackward : Direction::kForward, in.bytes(), out.bytes())};
   layer.workspace_bytes = detail::recurrent_workspace_bytes(input.panel, in.shape[2], sums);
 
   const std::vector<TensorId>& inputs = operands.node.inputs;
   if (inputs.size() > op::Recurrent::kFirstState) {
     layer.wrapper = "WithState<";
-    layer.inputs.insert(layer.inputs.end(), inputs.begin() + op::Recurrent::kFirstState, inputs.end());
+    layer.inputs.insert(layer.inputs.end(), inputs.begin() + op::Recurrent::kFirstState,
+                        inputs.end());
   } else {
     const int memory_bytes = recurrent.cell != Cell::kLstm ? 0 : in.is_float() ? 4 : 2;
     layer.workspace_bytes += units * (memory_bytes + bytes_of(in.type));

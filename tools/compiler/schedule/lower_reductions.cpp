@@ -23,10 +23,12 @@ Layer layer_of_runs(const std::string& name, const Operands& operands) {
 Layer lower(const op::Pool& pool, const Operands& operands) {
   require_same_scaling(operands);
   const auto in = PictureShape::of(operands.input().shape);
-  if (pool.average && in.pixels() > INT32_MAX / 255) refuse("its sums can overflow; pool in stages");
+  if (pool.average && in.pixels() > INT32_MAX / 255)
+    refuse("its sums can overflow; pool in stages");
   Layer layer = window_layer(pool.average ? "AveragePool2D" : "MaxPool2D", operands, pool.window);
   const int value_bytes = bytes_of(operands.output().type);
-  layer.constants = {{bounds_field(pool.activation, operands.output())}, 2 * value_bytes, value_bytes};
+  layer.constants = {
+      {bounds_field(pool.activation, operands.output())}, 2 * value_bytes, value_bytes};
   layer.workspace_bytes = detail::pool_workspace_bytes(pool.average, in.channels);
   return over_batch(layer, operands);
 }
@@ -42,7 +44,8 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     in.push_back(input.shape[axis]);
     out.push_back(output.shape[axis]);
   }
-  Layer layer = simple_layer(reduce.kind == Kind::kMax ? "ReduceMax" : "Mean", operands, with_rank(in, 2), with_rank(out, 2));
+  Layer layer = simple_layer(reduce.kind == Kind::kMax ? "ReduceMax" : "Mean", operands,
+                             with_rank(in, 2), with_rank(out, 2));
   layer.leads = {0};
   layer.workspace_bytes = detail::reduce_workspace_bytes(output.size());
   if (reduce.kind == Kind::kMax) {
@@ -52,7 +55,8 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     layer.constants = Constants::like<float>({{"factor", spell(1 / static_cast<float>(count))}});
   } else {
     const auto stage = mean_stage(input, output);
-    layer.constants = Constants::like<decltype(stage)>({{"bias", std::to_string(stage.bias)}, {"rescale", spell(stage.rescale)}});
+    layer.constants = Constants::like<decltype(stage)>(
+        {{"bias", std::to_string(stage.bias)}, {"rescale", spell(stage.rescale)}});
   }
   return layer;
 }
@@ -60,8 +64,8 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
 Layer lower(const op::Softmax& softmax, const Operands& operands) {
   Layer layer = layer_of_runs("Softmax", operands);
   if (operands.input().is_float()) return layer;
-  layer.constants = Constants::like<std::int32_t[256]>(
-      {table_field("exponentials", softmax_table(softmax.beta, operands.input(), operands.output()))});
+  layer.constants = Constants::like<std::int32_t[256]>({table_field(
+      "exponentials", softmax_table(softmax.beta, operands.input(), operands.output()))});
   return layer;
 }
 

@@ -8,23 +8,39 @@
 namespace kilonet::compiler {
 namespace {
 
-int depth_of(const Operands& operands) { return operands.input(1).size() / operands.output().shape.back(); }
+int depth_of(const Operands& operands) {
+  return operands.input(1).size() / operands.output().shape.back();
+}
 
 FloatFilters float_filters(const Operands& operands) {
   const int channels = operands.output().shape.back();
-  FloatFilters filters = {operands.input(1).floats(), operands.has_input(2) ? operands.input(2).floats() : Floats(channels)};
+  FloatFilters filters = {operands.input(1).floats(),
+                          operands.has_input(2) ? operands.input(2).floats() : Floats(channels)};
   if (is_one_of<op::Depthwise>(operands.node.operation)) {
-    filters.weights = permuted(filters.weights, Walk{{channels, depth_of(operands)}, {1, channels}}.offsets());
+    filters.weights =
+        permuted(filters.weights, Walk{{channels, depth_of(operands)}, {1, channels}}.offsets());
   }
   return filters;
 }
 
 Packed pack(const Operands& operands, Activation activation, MatrixUse use) {
-  return operands.output().is_float() ? pack_floats(float_filters(operands), use) : pack_matrix(Filters(operands, activation), use);
+  return operands.output().is_float() ? pack_floats(float_filters(operands), use)
+                                      : pack_matrix(Filters(operands, activation), use);
+}
+
+/// A block holds all the outputs of its inputs, and at most 8.
+Packed pack_float_taps(const Operands& operands, Target target) {
+  const int inputs = operands.input().shape.back();
+  const int multiplier = operands.output().shape.back() / inputs;
+  if (multiplier > 8) return pack_floats(float_filters(operands), {Target::kPortable});
+  const int blocks = detail::divide_up(inputs, 8 / multiplier);
+  return pack_floats(float_filters(operands), {target},
+                     multiplier * detail::divide_up(inputs, blocks));
 }
 
 /// Completes a layer that has its name and its geometry.
-Layer with_weights(Layer layer, const Operands& operands, Activation activation, const Packed& packed) {
+Layer with_weights(Layer layer, const Operands& operands, Activation activation,
+                   const Packed& packed) {
   const Tensor& output = operands.output();
   layer.arguments.insert(layer.arguments.begin() + 1, spell(output.type));
   if (packed.family != "Plain") layer.arguments.push_back(packed.layout());
@@ -32,9 +48,11 @@ Layer with_weights(Layer layer, const Operands& operands, Activation activation,
   layer.macs = std::int64_t{output.size()} * depth_of(operands);
 
   const std::vector<Field> fields = {{"padding", std::to_string(operands.input().zero_point())},
-                                     bounds_field(activation, output), packed.field("weights")};
-  layer.constants = output.is_float() ? Constants::like<WeightedConstants<float, float, 1>>(fields)
-                                      : Constants::like<WeightedConstants<std::int8_t, std::int8_t, 1>>(fields);
+                                     bounds_field(activation, output),
+                                     packed.field("weights")};
+  layer.constants = output.is_float()
+                        ? Constants::like<WeightedConstants<float, float, 1>>(fields)
+                        : Constants::like<WeightedConstants<std::int8_t, std::int8_t, 1>>(fields);
   layer.constants.bytes += static_cast<int>(sizeof(Word) * (packed.words.size() - 1));
   return layer;
 }
@@ -46,7 +64,8 @@ struct Geometry {
   SlidingWindow window;
 
   static Geometry of(const Operands& operands, const SlidingWindow& window) {
-    return {PictureShape::of(operands.input().shape), PictureShape::of(operands.output().shape), window};
+    return {PictureShape::of(operands.input().shape), PictureShape::of(operands.output().shape),
+            window};
   }
 
   bool is_padded() const {
@@ -56,24 +75,29 @@ struct Geometry {
 
   Layer layer(const Operands& operands) const {
     const bool along_time = in.width == 1 && window.columns.is_pointwise();
-    Layer result = along_time ? simple_layer("Conv1D", operands, {in.height, in.channels}, {out.height, out.channels})
+    Layer result = along_time ? simple_layer("Conv1D", operands, {in.height, in.channels},
+                                             {out.height, out.channels})
                               : simple_layer("Conv2D", operands, in.dims(), out.dims());
     result.arguments.push_back(along_time ? spell(window.rows.slide) : spell(window));
     return result;
   }
 };
 
-Layer conv_layer(const Geometry& geometry, const Operands& operands, Activation activation, Target target) {
+Layer conv_layer(const Geometry& geometry, const Operands& operands, Activation activation,
+                 Target target) {
   const auto& [in, out, window] = geometry;
   const int depth = depth_of(operands);
   const Packed packed = pack(operands, activation, {target, out.pixels()});
   if (out.pixels() == 1 && !geometry.is_padded() && depth == size_of(in.dims())) {
-    return with_weights(simple_layer("Dense", operands, {depth}, {out.channels}), operands, activation, packed);
+    return with_weights(simple_layer("Dense", operands, {depth}, {out.channels}), operands,
+                        activation, packed);
   }
   const int bytes = bytes_of(operands.output().type);
-  const int row_lead = detail::row_lead(window.rows.slide, {in.height, in.width * in.channels * bytes},
-                                        {out.height, out.width * out.channels * bytes});
-  const bool whole = detail::patches_are_whole(window.rows.slide, window.columns.slide, geometry.is_padded());
+  const int row_lead =
+      detail::row_lead(window.rows.slide, {in.height, in.width * in.channels * bytes},
+                       {out.height, out.width * out.channels * bytes});
+  const bool whole =
+      detail::patches_are_whole(window.rows.slide, window.columns.slide, geometry.is_padded());
   Layer layer = geometry.layer(operands);
   layer.leads = {detail::conv_lead(row_lead, out.channels * bytes)};
   layer.workspace_bytes = detail::conv_workspace_bytes(depth * bytes, whole, packed.panel);
@@ -86,25 +110,29 @@ Layer conv_layer(const Geometry& geometry, const Operands& operands, Activation 
 Layer lower(const op::Dense& dense, const Operands& operands, Target target) {
   const int depth = depth_of(operands);
   const int rows = operands.input().size() / depth;
-  return conv_layer({{rows, 1, depth}, {rows, 1, operands.output().shape.back()}, {}}, operands, dense.activation, target);
+  return conv_layer({{rows, 1, depth}, {rows, 1, operands.output().shape.back()}, {}}, operands,
+                    dense.activation, target);
 }
 
 Layer lower(const op::Conv& conv, const Operands& operands, Target target) {
-  return over_batch(conv_layer(Geometry::of(operands, conv.window), operands, conv.activation, target), operands);
+  return over_batch(
+      conv_layer(Geometry::of(operands, conv.window), operands, conv.activation, target), operands);
 }
 
 /// On one input channel it is an ordinary convolution, which is faster.
 Layer lower(const op::Depthwise& depthwise, const Operands& operands, Target target) {
   const Tensor& input = operands.input();
   const int channels = input.shape.back();
-  if (channels == 1) return lower(op::Conv{depthwise.window, depthwise.activation}, operands, target);
+  if (channels == 1)
+    return lower(op::Conv{depthwise.window, depthwise.activation}, operands, target);
 
-  const bool multiplies = operands.output().shape.back() != channels;
-  const Packed packed = input.is_float() ? pack_floats(float_filters(operands), {multiplies ? Target::kPortable : target})
-                                         : pack_taps(Filters(operands, depthwise.activation), target);
+  const Packed packed = input.is_float()
+                            ? pack_float_taps(operands, target)
+                            : pack_taps(Filters(operands, depthwise.activation), target);
   Layer layer = window_layer("DepthwiseConv2D", operands, depthwise.window);
   layer.lead_granule = input.is_float() ? 1 : channels;
-  layer.workspace_bytes = detail::depthwise_workspace_bytes(depth_of(operands), channels * bytes_of(input.type));
+  layer.workspace_bytes =
+      detail::depthwise_workspace_bytes(depth_of(operands), channels * bytes_of(input.type));
   return over_batch(with_weights(layer, operands, depthwise.activation, packed), operands);
 }
 

@@ -27,7 +27,8 @@ std::optional<Packed> pack(const std::vector<typename Layout::Source>& channels,
 }
 
 template <typename Layout>
-std::optional<Packed> pack(const Filters& filters, const std::string& family, const std::string& arguments) {
+std::optional<Packed> pack(const Filters& filters, const std::string& family,
+                           const std::string& arguments) {
   return pack<Layout>(filters.channels(), filters.shape().depth, family, arguments);
 }
 
@@ -57,13 +58,17 @@ Packed pack_blocks(const Filters& filters) {
 
 template <int Block>
 std::optional<Packed> pack_sum_blocks(const std::vector<layout::Int8Channel>& channels, int depth) {
-  auto packed = pack<layout::PairedSums<Block>>(channels, depth, "PairedSums", std::to_string(Block));
-  return packed ? packed : pack<layout::SplitSums<Block>>(channels, depth, "SplitSums", std::to_string(Block));
+  auto packed =
+      pack<layout::PairedSums<Block>>(channels, depth, "PairedSums", std::to_string(Block));
+  return packed
+             ? packed
+             : pack<layout::SplitSums<Block>>(channels, depth, "SplitSums", std::to_string(Block));
 }
 
 template <int Block>
 Packed pack_interleaved(const std::vector<FloatChannel>& channels, int depth) {
-  return pack<layout::Interleaved<Block>>(channels, depth, "Interleaved", std::to_string(Block)).value();
+  return pack<layout::Interleaved<Block>>(channels, depth, "Interleaved", std::to_string(Block))
+      .value();
 }
 
 }  // namespace
@@ -80,7 +85,8 @@ Field Packed::field(const std::string& name) const {
 /// Four pixels at a time take blocks of two channels; single pixels take the widest there is.
 Packed pack_matrix(const Filters& filters, MatrixUse use) {
   if (!suits_tiles(filters.shape(), use.target)) return pack_plain(filters);
-  constexpr Packed (*kByBlock[])(const Filters&) = {pack_blocks<1>, pack_blocks<2>, pack_blocks<3>, pack_blocks<4>};
+  constexpr Packed (*kByBlock[])(const Filters&) = {pack_blocks<1>, pack_blocks<2>, pack_blocks<3>,
+                                                    pack_blocks<4>};
   const int widest = use.pixels >= detail::kPanelPixels ? 2 : 4;
   return kByBlock[std::min(filters.shape().channels, widest) - 1](filters);
 }
@@ -97,7 +103,8 @@ Packed pack_taps(const Filters& filters, Target target) {
 Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use) {
   std::optional<Packed> packed;
   if (suits_tiles({static_cast<int>(channels.size()), depth}, Target::kCortexM4)) {
-    const bool by_panels = use.target == Target::kCortexM4 && use.pixels >= detail::kPanelPixels && depth % 4 == 0;
+    const bool by_panels =
+        use.target == Target::kCortexM4 && use.pixels >= detail::kPanelPixels && depth % 4 == 0;
     packed = by_panels ? pack_sum_blocks<2>(channels, depth) : pack_sum_blocks<4>(channels, depth);
   }
   if (!packed) refuse("it is too large, or its sums can overflow 31 bits; use a smaller layer");
@@ -110,15 +117,20 @@ Packed pack_floats(const FloatFilters& filters, MatrixUse use, int block_channel
   const auto count = static_cast<int>(filters.bias.size());
   const auto depth = static_cast<int>(filters.weights.size()) / count;
   std::vector<FloatChannel> channels;
-  for (const float bias : filters.bias) channels.push_back({&filters.weights[channels.size() * depth], bias, {}});
+  for (const float bias : filters.bias)
+    channels.push_back({&filters.weights[channels.size() * depth], bias, {}});
   if (!suits_tiles({count, depth}, use.target)) {
-    return pack<layout::Plain<Float32, Float32, Float32>>(channels, depth, "Plain", "Float32, Float32, Float32").value();
+    return pack<layout::Plain<Float32, Float32, Float32>>(channels, depth, "Plain",
+                                                          "Float32, Float32, Float32")
+        .value();
   }
   constexpr Packed (*kByBlock[])(const std::vector<FloatChannel>&, int) = {
       pack_interleaved<1>, pack_interleaved<2>, pack_interleaved<3>, pack_interleaved<4>,
       pack_interleaved<5>, pack_interleaved<6>, pack_interleaved<7>, pack_interleaved<8>};
   if (block_channels == 0) {
-    block_channels = use.pixels >= detail::kPanelPixels ? std::min(count, 4) : detail::divide_up(count, detail::divide_up(count, 8));
+    block_channels = use.pixels >= detail::kPanelPixels
+                         ? std::min(count, 4)
+                         : detail::divide_up(count, detail::divide_up(count, 8));
   }
   return kByBlock[block_channels - 1](channels, depth);
 }

@@ -20,7 +20,8 @@ class Scheduler {
     for (const Lowered& step : sequence.steps()) {
       for (const TensorId id : step.layer.inputs) touch(id, now);
       for (const TensorId id : step.node.outputs) touch(id, now);
-      if (step.layer.workspace_bytes > 0) workspaces_[&step] = add_buffer(step.layer.workspace_bytes, now);
+      if (step.layer.workspace_bytes > 0)
+        workspaces_[&step] = add_buffer(step.layer.workspace_bytes, now);
       ++now;
     }
     for (const TensorId id : sequence.outputs()) touch(id, now);
@@ -34,11 +35,14 @@ class Scheduler {
 
   Program finish(const ScheduleOptions& options) {
     program_.options = options;
-    program_.bytes = {static_cast<int>(plan_.bytes), sequence_.bytes_of(Area::kState), sequence_.bytes_of(Area::kPorts)};
+    program_.bytes = {static_cast<int>(plan_.bytes), sequence_.bytes_of(Area::kState),
+                      sequence_.bytes_of(Area::kPorts)};
     for (const Lowered& step : sequence_.steps()) program_.steps.push_back(spell_out(step));
     for (const Lowered& step : sequence_.starts()) program_.starts.push_back(spell_out(step));
-    for (const TensorId id : graph_.inputs) program_.inputs.push_back({graph_.tensors[id], place_of(id)});
-    for (const TensorId id : sequence_.outputs()) program_.outputs.push_back({graph_.tensors[id], place_of(id)});
+    for (const TensorId id : graph_.inputs)
+      program_.inputs.push_back({graph_.tensors[id], place_of(id)});
+    for (const TensorId id : sequence_.outputs())
+      program_.outputs.push_back({graph_.tensors[id], place_of(id)});
     return std::move(program_);
   }
 
@@ -51,7 +55,8 @@ class Scheduler {
   void touch(TensorId id, int now) {
     const TensorId whole = sequence_.part_of(id).whole;
     if (graph_.tensors[whole].data || sequence_.homes().count(whole) != 0) return;
-    if (buffers_.count(whole) == 0) buffers_[whole] = add_buffer(graph_.tensors[whole].bytes(), now);
+    if (buffers_.count(whole) == 0)
+      buffers_[whole] = add_buffer(graph_.tensors[whole].bytes(), now);
     needs_.buffers[buffers_[whole]].last = now;
   }
 
@@ -75,7 +80,9 @@ class Scheduler {
   Place place_of(TensorId id) {
     const auto [whole, offset] = sequence_.part_of(id);
     if (graph_.tensors[whole].data) {
-      const auto [entry, is_new] = stored_.emplace(*graph_.tensors[whole].data + graph_.tensors[whole].name, static_cast<int>(stored_.size()));
+      const auto [entry, is_new] =
+          stored_.emplace(*graph_.tensors[whole].data + graph_.tensors[whole].name,
+                          static_cast<int>(stored_.size()));
       if (is_new) program_.stored.push_back(graph_.tensors[whole]);
       return {Area::kConstants, entry->second};
     }
@@ -95,7 +102,8 @@ class Scheduler {
     for (const TensorId id : step.layer.inputs) step.places.push_back(place_of(id));
     for (const TensorId id : node.outputs) step.places.push_back(place_of(id));
     if (step.layer.workspace_bytes > 0) {
-      step.places.push_back({Area::kScratch, static_cast<int>(plan_.offsets[workspaces_[&lowered]])});
+      step.places.push_back(
+          {Area::kScratch, static_cast<int>(plan_.offsets[workspaces_[&lowered]])});
     }
     name(step);
     return step;
@@ -110,7 +118,8 @@ class Scheduler {
       return;
     }
     step.identifier = fmt::format("{}_{}", step.layer.name, step.source.index);
-    if (const int uses = ++name_uses_[step.identifier]; uses > 1) step.identifier += fmt::format("_{}", uses);
+    if (const int uses = ++name_uses_[step.identifier]; uses > 1)
+      step.identifier += fmt::format("_{}", uses);
   }
 
   const Sequence& sequence_;
@@ -143,7 +152,8 @@ std::int64_t weight_bytes(const Program& program) {
     bytes = detail::divide_up(bytes, alignment) * alignment + size;
     widest = std::max(widest, alignment);
   };
-  for (const Step& step : program.steps) append(step.weight_bytes(), step.layer.constants.alignment);
+  for (const Step& step : program.steps)
+    append(step.weight_bytes(), step.layer.constants.alignment);
   for (const Tensor& stored : program.stored) append(stored.bytes(), kStoredAlignment);
   return std::max<std::int64_t>(detail::divide_up(bytes, widest) * widest, 1);
 }

@@ -22,7 +22,8 @@ Sequence::Sequence(Graph graph, const ScheduleOptions& options)
   refusals.throw_if_any();
 
   if (!graph_.states.empty()) ends_[Area::kState] = detail::kRunCountBytes;
-  for (const State& state : graph_.states) homes_[state.before] = reserve(Area::kState, state.before);
+  for (const State& state : graph_.states)
+    homes_[state.before] = reserve(Area::kState, state.before);
   for (const TensorId id : graph_.inputs) {
     if (options.keep_io) homes_[id] = reserve(Area::kPorts, id);
   }
@@ -52,7 +53,8 @@ void Sequence::add(const Node& node, Target target) {
   const Tensor& input = graph_.tensors[node.inputs[0]];
   const auto* slice = std::get_if<op::Slice>(&node.operation);
   const Walk walk = slice == nullptr ? Walk() : walk_of(*slice, input.shape);
-  if (is_one_of<op::Reshape>(node.operation) || (slice != nullptr && walk.is_one_run() && !input.data)) {
+  if (is_one_of<op::Reshape>(node.operation) ||
+      (slice != nullptr && walk.is_one_run() && !input.data)) {
     const Part part = part_of(node.inputs[0]);
     parts_[node.output()] = {part.whole, part.offset + walk.start * compiler::bytes_of(input.type)};
   } else {
@@ -97,7 +99,8 @@ bool Sequence::can_replace(const State& state) const {
     const auto output = std::find(outputs.begin(), outputs.end(), part_of(state.after).whole);
     for (std::size_t i = 0; i < step->layer.inputs.size(); ++i) {
       if (part_of(step->layer.inputs[i]).whole != state.before) continue;
-      if (output == outputs.end() || step->lead(output - outputs.begin(), i, graph_) > 0) return false;
+      if (output == outputs.end() || step->lead(output - outputs.begin(), i, graph_) > 0)
+        return false;
     }
     if (output != outputs.end()) break;
   }

@@ -20,7 +20,8 @@ std::string spell(const detail::Slide& slide) {
 
 std::string spell(ElementType type) {
   constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16"};
-  if (type > ElementType::kInt16) refuse("{} is not supported at run time; export the model in float32 or int8", name_of(type));
+  if (type > ElementType::kInt16)
+    refuse("{} is not supported at run time; export the model in float32 or int8", name_of(type));
   return kFormats[static_cast<int>(type)];
 }
 
@@ -29,12 +30,17 @@ std::string spell_tensor(ElementType type, const Shape& shape) {
 }
 
 std::string spell(Function function) {
-  constexpr const char* kNames[] = {"Identity", "Clamp", "LeakyRelu", "Threshold", "Logistic", "Tanh", "HardSigmoid", "HardSwish", "Silu", "Elu", "Gelu", "GeluTanh", "Softplus", "Softsign", "Exp", "Abs", "Erf", "Log", "Sqrt", "Power"};
+  constexpr const char* kNames[] = {"Identity", "Clamp",       "LeakyRelu", "Threshold", "Logistic",
+                                    "Tanh",     "HardSigmoid", "HardSwish", "Silu",      "Elu",
+                                    "Gelu",     "GeluTanh",    "Softplus",  "Softsign",  "Exp",
+                                    "Abs",      "Erf",         "Log",       "Sqrt",      "Power"};
   static_assert(std::size(kNames) == static_cast<int>(Function::kPower) + 1);
   return std::string("function::") + kNames[static_cast<int>(function)];
 }
 
-std::string spell(const std::vector<int>& values) { return fmt::to_string(fmt::join(values, ", ")); }
+std::string spell(const std::vector<int>& values) {
+  return fmt::to_string(fmt::join(values, ", "));
+}
 
 std::string spell(const SlidingWindow& window) {
   const std::string rows = spell(window.rows.slide);
@@ -48,7 +54,8 @@ std::string spell(Bounds<std::int8_t> bounds) {
 
 std::string spell(Activation bounds) {
   if (bounds.is_none()) return "{}";
-  return fmt::format("{{{}{}}}", spell(bounds.low), bounds.high == INFINITY ? "" : ", " + spell(bounds.high));
+  return fmt::format("{{{}{}}}", spell(bounds.low),
+                     bounds.high == INFINITY ? "" : ", " + spell(bounds.high));
 }
 
 std::string spell(Multiplier multiplier) {

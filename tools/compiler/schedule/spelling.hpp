@@ -16,7 +16,8 @@ std::string spell(ElementType type);
 /// As "Tensor<Int8, 25, 5, 64>".
 std::string spell_tensor(ElementType type, const Shape& shape);
 
-/// As "Axis<3, 2>" and "Window<Axis<3, 2>, Axis<1>>", without the arguments that have their default.
+/// As "Axis<3, 2>" and "Window<Axis<3, 2>, Axis<1>>", without the arguments that have their
+/// default.
 std::string spell(const detail::Slide& slide);
 std::string spell(const SlidingWindow& window);
 

@@ -73,7 +73,8 @@ KILONET_TILE void add(const Byte* /*a*/, const Byte* /*b*/, Byte* /*out*/,
 
     .purgem outputs
   )" ::[count] "i"(Count),
-      [a_step] "i"(AStep), [b_step] "i"(BStep), [a_less_b] "i"(int{Which == Signs::kALessB}), [b_less_a] "i"(int{Which == Signs::kBLessA}));
+      [a_step] "i"(AStep), [b_step] "i"(BStep), [a_less_b] "i"(int{Which == Signs::kALessB}),
+      [b_less_a] "i"(int{Which == Signs::kBLessA}));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -12,24 +12,24 @@
 ///
 /// `accumulate count, a, b, c, d, p, q, r, s` adds s4 * p to a, s5 * q to b, and so on. It
 /// overwrites s4 to s7.
-#define KILONET_DETAIL_FLOAT_ASSEMBLY(text)                                   \
-  KILONET_DETAIL_ASSEMBLY(                                                    \
-      ".macro transfer instruction, pointer, count, a, b, c, d\n"             \
-      "  .if (\\count) == 1; \\instruction \\pointer!, {\\a}\n"               \
-      "  .elseif (\\count) == 2; \\instruction \\pointer!, {\\a-\\b}\n"       \
-      "  .elseif (\\count) == 3; \\instruction \\pointer!, {\\a-\\c}\n"       \
-      "  .elseif (\\count) > 3; \\instruction \\pointer!, {\\a-\\d}\n"        \
-      "  .endif\n"                                                            \
-      ".endm\n"                                                               \
-      ".macro accumulate count, a, b, c, d, p, q, r, s\n"                     \
-      "  .if (\\count) > 0; vmul.f32 s4, s4, \\p; .endif\n"                   \
-      "  .if (\\count) > 1; vmul.f32 s5, s5, \\q; .endif\n"                   \
-      "  .if (\\count) > 2; vmul.f32 s6, s6, \\r; .endif\n"                   \
-      "  .if (\\count) > 3; vmul.f32 s7, s7, \\s; .endif\n"                   \
-      "  .if (\\count) > 0; vadd.f32 \\a, \\a, s4; .endif\n"                  \
-      "  .if (\\count) > 1; vadd.f32 \\b, \\b, s5; .endif\n"                  \
-      "  .if (\\count) > 2; vadd.f32 \\c, \\c, s6; .endif\n"                  \
-      "  .if (\\count) > 3; vadd.f32 \\d, \\d, s7; .endif\n"                  \
+#define KILONET_DETAIL_FLOAT_ASSEMBLY(text)                             \
+  KILONET_DETAIL_ASSEMBLY(                                              \
+      ".macro transfer instruction, pointer, count, a, b, c, d\n"       \
+      "  .if (\\count) == 1; \\instruction \\pointer!, {\\a}\n"         \
+      "  .elseif (\\count) == 2; \\instruction \\pointer!, {\\a-\\b}\n" \
+      "  .elseif (\\count) == 3; \\instruction \\pointer!, {\\a-\\c}\n" \
+      "  .elseif (\\count) > 3; \\instruction \\pointer!, {\\a-\\d}\n"  \
+      "  .endif\n"                                                      \
+      ".endm\n"                                                         \
+      ".macro accumulate count, a, b, c, d, p, q, r, s\n"               \
+      "  .if (\\count) > 0; vmul.f32 s4, s4, \\p; .endif\n"             \
+      "  .if (\\count) > 1; vmul.f32 s5, s5, \\q; .endif\n"             \
+      "  .if (\\count) > 2; vmul.f32 s6, s6, \\r; .endif\n"             \
+      "  .if (\\count) > 3; vmul.f32 s7, s7, \\s; .endif\n"             \
+      "  .if (\\count) > 0; vadd.f32 \\a, \\a, s4; .endif\n"            \
+      "  .if (\\count) > 1; vadd.f32 \\b, \\b, s5; .endif\n"            \
+      "  .if (\\count) > 2; vadd.f32 \\c, \\c, s6; .endif\n"            \
+      "  .if (\\count) > 3; vadd.f32 \\d, \\d, s7; .endif\n"            \
       ".endm\n" text ".purgem transfer\n.purgem accumulate\n")
 
 #if KILONET_DETAIL_FPU
@@ -177,16 +177,20 @@ KILONET_TILE void multiply_float_panel(const Byte* /*pixels*/, const Word* /*wei
 
 /// 43 cycles for the 8 multiply-adds of a tap.
 ///
-///   r0 taps   r1 weights   r2 out   r3, r4 the channel and its end, in bytes   r5 the next tap
+///   r0 taps   r1 weights   r2 out   r3, r4 the input and its end, in bytes   r5 the next tap
 ///   r12 a tap's inputs   lr the table's end   s0 to s3 inputs   s4 to s7 weights   s8 to s15 sums
-template <int Block, int Taps, int Remainder>
+template <int Block, int Taps, int Remainder, int Multiplier>
 KILONET_TILE void weigh_float_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte* /*out*/,
                                    int /*begin*/, int /*end*/) noexcept {
   asm(KILONET_DETAIL_FLOAT_ASSEMBLY(R"(
-    .macro half stored, count, a, b, c, d
-      transfer vldmia, r1, \stored, s4, s5, s6, s7
-      transfer vldmia, r12, \count, s0, s1, s2, s3
-      accumulate \count, \a, \b, \c, \d, s0, s1, s2, s3
+    .macro get x, channel, count
+      .if (\channel) < \count; vldr \x, [r12, #(\channel) / %c[multiplier] * 4]; .endif
+    .endm
+    .macro half first, count, a, b, c, d
+      transfer vldmia, r1, %c[block]-\first, s4, s5, s6, s7
+      get s0, \first, \count;   get s1, \first+1, \count
+      get s2, \first+2, \count; get s3, \first+3, \count
+      accumulate \count-\first, \a, \b, \c, \d, s0, s1, s2, s3
     .endm
     .macro channels count
       transfer vldmia, r1, %c[block], s8, s9, s10, s11
@@ -195,8 +199,8 @@ KILONET_TILE void weigh_float_taps(const Byte* /*taps*/, const Word* /*weights*/
     9:
       ldr r12, [r5], #8
       add r12, r3
-      half %c[block], \count, s8, s9, s10, s11
-      half %c[block]-4, \count-4, s12, s13, s14, s15
+      half 0, \count, s8, s9, s10, s11
+      half 4, \count, s12, s13, s14, s15
       cmp r5, lr
       bne 9b
       transfer vstmia, r2, \count, s8, s9, s10, s11
@@ -212,21 +216,21 @@ KILONET_TILE void weigh_float_taps(const Byte* /*taps*/, const Word* /*weights*/
   1:
     .if %c[remainder]
       subs r5, r4, r3
-      cmp r5, #4 * %c[block]
+      cmp r5, #4 * %c[block] / %c[multiplier]
       bhs 2f
       channels %c[remainder]
       pop {r4, r5, pc}
     2:
     .endif
     channels %c[block]
-    adds r3, #4 * %c[block]
+    adds r3, #4 * %c[block] / %c[multiplier]
     cmp r3, r4
     bne 1b
     pop {r4, r5, pc}
 
-    .purgem half; .purgem channels
+    .purgem get; .purgem half; .purgem channels
   )")::[block] "i"(Block),
-      [taps] "i"(Taps), [remainder] "i"(Remainder));
+      [multiplier] "i"(Multiplier), [taps] "i"(Taps), [remainder] "i"(Remainder));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -1,4 +1,5 @@
-// Instructions that compilers do not reliably find. backend/portable/instructions.hpp specifies them.
+// Instructions that compilers do not reliably find. backend/portable/instructions.hpp specifies
+// them.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,11 @@ namespace kilonet::detail::cortex_m4 {
 
 KILONET_INLINE std::int32_t saturate_to_16(std::int32_t value) noexcept {
   asm("ssat %0, #16, %1" : "=r"(value) : "r"(value) : "cc");
+  return value;
+}
+
+KILONET_INLINE std::int32_t halve_to_16(std::int32_t value) noexcept {
+  asm("ssat %0, #16, %1, asr #1" : "=r"(value) : "r"(value) : "cc");
   return value;
 }
 

@@ -7,8 +7,8 @@
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
 
-/// 20.5 cycles for the 16 multiply-adds of a Paired quad of four channels. It needs no workspace, and
-/// reads no byte beyond the inputs.
+/// 20.5 cycles for the 16 multiply-adds of a Paired quad of four channels. It needs no workspace,
+/// and reads no byte beyond the inputs.
 ///
 ///   r0 inputs   r1 weights   r2, r3 the two forms of a quad   r4 to r7 a word of each channel
 ///   r8 to r11 sums   r12 the next quad, or spare   lr loop count   stack: inputs, out, out_end
@@ -87,14 +87,16 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
   1:
     load_block r8, r9, r10, r11
     .set .Lquads, %c[depth] / 4
+    .set .Lunroll, 8
+    .if %c[sums] && .Lquads >= 32; .set .Lunroll, 16; .endif
     .if .Lquads >= 16
-      movw lr, #.Lquads / 8
+      movw lr, #.Lquads / .Lunroll
     2:
-      quads 8
-      adds r0, #32
+      quads .Lunroll
+      adds r0, #4 * .Lunroll
       subs lr, #1
       bne 2b
-      .set .Lquads, .Lquads & 7
+      .set .Lquads, .Lquads & (.Lunroll - 1)
     .endif
     quads .Lquads
     .if (%c[depth] & 3) == 1
@@ -123,7 +125,8 @@ KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, 
     .purgem load_block; .purgem weigh; .purgem one_quad; .purgem quads; .purgem emit
   )")::[paired] "i"(int{Layout::kPaired}),
       [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
-      [sums] "i"(int{Layout::kGivesSums}), [block] "i"(Layout::kBlockChannels), [depth] "i"(Depth), [remainder] "i"(Remainder));
+      [sums] "i"(int{Layout::kGivesSums}), [block] "i"(Layout::kBlockChannels), [depth] "i"(Depth),
+      [remainder] "i"(Remainder));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -33,7 +33,9 @@ void add(const Byte* a, const Byte* b, Byte* out, const AddRescale& rescale) noe
     const std::int32_t b_steps = load<std::int8_t>(b, i * BStep) - rescale.b_zero_point;
     const std::int32_t a_term = a_steps * (1 << 19);
     const std::int32_t b_term = rescale.b_multiplier(b_steps * (1 << 20));
-    store(out, i, rescale.output((Which == Signs::kBLessA ? -a_term : a_term) + (Which == Signs::kALessB ? -b_term : b_term)));
+    store(out, i,
+          rescale.output((Which == Signs::kBLessA ? -a_term : a_term) +
+                         (Which == Signs::kALessB ? -b_term : b_term)));
   }
 }
 

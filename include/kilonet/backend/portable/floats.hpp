@@ -32,17 +32,19 @@ void multiply_float_panel(const Byte* pixels, const Word* weights, Byte* out,
   }
 }
 
-/// Channels [begin, end) of one pixel of a depthwise layer. `taps` is a table of the addresses of
-/// its window's pixels. `weights` and `out` are at `begin`.
-template <int Block, int Taps, int Remainder>
+/// Input channels [begin, end) of one pixel of a depthwise layer, each to `Multiplier` outputs.
+/// That divides `Block`. `taps` is a table of the addresses of the window's pixels. `weights` and
+/// `out` are at `begin`.
+template <int Block, int Taps, int Remainder, int Multiplier>
 void weigh_float_taps(const Byte* taps, const Word* weights, Byte* out, int begin,
                       int end) noexcept {
   using Layout = layout::Interleaved<Block>;
-  for (int channel = 0; channel < end - begin; ++channel) {
+  for (int channel = 0; channel < (end - begin) * Multiplier; ++channel) {
     float sum = Layout::bias(weights, Taps, channel);
     for (int tap = 0; tap < Taps; ++tap) {
-      sum += load<float>(load<const Byte*>(taps + tap * kAddressBytes), begin + channel) *
-             Layout::weight(weights, Taps, channel, tap);
+      sum +=
+          load<float>(load<const Byte*>(taps + tap * kAddressBytes), begin + channel / Multiplier) *
+          Layout::weight(weights, Taps, channel, tap);
     }
     store(out, channel, sum);
   }

@@ -12,6 +12,10 @@ KILONET_INLINE constexpr std::int32_t saturate_to_16(std::int32_t value) noexcep
   return saturate<std::int16_t>(value);
 }
 
+KILONET_INLINE constexpr std::int32_t halve_to_16(std::int32_t value) noexcept {
+  return saturate<std::int16_t>(value >> 1);
+}
+
 /// a * b / 2^32 to the nearest, ties toward +infinity.
 KILONET_INLINE constexpr std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexcept {
   return static_cast<std::int32_t>((std::int64_t{a} * b + (std::int64_t{1} << 31)) >> 32);

@@ -35,7 +35,8 @@ void expand(const Byte* inputs, Byte* panel) noexcept {
   }
 }
 
-/// A channel of the block at `block`, as a byte or a sum. `forms(quad, which)` gives the input's two forms.
+/// A channel of the block at `block`, as a byte or a sum. `forms(quad, which)` gives the input's
+/// two forms.
 template <typename Layout, int Quads, typename Forms>
 KILONET_INLINE auto block_output(const Word* block, int channel, Forms forms) noexcept {
   constexpr int kBlock = Layout::kBlockChannels;
@@ -48,7 +49,8 @@ KILONET_INLINE auto block_output(const Word* block, int channel, Forms forms) no
   if constexpr (Layout::kGivesSums) {
     return gained >> Layout::Stage::kGainBits;
   } else {
-    return Layout::Stage::apply(gained, load<FusedConstants>(block + kBlock * (1 + Quads), channel));
+    return Layout::Stage::apply(gained,
+                                load<FusedConstants>(block + kBlock * (1 + Quads), channel));
   }
 }
 
@@ -62,7 +64,8 @@ void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
       const auto forms = [=](int quad, int which) {
         return load<Word>(panel, 8 * quad + 4 * which + pixel);
       };
-      store(out, pixel * Channels + channel, block_output<Layout, Quads>(block, channel % 2, forms));
+      store(out, pixel * Channels + channel,
+            block_output<Layout, Quads>(block, channel % 2, forms));
     }
   }
 }

@@ -46,7 +46,8 @@ Value composed(const std::string& name, Value x) {
   if (name == "soft_shrink") return x - map({Function::kClamp, -0.5F, 0.5F}, x);
   if (name == "hard_shrink") return above(0.5F, x) - above(0.5F, -x);
   if (name == "squareplus") return (x + power(x * x + 4, 0.5F)) * 0.5F;
-  if (name == "sparse_plus") return power(map({Function::kHardSigmoid, 0.5F, 0.5F}, x), 2) + relu(x + -1);
+  if (name == "sparse_plus")
+    return power(map({Function::kHardSigmoid, 0.5F, 0.5F}, x), 2) + relu(x + -1);
   if (name == "glu") {
     const Values halves = split_evenly(x, -1, 2);
     return halves[0] * map({Function::kLogistic}, halves[1]);
@@ -55,13 +56,15 @@ Value composed(const std::string& name, Value x) {
 }
 
 /// The name of a function. Nothing, if the option holds a layer.
-std::optional<std::string> name_in(Call& call, const std::string& key, const std::string& otherwise) {
+std::optional<std::string> name_in(Call& call, const std::string& key,
+                                   const std::string& otherwise) {
   const Json* const option = call.find(key);
   if (option == nullptr || option->is_string()) return call.text(key, otherwise);
   if (option->at("class_name") != "function") return {};
   const std::string name = option->at("config");
   if (Settings(*option).text("module", "").find("keras.") != std::string::npos) return name;
-  refuse("its {} {} is Python code, which Kilonet never runs; use one of Keras's own", key, literal(name));
+  refuse("its {} {} is Python code, which Kilonet never runs; use one of Keras's own", key,
+         literal(name));
 }
 
 /// Below the threshold it falls with the slope.
@@ -70,13 +73,16 @@ Values read_relu(Call& call) {
   const float threshold = call.number("threshold", 0);
   const float most = call.number("max_value", INFINITY);
   const Value x = call.x();
-  if (slope != 0 && threshold == 0 && most == INFINITY) return {map({Function::kLeakyRelu, slope}, x)};
-  const Value upper = map({Function::kClamp, 0, most}, threshold == 0 ? x : map({Function::kThreshold, threshold, 0}, x));
+  if (slope != 0 && threshold == 0 && most == INFINITY)
+    return {map({Function::kLeakyRelu, slope}, x)};
+  const Value upper = map({Function::kClamp, 0, most},
+                          threshold == 0 ? x : map({Function::kThreshold, threshold, 0}, x));
   return {slope == 0 ? upper : upper - relu(-x + threshold) * slope};
 }
 
 Values read_leaky_relu(Call& call) {
-  return {map({Function::kLeakyRelu, call.number("negative_slope", call.number("alpha", 0.3F))}, call.x())};
+  return {map({Function::kLeakyRelu, call.number("negative_slope", call.number("alpha", 0.3F))},
+              call.x())};
 }
 
 /// The shape of the slopes already tells the shared axes.
@@ -101,18 +107,29 @@ Value activate(Call& call, Value x) {
 op::Unary gate_function(Call& call, const std::string& key, const std::string& otherwise) {
   const std::string name = name_in(call, key, otherwise).value_or("a layer");
   if (const auto function = function_named(name, call.context().keras_version)) return *function;
-  refuse("its {} {} is not supported in a recurrent layer; use tanh, sigmoid or relu", key, literal(name));
+  refuse("its {} {} is not supported in a recurrent layer; use tanh, sigmoid or relu", key,
+         literal(name));
 }
 
 std::vector<KerasEntry> keras_activations() {
   return {
-      {"Activation", [](Call& c) { return Values{activate(c, c.x())}; }, "Keras's own, but sparsemax and threshold"},
-      {"ELU", [](Call& c) { return Values{map({Function::kElu, c.number("alpha", 1), 1}, c.x())}; }},
+      {"Activation", [](Call& c) { return Values{activate(c, c.x())}; },
+       "Keras's own, but sparsemax and threshold"},
+      {"ELU",
+       [](Call& c) {
+         return Values{map({Function::kElu, c.number("alpha", 1), 1}, c.x())};
+       }},
       {"LeakyReLU", read_leaky_relu},
       {"PReLU", read_prelu},
       {"ReLU", read_relu},
-      {"Softmax", [](Call& c) { return Values{softmax(c.x(), c.has("axis") ? c.integers("axis") : Axes{-1})}; }},
-      {"ThresholdedReLU", [](Call& c) { return Values{map({Function::kThreshold, c.number("theta", 1), 0}, c.x())}; }},
+      {"Softmax",
+       [](Call& c) {
+         return Values{softmax(c.x(), c.has("axis") ? c.integers("axis") : Axes{-1})};
+       }},
+      {"ThresholdedReLU",
+       [](Call& c) {
+         return Values{map({Function::kThreshold, c.number("theta", 1), 0}, c.x())};
+       }},
   };
 }
 

@@ -10,7 +10,8 @@ namespace {
 const std::vector<KerasEntry>& all_entries() {
   static const std::vector<KerasEntry> entries = [] {
     std::vector<KerasEntry> all;
-    for (const auto list : {keras_layers, keras_activations, keras_merges, keras_moves, keras_recurrent}) {
+    for (const auto list :
+         {keras_layers, keras_activations, keras_merges, keras_moves, keras_recurrent}) {
       for (const KerasEntry& entry : list()) all.push_back(entry);
     }
     return all;
@@ -21,12 +22,14 @@ const std::vector<KerasEntry>& all_entries() {
 }  // namespace
 
 Value Call::x() const {
-  if (arguments_.inputs.size() != 1) refuse("it has {} inputs, not 1; the file is damaged", arguments_.inputs.size());
+  if (arguments_.inputs.size() != 1)
+    refuse("it has {} inputs, not 1; the file is damaged", arguments_.inputs.size());
   return arguments_.inputs[0];
 }
 
 Value Call::weight() {
-  if (used_weights_ == layer_.weights.size()) refuse("the file lacks weights for it; build the model, and save it again");
+  if (used_weights_ == layer_.weights.size())
+    refuse("the file lacks weights for it; build the model, and save it again");
   return builder().declare(layer_.weights[used_weights_++]);
 }
 
@@ -37,11 +40,13 @@ std::optional<Value> Call::weight_if(const std::string& flag_key) {
 void Call::finish() const {
   require_all_used();
   if (used_weights_ == layer_.weights.size()) return;
-  refuse("it has {} weights, not {}; save the model in float32, not quantised", layer_.weights.size(), used_weights_);
+  refuse("it has {} weights, not {}; save the model in float32, not quantised",
+         layer_.weights.size(), used_weights_);
 }
 
 const KerasEntry* find_entry(const KerasLayer& layer) {
-  const auto entry = std::find_if(all_entries().begin(), all_entries().end(), [&](const KerasEntry& e) { return layer.kind() == e.kind; });
+  const auto entry = std::find_if(all_entries().begin(), all_entries().end(),
+                                  [&](const KerasEntry& e) { return layer.kind() == e.kind; });
   return entry == all_entries().end() || layer.is_custom ? nullptr : &*entry;
 }
 

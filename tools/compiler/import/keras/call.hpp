@@ -31,7 +31,10 @@ struct KerasContext {
 class Call : public Settings {
  public:
   Call(const KerasLayer& layer, Arguments arguments, KerasContext& context)
-      : Settings(*layer.config), layer_(layer), arguments_(std::move(arguments)), context_(context) {}
+      : Settings(*layer.config),
+        layer_(layer),
+        arguments_(std::move(arguments)),
+        context_(context) {}
 
   const KerasLayer& layer() const { return layer_; }
   const Arguments& arguments() const { return arguments_; }

@@ -14,21 +14,26 @@ constexpr const char* kRemedy = "save the whole model with model.save()";
 
 std::string read_member(const std::string& archive_bytes, const char* name) {
   constexpr zip_uint64_t kMostBytes = 1 << 30;
-  zip_source_t* const source = zip_source_buffer_create(archive_bytes.data(), archive_bytes.size(), 0, nullptr);
-  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+  zip_source_t* const source =
+      zip_source_buffer_create(archive_bytes.data(), archive_bytes.size(), 0, nullptr);
+  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
+      zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
   if (!archive) {
     zip_source_free(source);
     refuse("this archive is cut short or damaged; save or copy the model again");
   }
   zip_stat_t entry;
   if (zip_stat(archive.get(), name, 0, &entry) != 0) {
-    refuse("this archive has no {}, so it is no Keras model; {}, or export it to ONNX", name, kRemedy);
+    refuse("this archive has no {}, so it is no Keras model; {}, or export it to ONNX", name,
+           kRemedy);
   }
   if (entry.size > kMostBytes) refuse("its {} is over 1 GiB; use a smaller model", name);
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(zip_fopen(archive.get(), name, 0), zip_fclose);
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(zip_fopen(archive.get(), name, 0),
+                                                                 zip_fclose);
   // Reading past the end checks the checksum.
   std::string bytes(entry.size + 1, '\0');
-  if (!member || zip_fread(member.get(), bytes.data(), entry.size) != static_cast<zip_int64_t>(entry.size) ||
+  if (!member ||
+      zip_fread(member.get(), bytes.data(), entry.size) != static_cast<zip_int64_t>(entry.size) ||
       zip_fread(member.get(), &bytes.back(), 1) != 0) {
     refuse("its {} is damaged; save or copy the model again", name);
   }
@@ -39,7 +44,8 @@ std::string read_member(const std::string& archive_bytes, const char* name) {
 Json parse_json(const std::string& text) {
   static constexpr int kDeepest = 256;
   return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepest) refuse("its configuration nests over {} deep; the file is damaged", kDeepest);
+    if (depth > kDeepest)
+      refuse("its configuration nests over {} deep; the file is damaged", kDeepest);
     return true;
   });
 }
@@ -57,13 +63,17 @@ void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
 }
 
 /// Keras casts an integer input to float in its first layer.
-Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& file, Builder& builder) {
+Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& file,
+                Builder& builder) {
   Settings settings(*layer.config);
-  Shape shape = settings.integers(settings.has("batch_shape") ? "batch_shape" : "batch_input_shape");
+  Shape shape =
+      settings.integers(settings.has("batch_shape") ? "batch_shape" : "batch_input_shape");
   if (shape.empty()) shape = Settings(*model.config).integers("build_input_shape");
   if (shape.empty()) refuse("the file gives it no shape; start the model with keras.Input");
-  const std::string type = layer.kind() == "InputLayer" ? settings.text("dtype", "float32") : "float32";
-  Tensor input = {layer.source.name, ElementType::kFloat32, file.fix_input(layer.source.name, shape), {}, {}};
+  const std::string type =
+      layer.kind() == "InputLayer" ? settings.text("dtype", "float32") : "float32";
+  Tensor input = {
+      layer.source.name, ElementType::kFloat32, file.fix_input(layer.source.name, shape), {}, {}};
   if (type == "uint8" || type == "int8") {
     input.type = type == "int8" ? ElementType::kInt8 : ElementType::kUint8;
     input.scaling.scales = {1};
@@ -76,7 +86,8 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
 
 /// `load` gives the layers their weights.
 template <typename Load>
-Graph import_keras(ModelFile& file, const std::string& configuration, int keras_version, Load load) {
+Graph import_keras(ModelFile& file, const std::string& configuration, int keras_version,
+                   Load load) {
   const Json description = parse_json(configuration);
   KerasLayer model = parse_layer(description);
   Builder builder;
@@ -88,7 +99,8 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
 
   Values inputs;
   for (const KerasLayer* layer : input_layers(model)) {
-    inputs.push_back(concerning("input " + literal(layer->source.name), [&] { return add_input(*layer, model, file, builder); }));
+    inputs.push_back(concerning("input " + literal(layer->source.name),
+                                [&] { return add_input(*layer, model, file, builder); }));
   }
   Values outputs;
   context.refusals.attempt("the model", [&] { outputs = call_layer(model, {inputs}, context); });
@@ -110,10 +122,12 @@ Graph import_keras_h5(ModelFile& file) {
   const Hdf5File h5(file.bytes());
   const std::vector<std::string> configuration = h5.strings("/", "model_config");
   const std::vector<std::string> version = h5.strings("/", "keras_version");
-  if (configuration.empty() || version.empty()) refuse("it holds weights at most, and no model; {}", kRemedy);
+  if (configuration.empty() || version.empty())
+    refuse("it holds weights at most, and no model; {}", kRemedy);
   const int major = major_of(version[0]);
   return with_json([&] {
-    return import_keras(file, configuration[0], major, [&](KerasLayer& model) { load_h5_weights(model, h5, major); });
+    return import_keras(file, configuration[0], major,
+                        [&](KerasLayer& model) { load_h5_weights(model, h5, major); });
   });
 }
 
@@ -121,8 +135,10 @@ Graph import_keras_archive(ModelFile& file) {
   const std::string configuration = read_member(file.bytes(), "config.json");
   const Hdf5File h5(read_member(file.bytes(), "model.weights.h5"));
   return with_json([&] {
-    const int major = major_of(parse_json(read_member(file.bytes(), "metadata.json")).at("keras_version"));
-    return import_keras(file, configuration, major, [&](KerasLayer& model) { load_archive_weights(model, h5); });
+    const int major =
+        major_of(parse_json(read_member(file.bytes(), "metadata.json")).at("keras_version"));
+    return import_keras(file, configuration, major,
+                        [&](KerasLayer& model) { load_archive_weights(model, h5); });
   });
 }
 

@@ -47,7 +47,9 @@ Hdf5File::Hdf5File(const std::string& bytes) : file_(open(bytes)) {}
 
 Hdf5File::~Hdf5File() { H5Fclose(file_); }
 
-bool Hdf5File::has(const std::string& path) const { return H5LTpath_valid(file_, path.c_str(), true) > 0; }
+bool Hdf5File::has(const std::string& path) const {
+  return H5LTpath_valid(file_, path.c_str(), true) > 0;
+}
 
 Tensor Hdf5File::floats(const std::string& path) const {
   const Handle set(H5Dopen(file_, path.c_str(), H5P_DEFAULT));
@@ -62,9 +64,11 @@ Tensor Hdf5File::floats(const std::string& path) const {
   return tensor;
 }
 
-std::vector<std::string> Hdf5File::strings(const std::string& path, const std::string& attribute) const {
+std::vector<std::string> Hdf5File::strings(const std::string& path,
+                                           const std::string& attribute) const {
   if (H5Aexists_by_name(file_, path.c_str(), attribute.c_str(), H5P_DEFAULT) <= 0) return {};
-  const Handle handle(H5Aopen_by_name(file_, path.c_str(), attribute.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  const Handle handle(
+      H5Aopen_by_name(file_, path.c_str(), attribute.c_str(), H5P_DEFAULT, H5P_DEFAULT));
   const Handle type(H5Aget_type(handle));
   const int count = size_of(shape_of(Handle(H5Aget_space(handle))));
   if (H5Tget_class(type) != H5T_STRING || count == 0) return {};
@@ -81,7 +85,8 @@ std::vector<std::string> Hdf5File::strings(const std::string& path, const std::s
     const int width = to_int(static_cast<std::int64_t>(H5Tget_size(type)));
     std::string padded(size_of({count, width}), '\0');
     checked(H5Aread(handle, type, padded.data()));
-    for (int i = 0; i < count; ++i) texts.emplace_back(&padded[i * width], strnlen(&padded[i * width], width));
+    for (int i = 0; i < count; ++i)
+      texts.emplace_back(&padded[i * width], strnlen(&padded[i * width], width));
   }
   return texts;
 }

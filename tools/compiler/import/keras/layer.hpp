@@ -24,7 +24,9 @@ struct KerasLayer {
   std::vector<Tensor> weights;
 
   const std::string& kind() const { return source.kind; }
-  bool is_model() const { return kind() == "Sequential" || kind() == "Functional" || kind() == "Model"; }
+  bool is_model() const {
+    return kind() == "Sequential" || kind() == "Functional" || kind() == "Model";
+  }
 };
 
 /// The tree points into `description`.

@@ -41,7 +41,8 @@ Value next_kernel(Call& call) {
 
 /// Refuses a result that contradicts the option `key`.
 Value with_channels(Call& call, const char* key, Value y) {
-  if (call.integer(key, 0) != y.dim(-1)) refuse("its {} contradict its weights; the file is damaged", key);
+  if (call.integer(key, 0) != y.dim(-1))
+    refuse("its {} contradict its weights; the file is damaged", key);
   return y;
 }
 
@@ -52,19 +53,22 @@ Values read_dense(Call& call) {
 
 template <int Rank>
 Values read_conv(Call& call) {
-  const Weights weights = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}), call.weight_if("use_bias")};
-  return {activate(call, with_channels_last(call, [&](Value x) {
-    if (std::int64_t{call.integer("groups", 1)} * weights.values.dim(3) != x.dim(-1)) {
-      refuse("its groups contradict its weights or its input; check the input's shape");
-    }
-    return with_channels(call, "filters", convolve(x, weights, kernel_window<Rank>(call, x)));
-  }))};
+  const Weights weights = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}),
+                           call.weight_if("use_bias")};
+  return {activate(
+      call, with_channels_last(call, [&](Value x) {
+        if (std::int64_t{call.integer("groups", 1)} * weights.values.dim(3) != x.dim(-1)) {
+          refuse("its groups contradict its weights or its input; check the input's shape");
+        }
+        return with_channels(call, "filters", convolve(x, weights, kernel_window<Rank>(call, x)));
+      }))};
 }
 
 /// Its kernel is [height, width, channels, multiplier].
 template <int Rank>
 Value convolve_depthwise(Call& call, Value x, Value kernel, std::optional<Value> bias) {
-  if (kernel.dim(2) != x.dim(-1) || kernel.dim(3) != call.integer("depth_multiplier", 1) || call.integer("groups", 1) != 1) {
+  if (kernel.dim(2) != x.dim(-1) || kernel.dim(3) != call.integer("depth_multiplier", 1) ||
+      call.integer("groups", 1) != 1) {
     refuse("its options or its input contradict its weights; check the input's shape");
   }
   const Value values = reshape(kernel, {1, kernel.dim(0), kernel.dim(1), kOpen});
@@ -74,16 +78,21 @@ Value convolve_depthwise(Call& call, Value x, Value kernel, std::optional<Value>
 template <int Rank>
 Values read_depthwise(Call& call) {
   const Weights weights = {next_kernel<Rank>(call), call.weight_if("use_bias")};
-  return {activate(call, with_channels_last(call, [&](Value x) { return convolve_depthwise<Rank>(call, x, weights.values, weights.bias); }))};
+  return {activate(call, with_channels_last(call, [&](Value x) {
+                     return convolve_depthwise<Rank>(call, x, weights.values, weights.bias);
+                   }))};
 }
 
 template <int Rank>
 Values read_separable(Call& call) {
   const Value kernel = next_kernel<Rank>(call);
-  const Weights mixing = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}), call.weight_if("use_bias")};
+  const Weights mixing = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}),
+                          call.weight_if("use_bias")};
   return {activate(call, with_channels_last(call, [&](Value x) {
-    return with_channels(call, "filters", weigh(op::Conv{}, convolve_depthwise<Rank>(call, x, kernel, {}), mixing));
-  }))};
+                     return with_channels(
+                         call, "filters",
+                         weigh(op::Conv{}, convolve_depthwise<Rank>(call, x, kernel, {}), mixing));
+                   }))};
 }
 
 template <int Rank, bool Average>
@@ -126,17 +135,21 @@ Values read_normalisation(Call& call) {
   constexpr float kLeastDeviation = 1e-7F;
   const auto statistic = [&](const char* key) {
     const std::optional<Tensor> given = call.numbers(key);
-    return along(given ? call.builder().declare(*given) : call.weight(), call.x(), call.integers("axis"));
+    return along(given ? call.builder().declare(*given) : call.weight(), call.x(),
+                 call.integers("axis"));
   };
   const Value mean = statistic("mean");
-  const Value deviation = map({Function::kClamp, kLeastDeviation, INFINITY}, power(statistic("variance"), 0.5F));
+  const Value deviation =
+      map({Function::kClamp, kLeastDeviation, INFINITY}, power(statistic("variance"), 0.5F));
   if (!call.has("mean")) call.weight();
-  return {call.flag("invert", false) ? call.x() * deviation + mean : (call.x() - mean) * reciprocal(deviation)};
+  return {call.flag("invert", false) ? call.x() * deviation + mean
+                                     : (call.x() - mean) * reciprocal(deviation)};
 }
 
 Values read_rescaling(Call& call) {
   Value y = call.x();
-  if (const std::optional<Tensor> scale = call.numbers("scale")) y = y * call.builder().declare(*scale);
+  if (const std::optional<Tensor> scale = call.numbers("scale"))
+    y = y * call.builder().declare(*scale);
   const std::optional<Tensor> offset = call.numbers("offset");
   return {!offset || offset->floats() == Floats{0} ? y : y + call.builder().declare(*offset)};
 }

@@ -40,7 +40,11 @@ std::vector<KerasEntry> keras_merges() {
   return {
       {"Add", read_merge<Kind::kAdd>},
       {"Average", read_average},
-      {"Concatenate", [](Call& c) { return Values{concat(c.arguments().inputs, c.integer("axis", c.layer().is_operator ? 0 : -1))}; }},
+      {"Concatenate",
+       [](Call& c) {
+         return Values{
+             concat(c.arguments().inputs, c.integer("axis", c.layer().is_operator ? 0 : -1))};
+       }},
       {"Divide", read_merge<Kind::kDiv>},
       {"GetItem", read_subscript, "x[...] with constant indices"},
       {"Maximum", read_merge<Kind::kMaximum>},

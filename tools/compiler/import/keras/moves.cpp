@@ -29,7 +29,9 @@ Values read_permute(Call& call) {
   return {transpose(call.x(), order)};
 }
 
-Values read_repeat(Call& call) { return {broadcast(unsqueeze(call.x(), {1}), {1, call.integer("n", 1), 1})}; }
+Values read_repeat(Call& call) {
+  return {broadcast(unsqueeze(call.x(), {1}), {1, call.integer("n", 1), 1})};
+}
 
 template <int Rank>
 Values read_padding(Call& call) {
@@ -48,7 +50,8 @@ Values read_cropping(Call& call) {
   return {with_channels_last(call, [&](Value x) {
     std::vector<Index> indices(1);
     for (int axis = 0; axis < Rank; ++axis) {
-      indices.push_back({Index::Kind::kStride, {cells[2 * axis], x.dim(1 + axis) - cells[2 * axis + 1]}});
+      indices.push_back(
+          {Index::Kind::kStride, {cells[2 * axis], x.dim(1 + axis) - cells[2 * axis + 1]}});
     }
     return subscript(x, indices);
   })};
@@ -59,12 +62,15 @@ Values read_upsampling(Call& call) {
   const Shape factors = call.sizes("size", Rank, 2);
   const std::string method = call.text("interpolation", "nearest");
   const bool linear = method == "bilinear";
-  if (!linear && method != "nearest") refuse("its interpolation {} is not supported; use nearest or bilinear", literal(method));
+  if (!linear && method != "nearest")
+    refuse("its interpolation {} is not supported; use nearest or bilinear", literal(method));
   return {with_channels_last(call, [&](Value x) {
     for (int axis = Rank; axis > 0; --axis) {
       Floats positions;
       for (const int index : axes_between(0, size_of({x.dim(axis), factors[axis - 1]}))) {
-        positions.push_back((static_cast<float>(index) + 0.5F) / static_cast<float>(factors[axis - 1]) - (linear ? 0.5F : 0));
+        positions.push_back((static_cast<float>(index) + 0.5F) /
+                                static_cast<float>(factors[axis - 1]) -
+                            (linear ? 0.5F : 0));
       }
       x = resample(x, axis, positions, linear);
     }

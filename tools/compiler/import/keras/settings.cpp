@@ -16,12 +16,30 @@ void for_each_leaf(const Json& json, Visit visit) {
 }
 
 bool matters_only_in_training(const std::string& key) {
-  static const std::set<std::string> keys = {
-      "batch_input_shape", "dropout", "dtype", "implementation", "lora_alpha", "lora_rank", "momentum", "name",
-      "noise_shape", "rate", "recurrent_dropout", "renorm", "renorm_clipping", "renorm_momentum", "seed", "stddev",
-      "synchronized", "trainable", "unit_forget_bias", "unroll", "zero_output_for_mask"};
+  static const std::set<std::string> keys = {"batch_input_shape",
+                                             "dropout",
+                                             "dtype",
+                                             "implementation",
+                                             "lora_alpha",
+                                             "lora_rank",
+                                             "momentum",
+                                             "name",
+                                             "noise_shape",
+                                             "rate",
+                                             "recurrent_dropout",
+                                             "renorm",
+                                             "renorm_clipping",
+                                             "renorm_momentum",
+                                             "seed",
+                                             "stddev",
+                                             "synchronized",
+                                             "trainable",
+                                             "unit_forget_bias",
+                                             "unroll",
+                                             "zero_output_for_mask"};
   const std::string last_word = key.substr(key.rfind('_') + 1);
-  return keys.count(key) != 0 || last_word == "initializer" || last_word == "regularizer" || last_word == "constraint";
+  return keys.count(key) != 0 || last_word == "initializer" || last_word == "regularizer" ||
+         last_word == "constraint";
 }
 
 }  // namespace
@@ -51,11 +69,15 @@ const Json* Settings::find(const std::string& key) {
 }
 
 /// Python lets a flag be a number.
-bool Settings::flag(const std::string& key, bool otherwise) { return number(key, otherwise ? 1 : 0) != 0; }
+bool Settings::flag(const std::string& key, bool otherwise) {
+  return number(key, otherwise ? 1 : 0) != 0;
+}
 
 int Settings::integer(const std::string& key, int otherwise) { return sizes(key, 1, otherwise)[0]; }
 
-float Settings::number(const std::string& key, float otherwise) { return has(key) ? find(key)->get<float>() : otherwise; }
+float Settings::number(const std::string& key, float otherwise) {
+  return has(key) ? find(key)->get<float>() : otherwise;
+}
 
 std::string Settings::text(const std::string& key, const std::string& otherwise) {
   return has(key) ? find(key)->get<std::string>() : otherwise;
@@ -64,14 +86,17 @@ std::string Settings::text(const std::string& key, const std::string& otherwise)
 std::vector<int> Settings::integers(const std::string& key) {
   std::vector<int> values;
   if (!has(key)) return values;
-  for_each_leaf(*find(key), [&](const Json& leaf) { values.push_back(leaf.is_null() ? kOpen : to_int(leaf.get<std::int64_t>())); });
+  for_each_leaf(*find(key), [&](const Json& leaf) {
+    values.push_back(leaf.is_null() ? kOpen : to_int(leaf.get<std::int64_t>()));
+  });
   return values;
 }
 
 std::vector<int> Settings::sizes(const std::string& key, int count, int otherwise) {
   std::vector<int> values = integers(key);
   if (values.size() <= 1) values.assign(count, values.empty() ? otherwise : int{values[0]});
-  if (static_cast<int>(values.size()) != count) refuse("its {} needs {} values; the file is damaged", key, count);
+  if (static_cast<int>(values.size()) != count)
+    refuse("its {} needs {} values; the file is damaged", key, count);
   return values;
 }
 
@@ -81,7 +106,9 @@ std::optional<Tensor> Settings::numbers(const std::string& key) {
 
 void Settings::require_all_used() const {
   for (const auto& [key, value] : config_.items()) {
-    if (value.is_null() || value == false || asked_.count(key) != 0 || matters_only_in_training(key)) continue;
+    if (value.is_null() || value == false || asked_.count(key) != 0 ||
+        matters_only_in_training(key))
+      continue;
     refuse("its option {} is not supported; leave it at its default", literal(key));
   }
 }

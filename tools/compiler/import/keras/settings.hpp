@@ -12,8 +12,8 @@ namespace kilonet::compiler {
 
 using Json = nlohmann::json;
 
-/// A layer's configuration. It remembers what was asked, so that no option goes unnoticed. An option
-/// that is null counts as absent.
+/// A layer's configuration. It remembers what was asked, so that no option goes unnoticed. An
+/// option that is null counts as absent.
 class Settings {
  public:
   explicit Settings(const Json& config) : config_(config) {}

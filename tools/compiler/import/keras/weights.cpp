@@ -74,7 +74,9 @@ std::vector<std::string> weight_names(const Hdf5File& file, const std::string& g
 
 /// "PReLU" gives "p_re_lu", and "Conv2D" "conv2d".
 std::string snake_case(const std::string& name) {
-  const auto is_lower = [&](std::size_t i) { return std::islower(static_cast<unsigned char>(name[i])) != 0; };
+  const auto is_lower = [&](std::size_t i) {
+    return std::islower(static_cast<unsigned char>(name[i])) != 0;
+  };
   std::string result;
   for (std::size_t i = 0; i < name.size(); ++i) {
     const auto c = static_cast<unsigned char>(name[i]);
@@ -122,7 +124,8 @@ class ArchiveWeights {
       layer.weights.push_back(file_.floats(path));
     }
     const KerasLayer*& first = by_name_[layer.source.name];
-    if (layer.weights.empty() && first != nullptr && first->kind() == layer.kind()) layer.weights = first->weights;
+    if (layer.weights.empty() && first != nullptr && first->kind() == layer.kind())
+      layer.weights = first->weights;
     if (first == nullptr) first = &layer;
   }
 
@@ -139,13 +142,16 @@ void load_h5_weights(KerasLayer& model, const Hdf5File& file, int keras_version)
       const std::vector<std::string> names = weight_names(file, group);
       const std::vector<Tensor*> slots = slots_of(layer, keras_version, false).all();
       if (names.size() != slots.size()) {
-        refuse("the file has {} weights for it, not {}; save the model again as .keras", names.size(), slots.size());
+        refuse("the file has {} weights for it, not {}; save the model again as .keras",
+               names.size(), slots.size());
       }
       for (std::size_t i = 0; i < slots.size(); ++i) *slots[i] = file.floats(group + names[i]);
     });
   }
 }
 
-void load_archive_weights(KerasLayer& model, const Hdf5File& file) { ArchiveWeights(file).load(model, ""); }
+void load_archive_weights(KerasLayer& model, const Hdf5File& file) {
+  ArchiveWeights(file).load(model, "");
+}
 
 }  // namespace kilonet::compiler

@@ -15,13 +15,15 @@ Values read_constant(NodeReader& node) {
   const Floats floats = node.numbers("value_floats");
   const Integers integers = node.integers("value_ints");
   if (node.has("value_floats")) return {builder.floats({static_cast<int>(floats.size())}, floats)};
-  if (node.has("value_ints")) return {builder.integers({static_cast<int>(integers.size())}, integers)};
+  if (node.has("value_ints"))
+    return {builder.integers({static_cast<int>(integers.size())}, integers)};
   if (!node.has("value")) refuse("only constants of numbers are supported; replace it");
   return {builder.declare(node.tensor("value"))};
 }
 
 Values read_filled(NodeReader& node) {
-  const Value value = node.has("value") ? node.builder().declare(node.tensor("value")) : node.builder().floats({}, {0});
+  const Value value = node.has("value") ? node.builder().declare(node.tensor("value"))
+                                        : node.builder().floats({}, {0});
   return {broadcast(reshape(value, {}), to_ints(node.input()->integers()))};
 }
 
@@ -32,11 +34,14 @@ Values read_shape(NodeReader& node) {
 }
 
 Values read_range(NodeReader& node) {
-  const auto scalar = [&](std::size_t index) { return reshape(node.input(index), {})->floats()[0]; };
+  const auto scalar = [&](std::size_t index) {
+    return reshape(node.input(index), {})->floats()[0];
+  };
   const float count = std::ceil((scalar(1) - scalar(0)) / scalar(2));
   if (!(std::abs(count) < 1 << 24)) refuse("it has {} values; export the model again", count);
   const Axes steps = axes_between(0, static_cast<int>(count));
-  const Value indices = node.builder().integers({static_cast<int>(steps.size())}, {steps.begin(), steps.end()});
+  const Value indices =
+      node.builder().integers({static_cast<int>(steps.size())}, {steps.begin(), steps.end()});
   return {node.input(0) + cast(indices, node.input()->type) * node.input(2)};
 }
 
@@ -51,7 +56,8 @@ Value folded(Value a, Value b, Fold fold) {
 }
 
 Value differs_from_zero(Value x) {
-  return cast(folded(x, x, [](float value, float /*same*/) { return value != 0 ? 1.0F : 0.0F; }), ElementType::kInt64);
+  return cast(folded(x, x, [](float value, float /*same*/) { return value != 0 ? 1.0F : 0.0F; }),
+              ElementType::kInt64);
 }
 
 Values read_cast(NodeReader& node) {
@@ -66,7 +72,9 @@ Values read_cast(NodeReader& node) {
 }
 
 Values read_equal(NodeReader& node) {
-  return {cast(folded(node.input(0), node.input(1), [](float a, float b) { return a == b ? 1.0F : 0.0F; }), ElementType::kInt64)};
+  return {cast(
+      folded(node.input(0), node.input(1), [](float a, float b) { return a == b ? 1.0F : 0.0F; }),
+      ElementType::kInt64)};
 }
 
 Values read_not(NodeReader& node) {
@@ -76,19 +84,23 @@ Values read_not(NodeReader& node) {
 
 Values read_modulo(NodeReader& node) {
   const bool truncates = node.flag("fmod");
-  const auto remainder = [=](float a, float b) { return truncates ? std::fmod(a, b) : a - b * std::floor(a / b); };
+  const auto remainder = [=](float a, float b) {
+    return truncates ? std::fmod(a, b) : a - b * std::floor(a / b);
+  };
   return {cast(folded(node.input(0), node.input(1), remainder), node.input()->type)};
 }
 
 template <bool Up>
 Values read_rounding(NodeReader& node) {
-  return {folded(node.input(), node.input(), [](float x, float /*same*/) { return Up ? std::ceil(x) : std::floor(x); })};
+  return {folded(node.input(), node.input(),
+                 [](float x, float /*same*/) { return Up ? std::ceil(x) : std::floor(x); })};
 }
 
 Values read_where(NodeReader& node) {
   const Value chosen = cast(node.input(0), node.input(1)->type);
   const Value others = cast(node.builder().integers({}, {1}), chosen->type) - chosen;
-  return {combine({Kind::kMask}, node.input(1), chosen) + combine({Kind::kMask}, node.input(2), others)};
+  return {combine({Kind::kMask}, node.input(1), chosen) +
+          combine({Kind::kMask}, node.input(2), others)};
 }
 
 }  // namespace
@@ -97,14 +109,19 @@ std::vector<OnnxEntry> onnx_constants() {
   constexpr const char* kFolded = "of constants";
   return {
       {"Cast", read_cast, "of constants, and of 8-bit inputs to float"},
-      {"CastLike", [](NodeReader& n) { return Values{cast(n.input(0), n.input(1)->type)}; }, kFolded},
+      {"CastLike", [](NodeReader& n) { return Values{cast(n.input(0), n.input(1)->type)}; },
+       kFolded},
       {"Ceil", read_rounding<true>, kFolded},
       {"Constant", read_constant},
       {"ConstantOfShape", read_filled},
       {"Equal", read_equal, kFolded},
       {"Floor", read_rounding<false>, kFolded},
-      {"Greater", [](NodeReader& n) { return Values{combine({Kind::kGreater}, n.input(0), n.input(1))}; }, "for Where"},
-      {"Less", [](NodeReader& n) { return Values{combine({Kind::kGreater}, n.input(1), n.input(0))}; }, "for Where"},
+      {"Greater",
+       [](NodeReader& n) { return Values{combine({Kind::kGreater}, n.input(0), n.input(1))}; },
+       "for Where"},
+      {"Less",
+       [](NodeReader& n) { return Values{combine({Kind::kGreater}, n.input(1), n.input(0))}; },
+       "for Where"},
       {"Mod", read_modulo, kFolded},
       {"Not", read_not, "for Where"},
       {"Range", read_range, kFolded},

@@ -33,14 +33,22 @@ class TensorReader {
 
   Tensor read(const Proto& proto) {
     return concerning("tensor " + literal(proto.name()), [&] {
-      Tensor tensor = {proto.name(), onnx_type(proto.data_type()), to_ints(converted<Integers>(proto.dims())), {}, {}};
-      const std::string bytes = proto.data_location() == Proto::EXTERNAL ? external_bytes(proto) : proto.raw_data();
+      Tensor tensor = {proto.name(),
+                       onnx_type(proto.data_type()),
+                       to_ints(converted<Integers>(proto.dims())),
+                       {},
+                       {}};
+      const std::string bytes =
+          proto.data_location() == Proto::EXTERNAL ? external_bytes(proto) : proto.raw_data();
       if (tensor.is_float()) {
         tensor.set_floats(floats_of(proto, bytes));
       } else if (proto.data_type() == Proto::BOOL) {
-        tensor.set_integers(converted<Integers>(values_in<std::uint8_t>(bytes, proto.int32_data())));
+        tensor.set_integers(
+            converted<Integers>(values_in<std::uint8_t>(bytes, proto.int32_data())));
       } else if (bytes.empty()) {
-        tensor.set_integers(proto.data_type() == Proto::INT64 ? converted<Integers>(proto.int64_data()) : converted<Integers>(proto.int32_data()));
+        tensor.set_integers(proto.data_type() == Proto::INT64
+                                ? converted<Integers>(proto.int64_data())
+                                : converted<Integers>(proto.int32_data()));
       } else {
         tensor.data = bytes;
       }
@@ -51,9 +59,11 @@ class TensorReader {
  private:
   static Floats floats_of(const Proto& proto, const std::string& bytes) {
     if (proto.data_type() == Proto::FLOAT) return values_in<float>(bytes, proto.float_data());
-    if (proto.data_type() == Proto::DOUBLE) return converted<Floats>(values_in<double>(bytes, proto.double_data()));
+    if (proto.data_type() == Proto::DOUBLE)
+      return converted<Floats>(values_in<double>(bytes, proto.double_data()));
     Floats values;
-    for (const std::uint16_t bits : values_in<std::uint16_t>(bytes, proto.int32_data())) values.push_back(from_half(bits));
+    for (const std::uint16_t bits : values_in<std::uint16_t>(bytes, proto.int32_data()))
+      values.push_back(from_half(bits));
     return values;
   }
 
@@ -67,7 +77,8 @@ class TensorReader {
       const std::string& text = entries[key];
       const char* const end = text.data() + text.size();
       const auto [stop, error] = std::from_chars(text.data(), end, otherwise);
-      if (!text.empty() && (stop != end || error != std::errc())) refuse("its {} is no number; the file is damaged", key);
+      if (!text.empty() && (stop != end || error != std::errc()))
+        refuse("its {} is no number; the file is damaged", key);
       return otherwise;
     };
     const std::size_t offset = number("offset", 0);
@@ -85,26 +96,37 @@ class TensorReader {
 OnnxAttribute attribute_of(const onnx::AttributeProto& proto, TensorReader& tensors) {
   using Kind = onnx::AttributeProto;
   switch (proto.type()) {
-    case Kind::INT: return Integers{proto.i()};
-    case Kind::INTS: return converted<Integers>(proto.ints());
-    case Kind::FLOAT: return Floats{proto.f()};
-    case Kind::FLOATS: return converted<Floats>(proto.floats());
-    case Kind::STRING: return std::vector<std::string>{proto.s()};
-    case Kind::STRINGS: return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
-    case Kind::TENSOR: return tensors.read(proto.t());
-    default: return {};
+    case Kind::INT:
+      return Integers{proto.i()};
+    case Kind::INTS:
+      return converted<Integers>(proto.ints());
+    case Kind::FLOAT:
+      return Floats{proto.f()};
+    case Kind::FLOATS:
+      return converted<Floats>(proto.floats());
+    case Kind::STRING:
+      return std::vector<std::string>{proto.s()};
+    case Kind::STRINGS:
+      return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
+    case Kind::TENSOR:
+      return tensors.read(proto.t());
+    default:
+      return {};
   }
 }
 
 bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
 OnnxNode node_of(const onnx::NodeProto& proto, int index, TensorReader& tensors) {
-  OnnxNode node = {{index, (is_own_domain(proto.domain()) ? "" : proto.domain() + ".") + proto.op_type(), proto.name()},
-                   {proto.input().begin(), proto.input().end()},
-                   {proto.output().begin(), proto.output().end()},
-                   {}};
+  OnnxNode node = {
+      {index, (is_own_domain(proto.domain()) ? "" : proto.domain() + ".") + proto.op_type(),
+       proto.name()},
+      {proto.input().begin(), proto.input().end()},
+      {proto.output().begin(), proto.output().end()},
+      {}};
   if (node.source.name.empty() && !node.outputs.empty()) node.source.name = node.outputs[0];
-  for (const auto& attribute : proto.attribute()) node.attributes[attribute.name()] = attribute_of(attribute, tensors);
+  for (const auto& attribute : proto.attribute())
+    node.attributes[attribute.name()] = attribute_of(attribute, tensors);
   return node;
 }
 
@@ -114,7 +136,8 @@ OnnxPort port_of(const onnx::ValueInfoProto& proto) {
   OnnxPort port = {proto.name(), type.elem_type(), {}};
   if (type.has_shape()) port.shape.emplace();
   for (const auto& dim : type.shape().dim()) {
-    if (dim.dim_param().find("atch") != std::string::npos) port.batch_axis = static_cast<int>(port.shape->size());
+    if (dim.dim_param().find("atch") != std::string::npos)
+      port.batch_axis = static_cast<int>(port.shape->size());
     port.shape->push_back(dim.dim_value() > 0 ? to_int(dim.dim_value()) : kOpen);
   }
   return port;
@@ -124,30 +147,44 @@ OnnxPort port_of(const onnx::ValueInfoProto& proto) {
 
 ElementType onnx_type(std::int64_t code) {
   switch (code) {
-    case Proto::FLOAT: case Proto::FLOAT16: case Proto::DOUBLE: return ElementType::kFloat32;
-    case Proto::INT8: return ElementType::kInt8;
-    case Proto::UINT8: return ElementType::kUint8;
-    case Proto::INT32: return ElementType::kInt32;
-    case Proto::INT64: case Proto::BOOL: return ElementType::kInt64;
-    default: refuse("the data type {} ({}) is not supported; export the model in float32", code, onnx::TensorProto_DataType_Name(to_int(code)));
+    case Proto::FLOAT:
+    case Proto::FLOAT16:
+    case Proto::DOUBLE:
+      return ElementType::kFloat32;
+    case Proto::INT8:
+      return ElementType::kInt8;
+    case Proto::UINT8:
+      return ElementType::kUint8;
+    case Proto::INT32:
+      return ElementType::kInt32;
+    case Proto::INT64:
+    case Proto::BOOL:
+      return ElementType::kInt64;
+    default:
+      refuse("the data type {} ({}) is not supported; export the model in float32", code,
+             onnx::TensorProto_DataType_Name(to_int(code)));
   }
 }
 
 std::optional<OnnxFile> parse_onnx(ModelFile& file) {
   const google::protobuf::LogSilencer quiet;
   onnx::ModelProto model;
-  if (!model.ParseFromString(file.bytes()) || !model.has_ir_version() || !model.has_graph() || model.opset_import().empty()) return {};
+  if (!model.ParseFromString(file.bytes()) || !model.has_ir_version() || !model.has_graph() ||
+      model.opset_import().empty())
+    return {};
   OnnxFile result;
   for (const auto& opset : model.opset_import()) {
     if (is_own_domain(opset.domain())) result.opset = opset.version();
   }
   const onnx::GraphProto& graph = model.graph();
-  if (graph.sparse_initializer_size() > 0) refuse("sparse weights are not supported; export the model with dense ones");
+  if (graph.sparse_initializer_size() > 0)
+    refuse("sparse weights are not supported; export the model with dense ones");
   TensorReader tensors(file);
   for (const Proto& proto : graph.initializer()) result.initializers.push_back(tensors.read(proto));
   for (const auto& input : graph.input()) result.inputs.push_back(port_of(input));
   for (const auto& output : graph.output()) result.outputs.push_back(port_of(output));
-  for (const auto& node : graph.node()) result.nodes.push_back(node_of(node, static_cast<int>(result.nodes.size()), tensors));
+  for (const auto& node : graph.node())
+    result.nodes.push_back(node_of(node, static_cast<int>(result.nodes.size()), tensors));
   return result;
 }
 

@@ -12,7 +12,8 @@
 namespace kilonet::compiler {
 
 /// A single number or string is a list of one. Graphs and the like are std::monostate.
-using OnnxAttribute = std::variant<std::monostate, Integers, Floats, std::vector<std::string>, Tensor>;
+using OnnxAttribute =
+    std::variant<std::monostate, Integers, Floats, std::vector<std::string>, Tensor>;
 
 struct OnnxNode {
   /// The kind includes the domain, if that is not ONNX's own.

@@ -20,13 +20,16 @@ Values read_mean(NodeReader& node) {
 }
 
 Values read_function(NodeReader& node) {
-  const auto parameter = [&](const char* name, float otherwise) { return node.number(name, otherwise); };
+  const auto parameter = [&](const char* name, float otherwise) {
+    return node.number(name, otherwise);
+  };
   return {map(onnx_function(node.kind(), parameter).value(), node.input())};
 }
 
 Values read_clip(NodeReader& node) {
   const float high = node.number("max", 2, INFINITY);
-  return {map({Function::kClamp, std::min(node.number("min", 1, -INFINITY), high), high}, node.input())};
+  return {map({Function::kClamp, std::min(node.number("min", 1, -INFINITY), high), high},
+              node.input())};
 }
 
 Values read_celu(NodeReader& node) {
@@ -36,7 +39,8 @@ Values read_celu(NodeReader& node) {
 
 Values read_gelu(NodeReader& node) {
   const std::string form = node.text("approximate", "none");
-  if (form != "none" && form != "tanh") refuse("its approximation {} is unknown; the file is damaged", literal(form));
+  if (form != "none" && form != "tanh")
+    refuse("its approximation {} is unknown; the file is damaged", literal(form));
   return {map({form == "tanh" ? Function::kGeluTanh : Function::kGelu}, node.input())};
 }
 
@@ -65,12 +69,15 @@ std::optional<op::Unary> onnx_function(const std::string& kind, const ParameterS
   if (kind == "Elu") return op::Unary{Function::kElu, parameter("alpha", 1), 1};
   if (kind == "Erf") return op::Unary{Function::kErf};
   if (kind == "Exp") return op::Unary{Function::kExp};
-  if (kind == "HardSigmoid") return op::Unary{Function::kHardSigmoid, parameter("alpha", 0.2F), parameter("beta", 0.5F)};
+  if (kind == "HardSigmoid")
+    return op::Unary{Function::kHardSigmoid, parameter("alpha", 0.2F), parameter("beta", 0.5F)};
   if (kind == "HardSwish") return op::Unary{Function::kHardSwish};
   if (kind == "LeakyRelu") return op::Unary{Function::kLeakyRelu, parameter("alpha", 0.01F)};
   if (kind == "Log") return op::Unary{Function::kLog};
   if (kind == "Relu") return op::Unary{Function::kClamp, 0, INFINITY};
-  if (kind == "Selu") return op::Unary{Function::kElu, parameter("alpha", 1.67326319F), parameter("gamma", 1.05070102F)};
+  if (kind == "Selu")
+    return op::Unary{Function::kElu, parameter("alpha", 1.67326319F),
+                     parameter("gamma", 1.05070102F)};
   if (kind == "Sigmoid") return op::Unary{Function::kLogistic};
   if (kind == "Softplus") return op::Unary{Function::kSoftplus};
   if (kind == "Softsign") return op::Unary{Function::kSoftsign};
@@ -101,8 +108,9 @@ std::vector<OnnxEntry> onnx_functions() {
       {"Sum", read_arithmetic<Kind::kAdd>},
       {"Swish", read_swish},
   };
-  for (const char* kind : {"Abs", "Elu", "Erf", "Exp", "HardSigmoid", "HardSwish", "LeakyRelu", "Log", "Relu", "Selu",
-                           "Sigmoid", "Softplus", "Softsign", "Sqrt", "Tanh", "ThresholdedRelu"}) {
+  for (const char* kind :
+       {"Abs", "Elu", "Erf", "Exp", "HardSigmoid", "HardSwish", "LeakyRelu", "Log", "Relu", "Selu",
+        "Sigmoid", "Softplus", "Softsign", "Sqrt", "Tanh", "ThresholdedRelu"}) {
     entries.push_back({kind, read_function});
   }
   return entries;

@@ -10,7 +10,8 @@ Values read_gemm(NodeReader& node) {
   const auto operand = [&](std::size_t index, const char* turned) {
     return transpose(node.input(index), node.flag(turned) ? Axes{1, 0} : Axes{0, 1});
   };
-  const Value product = matmul(operand(0, "transA"), operand(1, "transB")) * node.number("alpha", 1);
+  const Value product =
+      matmul(operand(0, "transA"), operand(1, "transB")) * node.number("alpha", 1);
   const float beta = node.number("beta", 1);
   return {node.optional_input(2) ? product + node.input(2) * beta : product};
 }
@@ -43,7 +44,8 @@ Values read_softmax(NodeReader& node) {
 
 Axes reduced_axes(NodeReader& node) {
   const Axes axes = to_ints(node.integers("axes", 1));
-  return node.flag("noop_with_empty_axes") || !axes.empty() ? axes : axes_between(0, node.input()->rank());
+  return node.flag("noop_with_empty_axes") || !axes.empty() ? axes
+                                                            : axes_between(0, node.input()->rank());
 }
 
 template <Reduction Which>
@@ -51,10 +53,13 @@ Values read_reduction(NodeReader& node) {
   return {reduce(Which, node.input(), reduced_axes(node), node.flag("keepdims", true))};
 }
 
-Values read_minimum(NodeReader& node) { return {reduce_min(node.input(), reduced_axes(node), node.flag("keepdims", true))}; }
+Values read_minimum(NodeReader& node) {
+  return {reduce_min(node.input(), reduced_axes(node), node.flag("keepdims", true))};
+}
 
 Values read_product(NodeReader& node) {
-  return {reduced_axes(node).empty() ? node.input() : product_of(node.input(), node.flag("keepdims", true))};
+  return {reduced_axes(node).empty() ? node.input()
+                                     : product_of(node.input(), node.flag("keepdims", true))};
 }
 
 template <Reduction Which>
@@ -73,7 +78,8 @@ std::vector<OnnxEntry> onnx_layers() {
       {"GlobalMaxPool", read_global_pool<Reduction::kMax>},
       {"LayerNormalization", read_layer_normalisation},
       {"LogSoftmax", read_softmax<log_softmax>},
-      {"MatMul", [](NodeReader& n) { return Values{matmul(n.input(0), n.input(1))}; }, kOneConstant},
+      {"MatMul", [](NodeReader& n) { return Values{matmul(n.input(0), n.input(1))}; },
+       kOneConstant},
       {"ReduceMax", read_reduction<Reduction::kMax>},
       {"ReduceMean", read_reduction<Reduction::kMean>},
       {"ReduceMin", read_minimum},

@@ -12,7 +12,8 @@ constexpr int kOldestOpset = 7;
 
 std::vector<OnnxEntry> all_entries() {
   std::vector<OnnxEntry> entries;
-  for (const auto list : {onnx_constants, onnx_functions, onnx_layers, onnx_moves, onnx_recurrent, onnx_windows}) {
+  for (const auto list :
+       {onnx_constants, onnx_functions, onnx_layers, onnx_moves, onnx_recurrent, onnx_windows}) {
     for (const OnnxEntry& entry : list()) entries.push_back(entry);
   }
   return entries;
@@ -23,18 +24,22 @@ class Walker {
   Walker(const OnnxFile& model, ModelFile& file) : model_(model), file_(file) {}
 
   Graph walk() {
-    for (const Tensor& tensor : model_.initializers) values_.emplace(tensor.name, builder_.declare(tensor));
+    for (const Tensor& tensor : model_.initializers)
+      values_.emplace(tensor.name, builder_.declare(tensor));
     LayerRefusals refusals;
     for (const OnnxPort& port : model_.inputs) {
       // Old files list their weights among the inputs.
       if (values_.count(port.name) != 0) continue;
-      if (!refusals.attempt("input " + literal(port.name), [&] { add_input(port); })) lost_.insert(port.name);
+      if (!refusals.attempt("input " + literal(port.name), [&] { add_input(port); }))
+        lost_.insert(port.name);
     }
     for (const OnnxNode& node : model_.nodes) {
-      if (!refusals.attempt(describe(node.source), [&] { add(node); })) lost_.insert(node.outputs.begin(), node.outputs.end());
+      if (!refusals.attempt(describe(node.source), [&] { add(node); }))
+        lost_.insert(node.outputs.begin(), node.outputs.end());
     }
     refusals.throw_if_any();
-    for (const OnnxPort& port : model_.outputs) concerning("output " + literal(port.name), [&] { add_output(port); });
+    for (const OnnxPort& port : model_.outputs)
+      concerning("output " + literal(port.name), [&] { add_output(port); });
     return builder_.finish();
   }
 
@@ -42,7 +47,11 @@ class Walker {
   /// An 8-bit input holds plain integers, for a Cast.
   void add_input(const OnnxPort& port) {
     if (!port.shape) refuse("the file gives it no shape; export the model with one");
-    Tensor input = {port.name, onnx_type(port.type_code), file_.fix_input(port.name, *port.shape, port.batch_axis), {}, {}};
+    Tensor input = {port.name,
+                    onnx_type(port.type_code),
+                    file_.fix_input(port.name, *port.shape, port.batch_axis),
+                    {},
+                    {}};
     if (bytes_of(input.type) == 1) input.scaling.scales = {1};
     // First, so that its readers are checked in any case.
     values_.emplace(port.name, builder_.add_input(input));
@@ -53,22 +62,26 @@ class Walker {
 
   void add_output(const OnnxPort& port) {
     const Value value = value_of(port.name);
-    if (value->is_float() && port.type_code != kOnnxFloat) refuse("its type is not supported; make it float32");
+    if (value->is_float() && port.type_code != kOnnxFloat)
+      refuse("its type is not supported; make it float32");
     builder_.add_output(value, port.name);
   }
 
   Value value_of(const std::string& name) const {
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
     if (lost_.count(name) != 0) throw AfterRefusal();
-    if (withheld_.count(name) != 0) refuse("{} is an optional output that is not supported; do not use it", literal(name));
+    if (withheld_.count(name) != 0)
+      refuse("{} is an optional output that is not supported; do not use it", literal(name));
     refuse("nothing writes {} before it is read; export the model again", literal(name));
   }
 
   void add(const OnnxNode& node) {
-    const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const OnnxEntry& e) { return node.source.kind == e.kind; });
+    const auto entry = std::find_if(entries_.begin(), entries_.end(),
+                                    [&](const OnnxEntry& e) { return node.source.kind == e.kind; });
     if (entry == entries_.end()) refuse("not supported; replace it by what `kilonet ops` lists");
     std::vector<std::optional<Value>> inputs;
-    for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? std::optional<Value>() : value_of(name));
+    for (const std::string& name : node.inputs)
+      inputs.push_back(name.empty() ? std::optional<Value>() : value_of(name));
     builder_.begin(node.source);
     NodeReader reader(node, inputs, model_.opset, builder_);
     const Values results = entry->read(reader);
@@ -98,7 +111,9 @@ class Walker {
 std::optional<Graph> import_onnx(ModelFile& file) {
   const std::optional<OnnxFile> model = parse_onnx(file);
   if (!model) return {};
-  if (model->opset < kOldestOpset) refuse("opset {} is not supported; export the model with {} or later", model->opset, kOldestOpset);
+  if (model->opset < kOldestOpset)
+    refuse("opset {} is not supported; export the model with {} or later", model->opset,
+           kOldestOpset);
   return Walker(*model, file).walk();
 }
 

@@ -18,7 +18,8 @@ std::optional<Value> NodeReader::optional_input(std::size_t index) const {
 }
 
 Value NodeReader::input(std::size_t index) const {
-  if (index >= inputs_.size() || !inputs_[index]) refuse("its input {} is missing; the file is damaged", index);
+  if (index >= inputs_.size() || !inputs_[index])
+    refuse("its input {} is missing; the file is damaged", index);
   return *inputs_[index];
 }
 
@@ -33,24 +34,32 @@ bool NodeReader::has(const std::string& name) {
   return node_.attributes.count(name) != 0;
 }
 
-std::int64_t NodeReader::integer(const std::string& name, std::int64_t otherwise) { return first_or(integers(name), otherwise); }
+std::int64_t NodeReader::integer(const std::string& name, std::int64_t otherwise) {
+  return first_or(integers(name), otherwise);
+}
 
-float NodeReader::number(const std::string& name, float otherwise) { return first_or(numbers(name), otherwise); }
+float NodeReader::number(const std::string& name, float otherwise) {
+  return first_or(numbers(name), otherwise);
+}
 
-std::string NodeReader::text(const std::string& name, const std::string& otherwise) { return first_or(texts(name), otherwise); }
+std::string NodeReader::text(const std::string& name, const std::string& otherwise) {
+  return first_or(texts(name), otherwise);
+}
 
 Integers NodeReader::integers(const std::string& name, std::size_t input_index) {
   return optional_input(input_index) ? input(input_index)->integers() : integers(name);
 }
 
 float NodeReader::number(const std::string& name, std::size_t input_index, float otherwise) {
-  return optional_input(input_index) ? reshape(input(input_index), {})->floats()[0] : number(name, otherwise);
+  return optional_input(input_index) ? reshape(input(input_index), {})->floats()[0]
+                                     : number(name, otherwise);
 }
 
 void NodeReader::require_all_used() const {
   for (const auto& attribute : node_.attributes) {
     if (asked_.count(attribute.first) != 0) continue;
-    refuse("its attribute {} is not supported; export the model without it", literal(attribute.first));
+    refuse("its attribute {} is not supported; export the model without it",
+           literal(attribute.first));
   }
 }
 

@@ -15,7 +15,8 @@ namespace kilonet::compiler {
 /// One node of a file. It remembers which attributes were asked for, so that none goes unnoticed.
 class NodeReader {
  public:
-  NodeReader(const OnnxNode& node, std::vector<std::optional<Value>> inputs, std::int64_t opset, Builder& builder)
+  NodeReader(const OnnxNode& node, std::vector<std::optional<Value>> inputs, std::int64_t opset,
+             Builder& builder)
       : node_(node), inputs_(std::move(inputs)), opset_(opset), builder_(builder) {}
 
   Builder& builder() const { return builder_; }
@@ -30,7 +31,9 @@ class NodeReader {
 
   bool has(const std::string& name);
   std::int64_t integer(const std::string& name, std::int64_t otherwise);
-  bool flag(const std::string& name, bool otherwise = false) { return integer(name, otherwise ? 1 : 0) != 0; }
+  bool flag(const std::string& name, bool otherwise = false) {
+    return integer(name, otherwise ? 1 : 0) != 0;
+  }
   int axis(std::int64_t otherwise) { return to_int(integer("axis", otherwise)); }
   float number(const std::string& name, float otherwise);
   std::string text(const std::string& name, const std::string& otherwise);
@@ -38,7 +41,9 @@ class NodeReader {
   /// These are empty if the attribute is absent.
   Integers integers(const std::string& name) { return list<Integers>(name); }
   Floats numbers(const std::string& name) { return list<Floats>(name); }
-  std::vector<std::string> texts(const std::string& name) { return list<std::vector<std::string>>(name); }
+  std::vector<std::string> texts(const std::string& name) {
+    return list<std::vector<std::string>>(name);
+  }
   Tensor tensor(const std::string& name) { return list<Tensor>(name); }
 
   /// What old opsets give as the attribute `name`, and new ones as a constant input.

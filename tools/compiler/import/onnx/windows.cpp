@@ -8,12 +8,14 @@ namespace kilonet::compiler {
 namespace {
 
 Value channels_last(Value x) {
-  if (x->rank() != 3 && x->rank() != 4) refuse("only one or two spatial axes are supported; its input is {}", to_string(x->shape));
+  if (x->rank() != 3 && x->rank() != 4)
+    refuse("only one or two spatial axes are supported; its input is {}", to_string(x->shape));
   return move_axis(x, 1, -1);
 }
 
 std::vector<int> per_axis(NodeReader& node, const char* name, std::size_t count, int otherwise) {
-  std::vector<int> values = node.has(name) ? to_ints(node.integers(name)) : std::vector<int>(count, otherwise);
+  std::vector<int> values =
+      node.has(name) ? to_ints(node.integers(name)) : std::vector<int>(count, otherwise);
   if (values.size() != count) refuse("its {} needs {} values; the file is damaged", name, count);
   return values;
 }
@@ -48,10 +50,13 @@ Values read_conv(NodeReader& node) {
   const Value kernel = given->rank() == 3 ? unsqueeze(given, {2}) : given;
   const Shape sizes = {kernel.dim(1), kernel.dim(2)};
   node.has("kernel_shape");
-  if (to_int(node.integer("group", 1)) * std::int64_t{kernel.dim(3)} != x.dim(-1) || given->rank() != x->rank()) {
-    refuse("its weights {} do not suit its input {}; check the input's shape", to_string(node.input(1)->shape), to_string(node.input()->shape));
+  if (to_int(node.integer("group", 1)) * std::int64_t{kernel.dim(3)} != x.dim(-1) ||
+      given->rank() != x->rank()) {
+    refuse("its weights {} do not suit its input {}; check the input's shape",
+           to_string(node.input(1)->shape), to_string(node.input()->shape));
   }
-  return {move_axis(convolve(x, {kernel, node.optional_input(2)}, window_of(node, x, sizes)), -1, 1)};
+  return {
+      move_axis(convolve(x, {kernel, node.optional_input(2)}, window_of(node, x, sizes)), -1, 1)};
 }
 
 /// The cells after the padding that ceil_mode's last window covers. That must start before them.
@@ -95,7 +100,8 @@ struct Stretch {
     const auto at = static_cast<float>(index);
     if (mode == "asymmetric") return at / scale;
     if (mode == "tf_half_pixel_for_nn") return (at + 0.5F) / scale;
-    if (mode == "align_corners") return to == 1 ? 0 : at * static_cast<float>(from - 1) / static_cast<float>(to - 1);
+    if (mode == "align_corners")
+      return to == 1 ? 0 : at * static_cast<float>(from - 1) / static_cast<float>(to - 1);
     if (mode == "pytorch_half_pixel" && to == 1) return 0;
     if (mode == "half_pixel" || mode == "pytorch_half_pixel") return (at + 0.5F) / scale - 0.5F;
     refuse("its coordinate_transformation_mode {} is not supported; use half_pixel", literal(mode));
@@ -112,15 +118,19 @@ float rounded(const std::string& mode, float position) {
 
 std::vector<Stretch> stretches_of(NodeReader& node, const Shape& lengths) {
   const std::size_t scales_at = node.opset() < 11 ? 1 : 2;
-  const Floats scales = node.optional_input(scales_at) ? node.input(scales_at)->floats() : node.numbers("scales");
+  const Floats scales =
+      node.optional_input(scales_at) ? node.input(scales_at)->floats() : node.numbers("scales");
   const Shape sizes = to_ints(node.integers("", 3));
-  if ((sizes.empty() ? scales.size() : sizes.size()) != lengths.size()) refuse("it needs a scale or a size for each axis; the file is damaged");
+  if ((sizes.empty() ? scales.size() : sizes.size()) != lengths.size())
+    refuse("it needs a scale or a size for each axis; the file is damaged");
   std::vector<Stretch> stretches;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     const auto length = static_cast<float>(lengths[i]);
     const float size = sizes.empty() ? length * scales[i] : static_cast<float>(sizes[i]);
-    if (!(size >= 1 && size < 1 << 24)) refuse("it resizes an axis to {}; export the model again", size);
-    stretches.push_back({lengths[i], static_cast<int>(size), sizes.empty() ? scales[i] : size / length});
+    if (!(size >= 1 && size < 1 << 24))
+      refuse("it resizes an axis to {}; export the model again", size);
+    stretches.push_back(
+        {lengths[i], static_cast<int>(size), sizes.empty() ? scales[i] : size / length});
   }
   return stretches;
 }
@@ -128,12 +138,16 @@ std::vector<Stretch> stretches_of(NodeReader& node, const Shape& lengths) {
 Values read_resize(NodeReader& node) {
   const bool old = node.opset() < 11;
   const std::string method = node.text("mode", "nearest");
-  const std::string transform = node.text("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel");
+  const std::string transform =
+      node.text("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel");
   const std::string rounding = node.text("nearest_mode", old ? "floor" : "round_prefer_floor");
-  for (const char* for_other_modes : {"cubic_coeff_a", "extrapolation_value", "exclude_outside"}) node.has(for_other_modes);
+  for (const char* for_other_modes : {"cubic_coeff_a", "extrapolation_value", "exclude_outside"})
+    node.has(for_other_modes);
   const bool linear = method == "linear" || method == "bilinear";
-  if ((!linear && method != "nearest") || node.flag("antialias") || node.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    refuse("only nearest and linear resizing are supported, without antialias or a kept aspect ratio");
+  if ((!linear && method != "nearest") || node.flag("antialias") ||
+      node.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
+    refuse(
+        "only nearest and linear resizing are supported, without antialias or a kept aspect ratio");
   }
   Value x = node.input();
   Axes axes = node.has("axes") ? to_ints(node.integers("axes")) : axes_between(0, x->rank());

@@ -17,7 +17,8 @@ Values read_arithmetic(Reader reader) {
 
 template <Pair Which>
 Values read_pair(Reader reader) {
-  return {combine({Which}, reader.input()->is_index() ? reader.input() : reader.real_input(), reader.input(1))};
+  return {combine({Which}, reader.input()->is_index() ? reader.input() : reader.real_input(),
+                  reader.input(1))};
 }
 
 Values read_sum(Reader reader) {
@@ -41,7 +42,8 @@ Values real(Reader reader, const op::Unary& unary) { return {map(unary, reader.r
 
 Values read_gelu(Reader reader) {
   const auto* options = reader.find_options<tflite::GeluOptions>();
-  return real(reader, {options != nullptr && options->approximate() ? Function::kGeluTanh : Function::kGelu});
+  return real(reader, {options != nullptr && options->approximate() ? Function::kGeluTanh
+                                                                    : Function::kGelu});
 }
 
 Values convert(Reader reader) {
@@ -50,20 +52,23 @@ Values convert(Reader reader) {
 }
 
 Values read_quantize(Reader reader) {
-  require_type(reader.input().tensor(), {ElementType::kFloat32, ElementType::kInt8, ElementType::kUint8});
+  require_type(reader.input().tensor(),
+               {ElementType::kFloat32, ElementType::kInt8, ElementType::kUint8});
   require_type(reader.output(), {ElementType::kInt8, ElementType::kUint8});
   return convert(reader);
 }
 
 /// Constants may be float16, or have a scale for each channel.
 Values read_dequantize(Reader reader) {
-  if (!reader.input()->data) require_type(reader.input().tensor(), {ElementType::kInt8, ElementType::kUint8});
+  if (!reader.input()->data)
+    require_type(reader.input().tensor(), {ElementType::kInt8, ElementType::kUint8});
   require_type(reader.output(), {ElementType::kFloat32});
   return convert(reader);
 }
 
 Values read_cast(Reader reader) {
-  if (!reader.input()->scaling.scales.empty()) refuse("a cast of quantised values is not supported; dequantise them");
+  if (!reader.input()->scaling.scales.empty())
+    refuse("a cast of quantised values is not supported; dequantise them");
   return {cast(reader.input(), reader.output().type)};
 }
 
@@ -79,11 +84,19 @@ std::vector<Entry> tflite_functions() {
       {Kind::CAST, read_cast, "of constants"},
       {Kind::DEQUANTIZE, read_dequantize, "int8, uint8 or float16 weights to float32"},
       {Kind::DIV, read_arithmetic<Pair::kDiv, tflite::DivOptions>, kBoth},
-      {Kind::ELU, [](Reader r) { return real(r, {Function::kElu, 1, 1}); }, kReal},
+      {Kind::ELU,
+       [](Reader r) {
+         return real(r, {Function::kElu, 1, 1});
+       },
+       kReal},
       {Kind::EXP, [](Reader r) { return real(r, {Function::kExp}); }, kReal},
       {Kind::GELU, read_gelu, kReal},
       {Kind::HARD_SWISH, [](Reader r) { return real(r, {Function::kHardSwish}); }, kReal},
-      {Kind::LEAKY_RELU, [](Reader r) { return real(r, {Function::kLeakyRelu, r.options<tflite::LeakyReluOptions>().alpha()}); }, kReal},
+      {Kind::LEAKY_RELU,
+       [](Reader r) {
+         return real(r, {Function::kLeakyRelu, r.options<tflite::LeakyReluOptions>().alpha()});
+       },
+       kReal},
       {Kind::LOG, [](Reader r) { return real(r, {Function::kLog}); }, kReal},
       {Kind::LOGISTIC, [](Reader r) { return float_or_int8(r, {Function::kLogistic}); }, kBoth},
       {Kind::MAXIMUM, read_pair<Pair::kMaximum>, kReal},
@@ -93,14 +106,32 @@ std::vector<Entry> tflite_functions() {
       {Kind::POW, read_power, "float32; one constant exponent"},
       {Kind::PRELU, read_pair<Pair::kPrelu>, kReal},
       {Kind::QUANTIZE, read_quantize, "float32, int8 or uint8 to int8 or uint8"},
-      {Kind::RELU, [](Reader r) { return float_or_int8(r, {Function::kClamp, 0, INFINITY}); }, kBoth},
-      {Kind::RELU6, [](Reader r) { return float_or_int8(r, {Function::kClamp, 0, 6}); }, kBoth},
-      {Kind::RELU_0_TO_1, [](Reader r) { return real(r, {Function::kClamp, 0, 1}); }, kReal},
-      {Kind::RELU_N1_TO_1, [](Reader r) { return real(r, {Function::kClamp, -1, 1}); }, kReal},
-      {Kind::RSQRT, [](Reader r) { return Values{reciprocal(power(r.real_input(), 0.5F))}; }, kReal},
+      {Kind::RELU,
+       [](Reader r) {
+         return float_or_int8(r, {Function::kClamp, 0, INFINITY});
+       },
+       kBoth},
+      {Kind::RELU6,
+       [](Reader r) {
+         return float_or_int8(r, {Function::kClamp, 0, 6});
+       },
+       kBoth},
+      {Kind::RELU_0_TO_1,
+       [](Reader r) {
+         return real(r, {Function::kClamp, 0, 1});
+       },
+       kReal},
+      {Kind::RELU_N1_TO_1,
+       [](Reader r) {
+         return real(r, {Function::kClamp, -1, 1});
+       },
+       kReal},
+      {Kind::RSQRT, [](Reader r) { return Values{reciprocal(power(r.real_input(), 0.5F))}; },
+       kReal},
       {Kind::SQRT, [](Reader r) { return real(r, {Function::kSqrt}); }, kReal},
       {Kind::SQUARE, [](Reader r) { return Values{power(r.real_input(), 2)}; }, kReal},
-      {Kind::SQUARED_DIFFERENCE, [](Reader r) { return Values{power(r.real_input() - r.input(1), 2)}; }, kReal},
+      {Kind::SQUARED_DIFFERENCE,
+       [](Reader r) { return Values{power(r.real_input() - r.input(1), 2)}; }, kReal},
       {Kind::SUB, read_arithmetic<Pair::kSub, tflite::SubOptions>, kBoth},
       {Kind::TANH, [](Reader r) { return float_or_int8(r, {Function::kTanh}); }, kBoth},
   };

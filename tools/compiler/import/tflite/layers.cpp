@@ -13,7 +13,8 @@ using Reduction = op::Reduce::Kind;
 /// `size` is height and width.
 template <typename Options>
 SlidingWindow window_of(const Options& options, Value x, std::pair<int, int> size) {
-  if (x->rank() != 4) refuse("its input is {}, not a picture; the file is damaged", to_string(x->shape));
+  if (x->rank() != 4)
+    refuse("its input is {}, not a picture; the file is damaged", to_string(x->shape));
   SlidingWindow window = {{{size.first, options.stride_h()}}, {{size.second, options.stride_w()}}};
   if constexpr (!std::is_same_v<Options, tflite::Pool2DOptions>) {
     window.rows.slide.dilation = options.dilation_h();
@@ -49,7 +50,8 @@ Values read_dense(Reader reader) {
     require_32_bit_sums(options->quantized_bias_type());
   }
   const bool keeps_axes = options != nullptr && options->keep_num_dims();
-  const Value x = keeps_axes ? reader.input() : reshape(reader.input(), {kOpen, weights.values.dim(1)});
+  const Value x =
+      keeps_axes ? reader.input() : reshape(reader.input(), {kOpen, weights.values.dim(1)});
   return {weigh(op::Dense{activation_of(options)}, x, weights)};
 }
 
@@ -59,9 +61,11 @@ Values read_conv(Reader reader) {
   require_32_bit_sums(options.quantized_bias_type());
   const Value x = reader.input();
   const Activation activation = activation_of(&options);
-  const SlidingWindow window = window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
+  const SlidingWindow window =
+      window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
   if (x.dim(3) <= weights.values.dim(3)) return {weigh(op::Conv{window, activation}, x, weights)};
-  if (!x->is_float()) refuse("grouped int8 convolution is not supported; use one group, or a depthwise layer");
+  if (!x->is_float())
+    refuse("grouped int8 convolution is not supported; use one group, or a depthwise layer");
   const Value y = convolve(x, weights, window);
   return {activation.is_none() ? y : map({Function::kClamp, activation.low, activation.high}, y)};
 }
@@ -74,7 +78,8 @@ Values read_depthwise(Reader reader) {
   if (multiplier != 0 && multiplier * x.dim(3) != weights.values.dim(3)) {
     refuse("its depth_multiplier {} contradicts its weights; export the model again", multiplier);
   }
-  const SlidingWindow window = window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
+  const SlidingWindow window =
+      window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
   return {weigh(op::Depthwise{window, activation_of(&options)}, x, weights)};
 }
 
@@ -91,8 +96,10 @@ template <bool Average>
 Values read_pool(Reader reader) {
   reader.compute();
   const auto& options = reader.options<tflite::Pool2DOptions>();
-  const SlidingWindow window = window_of(options, reader.input(), {options.filter_height(), options.filter_width()});
-  return {reader.builder().apply(op::Pool{Average, window, activation_of(&options)}, {reader.input()})};
+  const SlidingWindow window =
+      window_of(options, reader.input(), {options.filter_height(), options.filter_width()});
+  return {
+      reader.builder().apply(op::Pool{Average, window, activation_of(&options)}, {reader.input()})};
 }
 
 bool keeps_axes(Reader reader) {
@@ -107,7 +114,9 @@ Values read_reduction(Reader reader) {
   return {reduce(Which, x, reader.numbers(1), keeps_axes(reader))};
 }
 
-Values read_minimum(Reader reader) { return {reduce_min(reader.real_input(), reader.numbers(1), keeps_axes(reader))}; }
+Values read_minimum(Reader reader) {
+  return {reduce_min(reader.real_input(), reader.numbers(1), keeps_axes(reader))};
+}
 
 Values read_product(Reader reader) {
   resolve_axis(reader.number(1), 1);
@@ -131,7 +140,8 @@ Values read_resize(Reader reader) {
   const bool corners = options != nullptr && options->align_corners();
   const float half = options != nullptr && options->half_pixel_centers() ? 0.5F : 0;
   const Shape sizes = reader.numbers(1);
-  if (sizes.size() != 2 || size_of(sizes) == 0) refuse("it needs a height and a width; the file is damaged");
+  if (sizes.size() != 2 || size_of(sizes) == 0)
+    refuse("it needs a height and a width; the file is damaged");
   Value x = kLinear ? reader.real_input() : reader.input();
   for (const int axis : {2, 1}) {
     const int size = sizes[axis - 1];
@@ -163,10 +173,12 @@ std::vector<Entry> tflite_layers() {
       {Kind::REDUCE_MIN, read_minimum, "float32"},
       {Kind::REDUCE_PROD, read_product, "for computing shapes"},
       {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, "float32"},
-      {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>, "any type"},
+      {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>,
+       "any type"},
       {Kind::SOFTMAX, read_softmax, "float32, int8"},
       {Kind::SUM, read_reduction<Reduction::kSum>, "float32"},
-      {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm, "float32, int8; four gates, tanh, no projection or peephole"},
+      {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
+       "float32, int8; four gates, tanh, no projection or peephole"},
   };
 }
 

@@ -49,23 +49,32 @@ std::vector<Entry> all_entries() {
 
 void read_operator(tflite::OperatorKind kind, OperatorReader reader) {
   static const std::vector<Entry> entries = all_entries();
-  const auto entry = std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
+  const auto entry =
+      std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
   if (entry == entries.end()) {
-    refuse("not supported; replace it by what `kilonet ops` lists, or try converting with a batch size of 1");
+    refuse(
+        "not supported; replace it by what `kilonet ops` lists, or try converting with a batch "
+        "size of 1");
   }
   reader.write(entry->read(reader));
 }
 
-void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder& builder, LayerRefusals& refusals) {
+void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder& builder,
+                    LayerRefusals& refusals) {
   const std::vector<const tflite::OperatorCode*> codes = items(model.operator_codes());
   int index = 0;
   for (const tflite::Operator* source : items(model.subgraphs()->Get(0)->operators())) {
-    if (source->code() >= codes.size()) refuse("layer {} has no operator; the file is damaged", index);
+    if (source->code() >= codes.size())
+      refuse("layer {} has no operator; the file is damaged", index);
     const tflite::OperatorCode& code = *codes[source->code()];
     const std::vector<int> outputs = items(source->outputs());
-    const SourceLayer layer = {index++, name_of(code), outputs.empty() ? "" : tensors.name_at(outputs[0])};
+    const SourceLayer layer = {index++, name_of(code),
+                               outputs.empty() ? "" : tensors.name_at(outputs[0])};
     builder.begin(layer);
-    if (refusals.attempt(describe(layer), [&] { read_operator(kind_of(code), {*source, tensors, builder}); })) continue;
+    if (refusals.attempt(describe(layer), [&] {
+          read_operator(kind_of(code), {*source, tensors, builder});
+        }))
+      continue;
     for (const int output : outputs) tensors.give_up(output);
   }
 }
@@ -103,7 +112,8 @@ Graph import_tflite(ModelFile& file) {
 }
 
 void list_tflite_operators(std::vector<SupportedOperator>& list) {
-  for (const Entry& entry : all_entries()) list.push_back({"tflite", tflite::EnumNameOperatorKind(entry.kind), entry.scope});
+  for (const Entry& entry : all_entries())
+    list.push_back({"tflite", tflite::EnumNameOperatorKind(entry.kind), entry.scope});
 }
 
 }  // namespace kilonet::compiler

@@ -27,7 +27,8 @@ Values read_shape(Reader reader) {
 Values read_pad(Reader reader) {
   reader.compute();
   op::Pad pad = {{}, {}, static_cast<float>(reader.output().zero_point())};
-  for (const int cells : reader.numbers(1)) (pad.before.size() == pad.after.size() ? pad.before : pad.after).push_back(cells);
+  for (const int cells : reader.numbers(1))
+    (pad.before.size() == pad.after.size() ? pad.before : pad.after).push_back(cells);
   if (reader.has_input(2)) {
     const Value value = reshape(reader.input(2), {});
     require_type(value.tensor(), {reader.input()->type});
@@ -39,11 +40,14 @@ Values read_pad(Reader reader) {
 Values read_slice(Reader reader) {
   const std::vector<int> begins = reader.numbers(1);
   const std::vector<int> sizes = reader.numbers(2);
-  if (sizes.size() != begins.size()) refuse("its begins and sizes differ in count; the file is damaged");
+  if (sizes.size() != begins.size())
+    refuse("its begins and sizes differ in count; the file is damaged");
   op::Slice slice;
   for (const int begin : begins) {
     const std::size_t axis = slice.spans.size();
-    slice.spans.push_back({begin, 1, sizes[axis] == -1 ? reader.input().dim(static_cast<int>(axis)) - begin : sizes[axis]});
+    slice.spans.push_back(
+        {begin, 1,
+         sizes[axis] == -1 ? reader.input().dim(static_cast<int>(axis)) - begin : sizes[axis]});
   }
   return {reader.builder().apply(slice, {reader.input()})};
 }
@@ -80,7 +84,8 @@ Values read_reverse(Reader reader) {
 
 Values read_gather(Reader reader) {
   const auto* options = reader.find_options<tflite::GatherOptions>();
-  if (options != nullptr && options->batch_dims() != 0) refuse("its batch_dims is not supported; make it 0");
+  if (options != nullptr && options->batch_dims() != 0)
+    refuse("its batch_dims is not supported; make it 0");
   return {gather(reader.input(), options == nullptr ? 0 : options->axis(), reader.input(1))};
 }
 
@@ -94,7 +99,8 @@ Values joined(Reader reader, Value result) {
 
 Values read_concatenation(Reader reader) {
   const auto* options = reader.find_options<tflite::ConcatenationOptions>();
-  if (!activation_of(options).is_none()) refuse("its fused activation is not supported; make it a layer of its own");
+  if (!activation_of(options).is_none())
+    refuse("its fused activation is not supported; make it a layer of its own");
   return joined(reader, concat(reader.inputs(), options == nullptr ? 0 : options->axis()));
 }
 
@@ -122,9 +128,11 @@ std::vector<Entry> tflite_moves() {
   constexpr const char* kAny = "any type";
   constexpr const char* kFree = "any type; costs nothing";
   return {
-      {Kind::BROADCAST_TO, [](Reader r) { return Values{broadcast(r.input(), r.numbers(1))}; }, kAny},
+      {Kind::BROADCAST_TO, [](Reader r) { return Values{broadcast(r.input(), r.numbers(1))}; },
+       kAny},
       {Kind::CONCATENATION, read_concatenation, kAny},
-      {Kind::EXPAND_DIMS, [](Reader r) { return Values{unsqueeze(r.input(), {r.number(1)})}; }, kFree},
+      {Kind::EXPAND_DIMS, [](Reader r) { return Values{unsqueeze(r.input(), {r.number(1)})}; },
+       kFree},
       {Kind::FILL, [](Reader r) { return Values{broadcast(r.input(1), r.numbers(0))}; }, kAny},
       {Kind::GATHER, read_gather, "any type; constant indices"},
       {Kind::PACK, read_pack, kAny},
@@ -134,7 +142,8 @@ std::vector<Entry> tflite_moves() {
       {Kind::REVERSE_V2, read_reverse, kAny},
       {Kind::SHAPE, read_shape, kFree},
       {Kind::SLICE, read_slice, kAny},
-      {Kind::SPLIT, [](Reader r) { return split_evenly(r.input(1), r.number(0), r.output_count()); }, kAny},
+      {Kind::SPLIT,
+       [](Reader r) { return split_evenly(r.input(1), r.number(0), r.output_count()); }, kAny},
       {Kind::SPLIT_V, [](Reader r) { return split(r.input(), r.number(2), r.numbers(1)); }, kAny},
       {Kind::SQUEEZE, read_squeeze, kFree},
       {Kind::STRIDED_SLICE, read_strided_slice, kAny},

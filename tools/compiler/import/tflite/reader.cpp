@@ -24,18 +24,27 @@ void require_type(const Tensor& tensor, std::initializer_list<ElementType> types
 
 Activation activation_of(tflite::FusedActivation activation) {
   switch (activation) {
-    case tflite::FusedActivation::NONE: return {};
-    case tflite::FusedActivation::RELU: return {0, INFINITY};
-    case tflite::FusedActivation::RELU6: return {0, 6};
-    case tflite::FusedActivation::RELU_N1_TO_1: return {-1, 1};
+    case tflite::FusedActivation::NONE:
+      return {};
+    case tflite::FusedActivation::RELU:
+      return {0, INFINITY};
+    case tflite::FusedActivation::RELU6:
+      return {0, 6};
+    case tflite::FusedActivation::RELU_N1_TO_1:
+      return {-1, 1};
     default:
       refuse("the fused activation {} ({}) is not supported; make it a layer of its own",
              tflite::EnumNameFusedActivation(activation), static_cast<int>(activation));
   }
 }
 
-OperatorReader::OperatorReader(const tflite::Operator& source, TfliteTensors& tensors, Builder& builder)
-    : source_(source), tensors_(tensors), builder_(builder), inputs_(items(source.inputs())), outputs_(items(source.outputs())) {}
+OperatorReader::OperatorReader(const tflite::Operator& source, TfliteTensors& tensors,
+                               Builder& builder)
+    : source_(source),
+      tensors_(tensors),
+      builder_(builder),
+      inputs_(items(source.inputs())),
+      outputs_(items(source.outputs())) {}
 
 Value OperatorReader::input(std::size_t index) const {
   if (!has_input(index)) refuse("its input {} is missing; the file is damaged", index);
@@ -76,12 +85,14 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
   if (input()->is_float()) {
     require_one_of(weights.tensor(), {ElementType::kFloat32, ElementType::kInt8});
     if (weights->is_float()) return weights;
-    if (weights->scaling.scales.empty()) refuse("its int8 weights have no scale; convert the model again");
+    if (weights->scaling.scales.empty())
+      refuse("its int8 weights have no scale; convert the model again");
     return builder_.floats(weights->shape, weights->floats());
   }
   require_one_of(weights.tensor(), {ElementType::kInt8});
   if (weights->zero_point() != 0) {
-    refuse("its weights have the zero point {}; quantise them symmetrically", weights->zero_point());
+    refuse("its weights have the zero point {}; quantise them symmetrically",
+           weights->zero_point());
   }
   if (weights->scaling.scales.size() != 1 && weights->scaling.axis != axis) {
     refuse("its weights need one scale, or one for each output channel; quantise the model again");
@@ -90,7 +101,8 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
 }
 
 Value OperatorReader::bias(std::size_t index) const {
-  require_one_of(input(index).tensor(), {input()->is_float() ? ElementType::kFloat32 : ElementType::kInt32});
+  require_one_of(input(index).tensor(),
+                 {input()->is_float() ? ElementType::kFloat32 : ElementType::kInt32});
   return input(index);
 }
 

@@ -44,8 +44,8 @@ class OperatorReader {
   std::vector<int> numbers(std::size_t index) const { return to_ints(input(index)->integers()); }
   int number(std::size_t index) const;
 
-  /// Requires the first `inputs` and the output to be all float32, or all int8. The layer then gives
-  /// values of the output's format.
+  /// Requires the first `inputs` and the output to be all float32, or all int8. The layer then
+  /// gives values of the output's format.
   void compute(std::size_t inputs = 1) const;
 
   /// Requires float32 for the first input, and returns it.
@@ -56,7 +56,9 @@ class OperatorReader {
   Value weights(std::size_t index, int axis) const;
   Value bias(std::size_t index) const;
 
-  void update(std::size_t variable_input, Value value) const { tensors_.update(inputs_.at(variable_input), value); }
+  void update(std::size_t variable_input, Value value) const {
+    tensors_.update(inputs_.at(variable_input), value);
+  }
   void write(const Values& results) const;
 
  private:

@@ -64,7 +64,8 @@ Scaling scaling_of(const tflite::Quantization* source, ElementType type) {
 
 Shape shape_of(const tflite::Tensor& source, bool constant) {
   Shape shape = items(source.shape());
-  const Shape signature = constant || source.is_variable() ? Shape() : items(source.shape_signature());
+  const Shape signature =
+      constant || source.is_variable() ? Shape() : items(source.shape_signature());
   for (std::size_t axis = 0; axis < std::min(shape.size(), signature.size()); ++axis) {
     if (signature[axis] == kOpen) shape[axis] = kOpen;
   }
@@ -73,7 +74,8 @@ Shape shape_of(const tflite::Tensor& source, bool constant) {
 
 }  // namespace
 
-TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, Builder& builder)
+TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph,
+                             Builder& builder)
     : file_(file),
       sources_(items(subgraph.tensors())),
       buffers_(items(tflite::GetModel(file.data())->buffers())),
@@ -88,11 +90,14 @@ Tensor TfliteTensors::stated(int index) const {
     Tensor tensor = {name_at(index), type_of(source), {}, {}, data_of(source)};
     tensor.scaling = scaling_of(source.quantization(), tensor.type);
     tensor.shape = shape_of(source, tensor.data.has_value());
-    if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0 && !tensor.data) tensor.data.emplace();
+    if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0 && !tensor.data)
+      tensor.data.emplace();
     if (source.type() == tflite::TensorType::FLOAT16) {
-      if (!tensor.data) refuse("float16 is supported only for weights; convert the model to float32");
+      if (!tensor.data)
+        refuse("float16 is supported only for weights; convert the model to float32");
       Floats values;
-      for (const std::uint16_t bits : elements_of<std::uint16_t>(*tensor.data)) values.push_back(from_half(bits));
+      for (const std::uint16_t bits : elements_of<std::uint16_t>(*tensor.data))
+        values.push_back(from_half(bits));
       tensor.set_floats(values);
     }
     return tensor;
@@ -113,7 +118,8 @@ Value TfliteTensors::value_of(int index) {
     states_.emplace(index, before);
     return values_.emplace(index, before).first->second;
   }
-  if (!tensor.data) refuse("nothing writes {} before it is read; export the model again", literal(tensor.name));
+  if (!tensor.data)
+    refuse("nothing writes {} before it is read; export the model again", literal(tensor.name));
   return values_.emplace(index, builder_.declare(tensor)).first->second;
 }
 
@@ -121,12 +127,14 @@ void TfliteTensors::write(int index, Value value) {
   const Tensor claim = stated(index);
   const auto agree = [](int claimed, int size) { return claimed == kOpen || claimed == size; };
   const bool has_shape = !claim.shape.empty() || source_at(index).has_rank();
-  if (has_shape && !std::equal(claim.shape.begin(), claim.shape.end(), value->shape.begin(), value->shape.end(), agree)) {
+  if (has_shape && !std::equal(claim.shape.begin(), claim.shape.end(), value->shape.begin(),
+                               value->shape.end(), agree)) {
     refuse("the file gives its output the shape {}, but it computes {}; export the model again",
            to_string(claim.shape), to_string(value->shape));
   }
   if (claim.type != value->type && !(claim.is_index() && value->is_index())) {
-    refuse("it changes the type from {} to {}; the file is damaged", name_of(value->type), name_of(claim.type));
+    refuse("it changes the type from {} to {}; the file is damaged", name_of(value->type),
+           name_of(claim.type));
   }
   if (!values_.emplace(index, builder_.reinterpret(value, claim.scaling)).second) {
     refuse("{} is written twice; export the model again", literal(claim.name));
@@ -134,7 +142,8 @@ void TfliteTensors::write(int index, Value value) {
 }
 
 void TfliteTensors::update(int index, Value value) {
-  if (states_.count(index) == 0) refuse("its state {} is no variable; convert the model again", literal(name_at(index)));
+  if (states_.count(index) == 0)
+    refuse("its state {} is no variable; convert the model again", literal(name_at(index)));
   builder_.leave_state(states_.at(index), value);
   values_.insert_or_assign(index, value);
 }

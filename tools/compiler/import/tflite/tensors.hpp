@@ -21,8 +21,8 @@ auto items(const flatbuffers::Vector<T>* vector) {
   return result;
 }
 
-/// The values of a file's tensors. A constant is read when an operator asks for it, so that one that
-/// is not supported is refused under its layer's name.
+/// The values of a file's tensors. A constant is read when an operator asks for it, so that one
+/// that is not supported is refused under its layer's name.
 class TfliteTensors {
  public:
   TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, Builder& builder);

@@ -1,0 +1,71 @@
+// The float evaluator against the outputs that the frameworks gave for the fixtures.
+#include <algorithm>
+#include <cmath>
+
+#include "catch.hpp"
+#include "data/npy.hpp"
+#include "evaluate/evaluate.hpp"
+#include "import/import.hpp"
+#include "passes/passes.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+using Frames = std::vector<std::vector<Floats>>;
+
+/// By frame, then by port.
+Frames read_frames(const Path& folder, const std::string& kind, std::size_t ports) {
+  Frames frames;
+  for (std::size_t port = 0; port < ports; ++port) {
+    const Array array = parse_npy(read_file(folder / (kind + std::to_string(port) + ".npy")));
+    frames.resize(array.shape[0]);
+    const std::size_t bytes = array.bytes.size() / frames.size();
+    for (std::size_t i = 0; i < frames.size(); ++i)
+      frames[i].push_back(elements_of<float>(array.bytes.substr(i * bytes, bytes)));
+  }
+  return frames;
+}
+
+void check_close(const Floats& actual, const Floats& expected) {
+  REQUIRE(actual.size() == expected.size());
+  float peak = 0;
+  for (const float value : expected) peak = std::max(peak, std::abs(value));
+  CHECK(std::equal(actual.begin(), actual.end(), expected.begin(),
+                   [&](float a, float b) { return std::abs(a - b) <= 1e-4F * peak; }));
+}
+
+void check_graph(const Graph& graph, const Path& folder, bool stateful) {
+  const Frames inputs = read_frames(folder, "input_", graph.inputs.size());
+  const Frames expected = read_frames(folder, "expected_", graph.outputs.size());
+  Evaluator evaluator(graph);
+  for (std::size_t frame = 0; frame < inputs.size(); ++frame) {
+    if (!stateful) evaluator.reset();
+    const std::vector<Floats> outputs = evaluator.run(inputs[frame]);
+    for (std::size_t output = 0; output < outputs.size(); ++output) {
+      CAPTURE(frame, output);
+      check_close(outputs[output], expected[frame][output]);
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("The evaluator gives each float fixture's outputs, before and after the passes") {
+  int checked = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(MODELS)) {
+    const Path folder = entry.path().parent_path();
+    if (entry.path().stem() != "model" || !exists(folder / "case.json")) continue;
+    const std::string facts = read_file(folder / "case.json");
+    const auto says = [&](const char* text) { return facts.find(text) != std::string::npos; };
+    if (says("options") || !says("\"exact\": false")) continue;
+    CAPTURE(folder.filename());
+    ModelFile file(entry.path());
+    const Graph graph = import_model(file);
+    check_graph(graph, folder, says("stateful"));
+    check_graph(simplify(graph), folder, says("stateful"));
+    ++checked;
+  }
+  CHECK(checked > 50);
+}
+
+}  // namespace kilonet::compiler
