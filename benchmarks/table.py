@@ -12,7 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-SUFFIXES = {".tflite"}
+SUFFIXES = {".tflite", ".keras", ".h5", ".onnx"}
 COLUMNS = ["Model", "MACs", "Modelled cycles", "Per MAC", "RAM", "Stack", "Flash"]
 
 

@@ -18,6 +18,8 @@ CPU_FLAGS = {
     M0PLUS: "-mcpu=cortex-m0plus -mthumb -mfloat-abi=soft",
 }
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Werror"
+SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+HOST_VIEW_FLAGS = "-isystem/usr/include/eigen3 -DFMT_HEADER_ONLY"
 FIRMWARE_FLAGS = "-ffunction-sections -fdata-sections -fno-exceptions -fno-rtti"
 LINK_FLAGS = "-nostartfiles --specs=nano.specs -Wl,--gc-sections"
 

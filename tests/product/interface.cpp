@@ -5,11 +5,12 @@
 #include <string_view>
 #include <type_traits>
 
+#include "claim.hpp"
 #include "net.hpp"
-#include "print_outputs.hpp"
 
 namespace {
 
+using testing::claim;
 using Model = net::Model<>;
 using Input = Model::Input<0>;
 using Output = Model::Output<>;
@@ -21,10 +22,6 @@ static_assert(std::is_trivially_copyable_v<Model> && std::is_same_v<Input::Raw, 
 static_assert(std::string_view(Input::kName) == "input_0" && Input::kShape[1] == 12);
 static_assert(Input::kScale == 0.02F && Input::kZeroPoint == 119);
 static_assert(std::string_view(to_string(kilonet::Status{})) == "ok");
-
-void claim(bool holds, const char* text) {
-  if (!holds) testing::print(text);
-}
 
 float from_bits(std::uint32_t bits) {
   float value = 0;

@@ -6,7 +6,6 @@ import numpy as np
 
 from tests.toolchain import MODELS, kilonet, model_file
 
-
 FLOAT_TOLERANCE = 1e-4
 
 

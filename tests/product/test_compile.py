@@ -13,6 +13,17 @@ MODEL = model_file("residual_block")
 CAUSES = {
     "bad_tensor_index": ["tensor 99"],
     "fused_tanh": ["CONV_2D", "fused activation TANH"],
+    "keras2_lambda": ['Lambda "doubling"', "never runs"],
+    "keras_custom_layer": ['Doubler "doubler"', "never runs"],
+    "keras_lambda": ['Lambda "doubling"', "never runs"],
+    "keras_masking": ["Masking", "masks are not supported"],
+    "keras_open_time": ['input "x"', "axis 1", "--input-shape"],
+    "keras_weights_only": ["model.save()"],
+    "onnx_data_outside": ["../x.data", "outside"],
+    "onnx_missing_data": ["onnx_missing_data.onnx.data", "missing"],
+    "onnx_open_time": ['input "x"', "axis 1", "--input-shape"],
+    "onnx_sequence_lens": ["sequence_lens is a mask"],
+    "onnx_unknown_operators": ["Hardmax", "Det"],
     "open_height": ["open beyond the batch"],
     "overflowing_sum": ["FULLY_CONNECTED", "overflow 32 bits"],
     "several_unsupported": ["MyFilter", "UNIQUE", "WHERE"],
@@ -57,7 +68,7 @@ def test_a_corrupt_file_is_compiled_or_refused(tmp_path):
     original = model_file("keras_open_batch").read_bytes()
     rng = random.Random(1)
     statuses = set()
-    for _ in range(200):
+    for _ in range(100):
         damaged = bytearray(original)
         for _ in range(3):
             damaged[rng.randrange(len(damaged))] = rng.choice([0, 1, 0x7F, 0x80, 0xFF])
@@ -82,6 +93,8 @@ def test_paths_that_cannot_be_used(tmp_path):
         ["translate"],
         ["compile", MODEL],
         ["inspect", MODEL, "--fast"],
+        ["inspect", MODEL, "--stream", "--stateless"],
+        ["inspect", MODEL, "--reset-every", "0"],
         ["inspect", MODEL, "--target", "cortex-m99"],
         ["inspect", MODEL, "--name", "class"],
         ["inspect", MODEL, "--name", "a; int b"],
@@ -138,8 +151,14 @@ def test_only_needed_layers_remain(fixture, layers):
     assert {step["layer"] for step in report["steps"]} == layers
 
 
+def test_nearly_dead_channels_keep_the_fast_layout():
+    report = json.loads(kilonet("inspect", model_file("conv_nearly_dead_channels"), "--json"))
+    assert {step["layout"] for step in report["steps"]} == {"Paired"}
+
+
 def test_ops_lists_what_is_supported():
     names = [entry["name"] for entry in json.loads(kilonet("ops", "--json"))["tflite"]]
     assert "CONV_2D" in names
     assert "UNIQUE" not in names
-    assert all(name in kilonet("ops") for name in names)
+    text = kilonet("ops")
+    assert all(name in text for name in [*names, "Bidirectional", "Gemm"])

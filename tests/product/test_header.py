@@ -6,9 +6,18 @@ import re
 import pytest
 
 from tests.product.recorded import embed, faults, printing
-from tests.toolchain import M4, ROOT, Toolchain, kilonet, model_file, run_on_qemu, succeed
+from tests.toolchain import (
+    HOST_VIEW_FLAGS,
+    M4,
+    ROOT,
+    Toolchain,
+    kilonet,
+    model_file,
+    run_on_qemu,
+    succeed,
+)
 
-HEADERS = sorted((ROOT / "include").rglob("*.hpp"))
+HEADERS = sorted(h for h in (ROOT / "include").rglob("*.hpp") if h.parent.name != "host")
 FIRMWARE = Toolchain("gcc", M4)
 
 
@@ -124,6 +133,18 @@ def test_the_interface(tmp_path):
         Toolchain("gcc", M4, f"-Ofast -I{tmp_path}"),
     ):
         assert toolchain.run(toolchain.build(source)) == ""
+
+
+def test_the_views_for_host_tests(tmp_path):
+    kilonet(
+        "compile", model_file("uint8_at_both_ends"), "-o", tmp_path / "net.hpp", "--name", "net"
+    )
+    toolchain = Toolchain(flags=f"-O0 {HOST_VIEW_FLAGS} -I{tmp_path}")
+    source = write(tmp_path / "main.cpp", '#include "host_views.cpp"')
+    assert toolchain.run(toolchain.build(source)).splitlines() == [
+        "[7, 1, 7, 7, 7, 2, 7, 7, 7, 3, 7, 7]",
+        "ok; the buffer is too small (12 bytes needed)",
+    ]
 
 
 def test_a_model_runs_while_an_interrupt_runs_another(tmp_path):

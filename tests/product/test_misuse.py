@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.toolchain import ROOT, Toolchain, execute
+from tests.toolchain import HOST_VIEW_FLAGS, ROOT, Toolchain, execute
 
 PRELUDE = """
     #include <kilonet/kilonet.hpp>
@@ -16,7 +16,7 @@ PRELUDE = """
     using One = Window<Axis<1>>;
     using Table = Lookup<I<16>, I<16>>;
     struct Constants { Table::Constants table; };
-    template <typename... Places> struct Graph {
+    template <typename... Places> struct Graph : GraphDefaults {
       using Inputs = List<Port<I<16>, At<0>>>;
       using Outputs = Inputs;
       using Steps = List<Step<Table, &Constants::table, Places...>>;
@@ -24,6 +24,12 @@ PRELUDE = """
       static const Constants& constants();
     };
     using Good = Graph<At<0>, At<16>>;
+    constexpr Direction kWay = Direction::kForward;
+    ScratchArea<8> small;
+    template <typename... Buffers> auto run_on(Model<Good>& model, Buffers&... buffers) {
+      return model.run(buffers...);
+    }
+    using Bytes = signed char[16];
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.
@@ -54,11 +60,36 @@ MISUSES = {
     "padded input does not fit": "&Pad<I<2, 2>, I<2, 2>, 0, 1>::run",
     "Q: unsupported storage": "Q<float, 3>",
     "Quantize: go": "Quantize<I<2>, I<2>>",
-    "Softmax: unsupported": "Softmax<I<2>, I<3>>",
+    "Softmax: give both": "Softmax<I<2>, I<3>>",
+    "Softmax: unsupported": "Softmax<U<2>, U<2>>",
+    "Concat: give the parts": "&Concat<I<2, 3>, I<2, 1>, I<2, 1>>::run",
+    "Conv1D: give both": "Conv1D<I<2, 2, 2>, Int8, I<2, 2>, Axis<1>>",
+    "Copy: give both": "Copy<I<4>, I<2, 2>, 0, 1>",
+    "Copy: it reads beyond": "&Copy<I<4>, I<2>, 1, 3>::run",
+    "Div: unsupported": "Div<U<2>, U<2>, U<2>>::Constants",
+    "Gather: give both": "Gather<I<2, 2, 2>, I<2, 2, 3>>",
+    "Gru: unsupported": "Gru<I<2, 2>, Int8, I<2>>",
+    "Lstm: unsupported": "Lstm<I<2, 2>, Int8, I<2>, Recurrence<kWay, function::Silu>>",
+    "SimpleRnn: unsupported": "SimpleRnn<I<2, 2>, Int8, I<2>>",
+    "takes [time, features]": "Gru<F<2, 2, 2, 2>, Float32, F<4, 2>>",
+    "the input's batch and time": "Gru<F<3, 2>, Float32, F<2, 2>>",
+    "Map: use Float32": "Map<I<2>, I<2>, function::Tanh>",
+    "Normalise: use Float32": "Normalise<I<2>, I<2>>",
+    "takes Float32 alone": "Maximum<I<2>, I<2>, I<2>>::Constants",
+    "1 to 8 channels": "layout::Interleaved<9>",
+    "a multiple of the multiplier": (
+        "DepthwiseConv2D<F<1, 1, 2>, Float32, F<1, 1, 6>, One, layout::Interleaved<4>>"
+    ),
+    "the area is too small": "Model<Good, SharedScratch<small>>",
+    "a buffer for each input": "&run_on<Bytes>",
+    "a pointer has no size": "&run_on<signed char*, Bytes>",
+    "does not suit its input or output": "&run_on<Bytes, signed char[15]>",
+    "an output's buffer is const": "&run_on<Bytes, const Bytes>",
     "one place for each input": "Step<Table, &Constants::table, At<0>>",
     "every dimension": "I<0>",
     "1 to 4 channels": "layout::Split<5>",
 }
+HOST_MISUSE = "name the tensor that the view shows"
 # These concern the compiler's flags.
 FLAGS = {
     "little-endian": "-Wno-error -U__BYTE_ORDER__ -D__BYTE_ORDER__=4321",
@@ -73,7 +104,7 @@ def errors_of(folder, code, *flags):
 
 
 def test_the_prelude_is_sound(tmp_path):
-    assert errors_of(tmp_path, PRELUDE + "Model<Good> model;") == ""
+    assert errors_of(tmp_path, PRELUDE + "auto used = &run_on<const Bytes, Bytes>;") == ""
 
 
 @pytest.mark.parametrize("message", MISUSES)
@@ -91,8 +122,17 @@ def test_unsuitable_flags(tmp_path, message):
     assert message in errors_of(tmp_path, code, *FLAGS[message].split())
 
 
+def test_a_view_under_another_shape(tmp_path):
+    code = """
+        #include <kilonet/host/eigen.hpp>
+        using namespace kilonet;
+        auto used = as_matrix<Tensor<Float32, 3>>(View<float, 4>(nullptr));
+    """
+    assert HOST_MISUSE in errors_of(tmp_path, code, *HOST_VIEW_FLAGS.split())
+
+
 def test_every_message_has_its_misuse():
     for header in (ROOT / "include").rglob("*.hpp"):
         joined = re.sub(r'"\s+"', "", header.read_text())
         for message in re.findall(r'"kilonet:[^"]*"', joined):
-            assert any(part in message for part in [*MISUSES, *FLAGS]), message
+            assert any(part in message for part in [*MISUSES, *FLAGS, HOST_MISUSE]), message

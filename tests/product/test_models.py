@@ -3,16 +3,15 @@
 import pytest
 
 from tests.product.recorded import embed, faults, printing
-from tests.toolchain import M0PLUS, M4, MODELS, Toolchain
+from tests.toolchain import M0PLUS, M4, MODELS, SANITIZERS, Toolchain
 
 NAMES = sorted(path.name for path in MODELS.iterdir())
 SHARES = 8
-SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 
-# Each fixture meets all of these: the target of its header, and what builds it.
+# Each fixture meets all of these: the options of its header, and what builds it.
 ALWAYS = [
     (M4, Toolchain("gcc", M4, "-O2")),
-    (M4, Toolchain("clang", None, f"-O0 {SANITIZERS}")),
+    (f"{M4} --keep-io", Toolchain("clang", None, f"-O0 {SANITIZERS}")),
     (M0PLUS, Toolchain("gcc", M0PLUS, "-Os")),
 ]
 # And one of these.
@@ -36,7 +35,7 @@ def test_outputs_equal_the_reference(tmp_path, share, target, toolchain):
     source = tmp_path / "main.cpp"
     source.write_text(f"""
         #include "print_outputs.hpp"
-        {"".join(embed(name, tmp_path, "--target", target) for name in names)}
+        {"".join(embed(name, tmp_path, "--target", *target.split()) for name in names)}
         int firmware_main() {{ {"".join(map(printing, names))} return 0; }}
     """)
     printed = toolchain.run(toolchain.build(source))

@@ -1,19 +1,14 @@
 """kilonet-sim and the board files. Expected cycles follow from the tables in docs/simulator.md."""
 
 import json
-import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-BOARD = Path(__file__).resolve().parents[2] / "tools" / "board"
-M4, M0PLUS = "cortex-m4", "cortex-m0plus"
-CPU_FLAGS = {
-    M4: "-mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
-    M0PLUS: "-mcpu=cortex-m0plus -mthumb",
-}
+from tests.toolchain import BIN, BOARD, CPU_FLAGS, M0PLUS, M4, execute
+
 FIRMWARE_FLAGS = (
     "-std=c++17 -ffunction-sections -fdata-sections -fno-exceptions -fno-rtti -nostartfiles "
     "--specs=nano.specs -Wl,--gc-sections,--fatal-warnings "
@@ -47,14 +42,8 @@ body:
 """
 
 
-def execute(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60, check=False
-    )
-
-
 def simulate(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    return execute(Path(os.environ["KILONET_BIN"]) / "kilonet-sim", *arguments)
+    return execute(BIN / "kilonet-sim", *arguments)
 
 
 def figures(elf: Path, *options: str) -> dict[str, int]:
