@@ -94,6 +94,7 @@ def test_paths_that_cannot_be_used(tmp_path):
         ["compile", MODEL],
         ["inspect", MODEL, "--fast"],
         ["inspect", MODEL, "--stream", "--stateless"],
+        ["inspect", MODEL, "--state", "0=0", "--stateless"],
         ["inspect", MODEL, "--reset-every", "0"],
         ["inspect", MODEL, "--target", "cortex-m99"],
         ["inspect", MODEL, "--name", "class"],

@@ -115,7 +115,9 @@ def test_no_keras_option_is_ignored(tmp_path, options, cause):
 
 def test_a_layer_name_stays_text(tmp_path):
     name = '"\\\n#error */ ??/'
-    model = edited_keras(tmp_path, "keras3_stream_gru", lambda layers: layers[2].update(name=name))
+    model = edited_keras(
+        tmp_path, "keras3_sequential", lambda layers: layers[-1]["config"].update(name=name)
+    )
     kilonet("profile", model)
     assert report(model)["outputs"][0]["name"] == name
 

@@ -24,7 +24,7 @@ PRELUDE = """
       static const Constants& constants();
     };
     using Good = Graph<At<0>, At<16>>;
-    constexpr Direction kWay = Direction::kForward;
+    inline constexpr Direction kWay = Direction::kForward;
     ScratchArea<8> small;
     template <typename... Buffers> auto run_on(Model<Good>& model, Buffers&... buffers) {
       return model.run(buffers...);

@@ -75,6 +75,13 @@ def test_state_options_that_do_not_fit(options, cause):
     assert cause in refusal("inspect", PORTS, *options)
 
 
+@pytest.mark.parametrize("shape", [[], ["--input-shape=1,1,3"]])
+def test_an_open_time_axis_is_still_checked(shape):
+    assert "across time steps" in refusal(
+        "inspect", model_file("keras3_open_time"), "--stream", *shape
+    )
+
+
 def test_state_takes_its_ports_away():
     report = json.loads(kilonet("inspect", PORTS, "--json", "--state", "1=1"))
     assert [port["name"] for port in report["inputs"] + report["outputs"]] == ["x", "y"]

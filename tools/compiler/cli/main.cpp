@@ -19,13 +19,14 @@ auto must_be(bool (*is_valid)(const std::string&), const char* rule) {
 void add_state_options(CLI::App& verb, Request& request) {
   CLI::Option* const stream =
       verb.add_flag("--stream", request.stream, "One run takes one time step of a recurrent model");
-  verb.add_option("--state", request.state_pairs, "OUTPUT=INPUT: feed this output back as state")
-      ->allow_extra_args(false);
+  CLI::Option* const state = verb.add_option("--state", request.state_pairs,
+                                             "OUTPUT=INPUT: feed this output back as state")
+                                 ->allow_extra_args(false);
   verb.add_option("--reset-every", request.schedule.reset_period,
                   "Reset the state after so many runs")
       ->check(CLI::Range(1, INT32_MAX));
   verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")
-      ->excludes(stream);
+      ->excludes(stream, state);
 }
 
 /// A verb that takes a model, and the options of `compile`.

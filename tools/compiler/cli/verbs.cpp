@@ -32,9 +32,11 @@ Compiled compile_model(const Request& request) {
   return concerning(request.model, [&]() -> Compiled {
     const Path path = request.model;
     ModelFile file(path, request.input_shapes);
+    if (request.stream) file.probe_time();
     Graph graph = import_model(file);
     const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
     graph = simplify(with_state_options(std::move(graph), request));
+    file.require_probes_gone(graph);
     return {schedule(std::move(graph), request.schedule),
             {request.name.empty() ? namespace_from(path.stem()) : request.name,
              request.weights_section, path.filename(), file.hash()},

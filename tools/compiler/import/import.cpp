@@ -28,6 +28,17 @@ std::pair<std::string, Shape> parse_input_shape(const std::string& text) {
   return {named ? text.substr(0, equals) : "", shape};
 }
 
+/// A prime, and longer than most kernels.
+constexpr int kProbedSteps = 101;
+
+[[noreturn]] void refuse_open(const std::string& name, const Shape& shape, std::ptrdiff_t axis) {
+  std::string sizes = to_string(shape);
+  std::replace(sizes.begin(), sizes.end(), 'x', ',');
+  std::replace(sizes.begin(), sizes.end(), '?', 'N');
+  refuse("axis {} of its shape {} is open beyond the batch; give N in --input-shape {}", axis,
+         to_string(shape), literal(name + "=" + sizes));
+}
+
 Graph import_by_content(ModelFile& file) {
   const std::string_view bytes = file.bytes();
   if (bytes.empty()) refuse("the file is empty; export or copy the model again");
@@ -35,7 +46,7 @@ Graph import_by_content(ModelFile& file) {
   if (bytes.substr(0, 4) == "\x89HDF") return import_keras_h5(file);
   if (bytes.substr(0, 4) == "PK\3\4") return import_keras_archive(file);
   if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
-  if (file.extension() == ".onnx")
+  if (file.path().extension() == ".onnx")
     refuse("this ONNX file is cut short or damaged; export or copy it again");
   refuse("this is not a TFLite, Keras or ONNX model; export it as .tflite, .keras, .h5 or .onnx");
 }
@@ -69,23 +80,40 @@ Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis
         return entry.first == name || (entry.first.empty() && input_names_.empty());
       });
   input_names_.push_back(name);
+  Shape shape = stated;
   if (given != unused_shapes_.end()) {
-    Shape shape = given->second;
+    shape = given->second;
     unused_shapes_.erase(given);
     const auto agree = [](int claim, int size) { return claim == kOpen || claim == size; };
-    if (std::equal(stated.begin(), stated.end(), shape.begin(), shape.end(), agree)) return shape;
-    refuse("--input-shape gives it {}, but the file {}; give every size, and keep the fixed ones",
-           to_string(shape), to_string(stated));
+    if (!std::equal(stated.begin(), stated.end(), shape.begin(), shape.end(), agree)) {
+      refuse("--input-shape gives it {}, but the file {}; give every size, and keep the fixed ones",
+             to_string(shape), to_string(stated));
+    }
   }
-  if (batch_axis < static_cast<int>(stated.size()) && stated[batch_axis] == kOpen)
-    stated[batch_axis] = 1;
-  const auto open = std::find(stated.begin(), stated.end(), kOpen);
-  if (open == stated.end()) return stated;
-  std::string sizes = to_string(stated);
-  std::replace(sizes.begin(), sizes.end(), 'x', ',');
-  std::replace(sizes.begin(), sizes.end(), '?', 'N');
-  refuse("axis {} of its shape {} is open beyond the batch; give N in --input-shape {}",
-         open - stated.begin(), to_string(stated), literal(name + "=" + sizes));
+  for (int axis = 0; axis < static_cast<int>(shape.size()); ++axis) {
+    if (stated[axis] != kOpen || shape[axis] > 1) continue;
+    if (axis == batch_axis) {
+      shape[axis] = 1;
+    } else if (probes_time_) {
+      shape[axis] = kProbedSteps;
+      probes_.emplace_back(name, axis);
+    }
+  }
+  const auto open = std::find(shape.begin(), shape.end(), kOpen);
+  if (open != shape.end()) refuse_open(name, shape, open - shape.begin());
+  return shape;
+}
+
+void ModelFile::require_probes_gone(const Graph& graph) const {
+  for (const auto& probe : probes_) {
+    for (const TensorId id : graph.inputs) {
+      Shape shape = graph.tensors[id].shape;
+      if (graph.tensors[id].name != probe.first || shape[probe.second] == 1) continue;
+      shape[probe.second] = kOpen;
+      concerning("input " + literal(probe.first),
+                 [&] { refuse_open(probe.first, shape, probe.second); });
+    }
+  }
 }
 
 void ModelFile::require_shapes_used() const {

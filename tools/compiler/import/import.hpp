@@ -17,7 +17,7 @@ class ModelFile {
   explicit ModelFile(const Path& path, const std::vector<std::string>& input_shapes = {});
 
   const std::string& bytes() const { return bytes_; }
-  std::string extension() const { return path_.extension(); }
+  const Path& path() const { return path_; }
 
   /// Reads a file within the model's own folder.
   std::string read_beside(const std::string& relative_path);
@@ -25,8 +25,16 @@ class ModelFile {
   /// Of all that was read.
   std::uint64_t hash() const { return hash_; }
 
-  /// Fills the open sizes of the next input: as the user says, or with 1 on `batch_axis`.
+  /// Fills the open sizes of the next input: as the user says, or with 1 on `batch_axis`, if there
+  /// is one.
   Shape fix_input(const std::string& name, Shape stated, int batch_axis = 0);
+
+  /// From now on, an open size that is not given, or given as 1, is taken for time. It gets a
+  /// length that shows which layers work across it.
+  void probe_time() { probes_time_ = true; }
+
+  /// Refuses a streamed graph if such a size was not time.
+  void require_probes_gone(const Graph& graph) const;
 
   /// Refuses a shape for an input that does not exist.
   void require_shapes_used() const;
@@ -37,6 +45,9 @@ class ModelFile {
   std::uint64_t hash_;
   std::vector<std::pair<std::string, Shape>> unused_shapes_;
   std::vector<std::string> input_names_;
+  bool probes_time_ = false;
+  /// The input and the axis.
+  std::vector<std::pair<std::string, int>> probes_;
 };
 
 /// Tells the format by the content. One refusal lists every layer that is not supported.

@@ -69,16 +69,11 @@ Course follow(Operation& operation, const Shape& input, int axis) {
 
 class Timeline {
  public:
-  /// Time is `axis` of each input that has `steps` there.
-  Timeline(Graph graph, int axis, int steps) : graph_(std::move(graph)) {
-    for (const TensorId id : graph_.inputs) {
-      const Tensor& input = graph_.tensors[id];
-      if (axis < input.rank() && input.shape[axis] == steps) time_axes_[id] = axis;
-    }
+  /// Time is `axis` of these inputs.
+  Timeline(Graph graph, int axis, const std::vector<TensorId>& inputs) : graph_(std::move(graph)) {
+    for (const TensorId id : inputs) time_axes_[id] = axis;
     for (const State& state : graph_.states) evolving_.insert(state.before);
   }
-
-  bool has_time() const { return !time_axes_.empty(); }
 
   Graph one_step() {
     for (Node& node : graph_.nodes) concerning(describe(node.source), [&] { visit(node); });
@@ -125,17 +120,35 @@ class Timeline {
   std::set<TensorId> evolving_;
 };
 
+/// Tries each axis that has the length of time, in as many inputs as it can. Others may have that
+/// length by chance.
 Graph with_one_step(const Graph& graph, int steps) {
+  constexpr unsigned kMostTries = 16;
   std::optional<Refusal> first_refusal;
   for (const int axis : {1, 0, 2, 3}) {
-    Timeline timeline(graph, axis, steps);
-    try {
-      if (timeline.has_time()) return timeline.one_step();
-    } catch (const Refusal& refusal) {
-      if (!first_refusal) first_refusal = refusal;
+    for (unsigned left_out = 0; left_out < kMostTries; ++left_out) {
+      std::vector<TensorId> inputs;
+      unsigned bits = left_out;
+      for (const TensorId id : graph.inputs) {
+        const Tensor& input = graph.tensors[id];
+        if (axis >= input.rank() || input.shape[axis] != steps) continue;
+        if (bits % 2 == 0) inputs.push_back(id);
+        bits /= 2;
+      }
+      if (inputs.empty()) break;
+      try {
+        return Timeline(graph, axis, inputs).one_step();
+      } catch (const Refusal& refusal) {
+        if (!first_refusal) first_refusal = refusal;
+      }
     }
   }
   if (first_refusal) throw Refusal(*first_refusal);
+  // Some layer changes the count of steps. Following the first input's longest axis finds it.
+  const Shape& shape = graph.tensors[graph.inputs[0]].shape;
+  const auto longest = std::max_element(shape.begin(), shape.end());
+  if (shape.size() > 2)
+    return Timeline(graph, static_cast<int>(longest - shape.begin()), {graph.inputs[0]}).one_step();
   refuse("no input has an axis for the {} steps of its recurrent layer; {}", steps, kRemedy);
 }
 
@@ -182,7 +195,16 @@ Graph streamed(Graph graph) {
     steps = std::max(steps, graph.tensors[node.inputs[0]].shape[1]);
   }
   if (steps == 0) refuse("only recurrent layers stream, and it has none; {}", kRemedy);
-  return steps == 1 ? graph : with_one_step(graph, steps);
+  if (steps > 1) return with_one_step(graph, steps);
+  for (Node& node : graph.nodes) {
+    const SlidingWindow* const window = window_of(node.operation);
+    const Shape& input = graph.tensors[node.inputs[0]].shape;
+    concerning(describe(node.source), [&] {
+      require_one_step(window == nullptr || input[1] > 1 || !window->rows.is_padded() ||
+                       input.size() > 3);
+    });
+  }
+  return graph;
 }
 
 }  // namespace kilonet::compiler

@@ -47,7 +47,13 @@ void Call::finish() const {
 const KerasEntry* find_entry(const KerasLayer& layer) {
   const auto entry = std::find_if(all_entries().begin(), all_entries().end(),
                                   [&](const KerasEntry& e) { return layer.kind() == e.kind; });
-  return entry == all_entries().end() || layer.is_custom ? nullptr : &*entry;
+  // Other operators share a name with a layer, but not its meaning.
+  static const std::set<std::string> operators = {"Add",     "Concatenate", "Divide",    "GetItem",
+                                                  "Maximum", "Minimum",     "Multiply",  "Negative",
+                                                  "Reshape", "Subtract",    "TrueDivide"};
+  const bool is_other =
+      layer.is_operator && operators.count(layer.kind()) == 0 && layer.kind().rfind("tf.", 0) != 0;
+  return entry == all_entries().end() || layer.is_custom || is_other ? nullptr : &*entry;
 }
 
 void list_keras_layers(std::vector<SupportedOperator>& list) {

@@ -160,7 +160,8 @@ std::vector<KerasEntry> keras_layers() {
   return {
       {"AveragePooling1D", read_pool<1, true>},
       {"AveragePooling2D", read_pool<2, true>},
-      {"BatchNormalization", read_batch_normalisation, "folded into the layer before or after"},
+      {"BatchNormalization", read_batch_normalisation,
+       "folded into a layer beside it where that is exact"},
       {"Conv1D", read_conv<1>},
       {"Conv2D", read_conv<2>},
       {"Dense", read_dense},

@@ -29,6 +29,16 @@ Values read_average(Call& call) {
   return {sum * (1 / static_cast<float>(call.arguments().inputs.size()))};
 }
 
+Values read_concatenate(Call& call) {
+  if (!call.has("axis")) refuse("it has no axis; give it one");
+  return {concat(call.arguments().inputs, call.integer("axis", 0))};
+}
+
+Values read_negative(Call& call) {
+  call.find("function");
+  return {-call.x()};
+}
+
 Values read_subscript(Call& call) {
   call.find("function");
   return {subscript(call.x(), call.arguments().indices)};
@@ -40,11 +50,9 @@ std::vector<KerasEntry> keras_merges() {
   return {
       {"Add", read_merge<Kind::kAdd>},
       {"Average", read_average},
-      {"Concatenate",
-       [](Call& c) {
-         return Values{
-             concat(c.arguments().inputs, c.integer("axis", c.layer().is_operator ? 0 : -1))};
-       }},
+      {"Concatenate", read_concatenate},
+      {"Negative", read_negative},
+      {"tf.math.negative", read_negative},
       {"Divide", read_merge<Kind::kDiv>},
       {"GetItem", read_subscript, "x[...] with constant indices"},
       {"Maximum", read_merge<Kind::kMaximum>},

@@ -6,7 +6,7 @@ namespace kilonet::compiler {
 namespace {
 
 Values read_nothing(Call& call) {
-  for (const char* key : {"data_format", "l1", "l2"}) call.find(key);
+  call.skip_all();
   return call.arguments().inputs;
 }
 
@@ -110,6 +110,12 @@ std::vector<KerasEntry> keras_moves() {
       {"GaussianNoise", read_nothing, kFree},
       {"Identity", read_nothing, kFree},
       {"Permute", read_permute},
+      {"RandomBrightness", read_nothing, kFree},
+      {"RandomContrast", read_nothing, kFree},
+      {"RandomFlip", read_nothing, kFree},
+      {"RandomRotation", read_nothing, kFree},
+      {"RandomTranslation", read_nothing, kFree},
+      {"RandomZoom", read_nothing, kFree},
       {"RepeatVector", read_repeat},
       {"Reshape", read_reshape, kFree},
       {"SpatialDropout1D", read_nothing, kFree},

@@ -24,14 +24,13 @@ bool matters_only_in_training(const std::string& key) {
                                              "lora_rank",
                                              "momentum",
                                              "name",
-                                             "noise_shape",
-                                             "rate",
+
                                              "recurrent_dropout",
                                              "renorm",
                                              "renorm_clipping",
                                              "renorm_momentum",
                                              "seed",
-                                             "stddev",
+
                                              "synchronized",
                                              "trainable",
                                              "unit_forget_bias",
@@ -102,6 +101,10 @@ std::vector<int> Settings::sizes(const std::string& key, int count, int otherwis
 
 std::optional<Tensor> Settings::numbers(const std::string& key) {
   return has(key) ? tensor_of(*find(key)) : std::optional<Tensor>();
+}
+
+void Settings::skip_all() {
+  for (const auto& item : config_.items()) asked_.insert(item.key());
 }
 
 void Settings::require_all_used() const {

@@ -35,6 +35,9 @@ class Settings {
   /// One number, or nested lists of them.
   std::optional<Tensor> numbers(const std::string& key);
 
+  /// For a layer that acts only in training.
+  void skip_all();
+
   /// Refuses an option that is set, was never asked for, and may matter outside training.
   void require_all_used() const;
 

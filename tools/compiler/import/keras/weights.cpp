@@ -1,6 +1,7 @@
 // Neither format names a layer's weights reliably, so both are read by position, as Keras does.
 #include <cctype>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "import/keras/layer.hpp"
 #include "support/refusal.hpp"
@@ -124,7 +125,7 @@ class ArchiveWeights {
       layer.weights.push_back(file_.floats(path));
     }
     const KerasLayer*& first = by_name_[layer.source.name];
-    if (layer.weights.empty() && first != nullptr && first->kind() == layer.kind())
+    if (layer.weights.empty() && first != nullptr && *first->config == *layer.config)
       layer.weights = first->weights;
     if (first == nullptr) first = &layer;
   }

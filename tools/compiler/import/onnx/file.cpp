@@ -130,14 +130,22 @@ OnnxNode node_of(const onnx::NodeProto& proto, int index, TensorReader& tensors)
   return node;
 }
 
-/// The batch is the first axis, unless another is named so.
+/// The batch is the first axis, unless the names of the open ones say otherwise.
 OnnxPort port_of(const onnx::ValueInfoProto& proto) {
   const auto& type = proto.type().tensor_type();
   OnnxPort port = {proto.name(), type.elem_type(), {}};
   if (type.has_shape()) port.shape.emplace();
   for (const auto& dim : type.shape().dim()) {
-    if (dim.dim_param().find("atch") != std::string::npos)
-      port.batch_axis = static_cast<int>(port.shape->size());
+    const auto axis = static_cast<int>(port.shape->size());
+    const auto says = [&](const char* word) {
+      return strcasestr(dim.dim_param().c_str(), word) != nullptr;
+    };
+    if (says("batch")) {
+      port.batch_axis = axis;
+    } else if (axis == 0 &&
+               (says("seq") || says("time") || says("len") || says("step") || says("frame"))) {
+      port.batch_axis = -1;
+    }
     port.shape->push_back(dim.dim_value() > 0 ? to_int(dim.dim_value()) : kOpen);
   }
   return port;

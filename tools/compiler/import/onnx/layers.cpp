@@ -57,6 +57,13 @@ Values read_minimum(NodeReader& node) {
   return {reduce_min(node.input(), reduced_axes(node), node.flag("keepdims", true))};
 }
 
+template <bool Root>
+Values read_squares(NodeReader& node) {
+  const Value sum = reduce(Reduction::kSum, power(node.input(), 2), reduced_axes(node),
+                           node.flag("keepdims", true));
+  return {Root ? power(sum, 0.5F) : sum};
+}
+
 Values read_product(NodeReader& node) {
   return {reduced_axes(node).empty() ? node.input()
                                      : product_of(node.input(), node.flag("keepdims", true))};
@@ -72,7 +79,8 @@ Values read_global_pool(NodeReader& node) {
 std::vector<OnnxEntry> onnx_layers() {
   constexpr const char* kOneConstant = "one operand constant";
   return {
-      {"BatchNormalization", read_batch_normalisation, "folded into the layer before or after"},
+      {"BatchNormalization", read_batch_normalisation,
+       "folded into a layer beside it where that is exact"},
       {"Gemm", read_gemm, kOneConstant},
       {"GlobalAveragePool", read_global_pool<Reduction::kMean>},
       {"GlobalMaxPool", read_global_pool<Reduction::kMax>},
@@ -80,6 +88,8 @@ std::vector<OnnxEntry> onnx_layers() {
       {"LogSoftmax", read_softmax<log_softmax>},
       {"MatMul", [](NodeReader& n) { return Values{matmul(n.input(0), n.input(1))}; },
        kOneConstant},
+      {"ReduceL2", read_squares<true>},
+      {"ReduceSumSquare", read_squares<false>},
       {"ReduceMax", read_reduction<Reduction::kMax>},
       {"ReduceMean", read_reduction<Reduction::kMean>},
       {"ReduceMin", read_minimum},

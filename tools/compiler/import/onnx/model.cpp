@@ -44,12 +44,27 @@ class Walker {
   }
 
  private:
+  /// A recurrent node takes time first, unless it has a layout.
+  int batch_axis(const OnnxPort& port) const {
+    for (const OnnxNode& node : model_.nodes) {
+      const std::string& kind = node.source.kind;
+      const auto layout = node.attributes.find("layout");
+      const auto* value =
+          layout == node.attributes.end() ? nullptr : std::get_if<Integers>(&layout->second);
+      if ((kind == "GRU" || kind == "LSTM" || kind == "RNN") && !node.inputs.empty() &&
+          node.inputs[0] == port.name && (value == nullptr || *value == Integers{0})) {
+        return 1;
+      }
+    }
+    return port.batch_axis;
+  }
+
   /// An 8-bit input holds plain integers, for a Cast.
   void add_input(const OnnxPort& port) {
     if (!port.shape) refuse("the file gives it no shape; export the model with one");
     Tensor input = {port.name,
                     onnx_type(port.type_code),
-                    file_.fix_input(port.name, *port.shape, port.batch_axis),
+                    file_.fix_input(port.name, *port.shape, batch_axis(port)),
                     {},
                     {}};
     if (bytes_of(input.type) == 1) input.scaling.scales = {1};

@@ -53,8 +53,8 @@ Values read_lstm(const OperatorReader& reader) {
     return options.time_major() ? transpose(x, {1, 0, 2}) : x;
   };
   const Value x = batch_first(reader.input());
-  const Value hidden = reader.input(kHidden);
-  const Value memory = reader.input(kMemory);
+  const Value hidden = reader.variable(kHidden);
+  const Value memory = reader.variable(kMemory);
   require_type(hidden.tensor(), {x->type});
   require_type(memory.tensor(), {x->is_float() ? ElementType::kFloat32 : ElementType::kInt16});
   if (memory->zero_point() != 0)

@@ -47,15 +47,19 @@ std::vector<Entry> all_entries() {
   return entries;
 }
 
+const char* remedy_for(tflite::OperatorKind kind) {
+  using Kind = tflite::OperatorKind;
+  if (kind == Kind::SPACE_TO_BATCH_ND || kind == Kind::BATCH_TO_SPACE_ND)
+    return "convert the model with a batch size of 1";
+  if (kind == Kind::WHILE || kind == Kind::VAR_HANDLE) return "give Kilonet the Keras or ONNX file";
+  return "replace it by what `kilonet ops` lists";
+}
+
 void read_operator(tflite::OperatorKind kind, OperatorReader reader) {
   static const std::vector<Entry> entries = all_entries();
   const auto entry =
       std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
-  if (entry == entries.end()) {
-    refuse(
-        "not supported; replace it by what `kilonet ops` lists, or try converting with a batch "
-        "size of 1");
-  }
+  if (entry == entries.end()) refuse("not supported; {}", remedy_for(kind));
   reader.write(entry->read(reader));
 }
 

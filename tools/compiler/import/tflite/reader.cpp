@@ -106,6 +106,11 @@ Value OperatorReader::bias(std::size_t index) const {
   return input(index);
 }
 
+Value OperatorReader::variable(std::size_t index) const {
+  if (has_input(index)) tensors_.make_variable(inputs_[index]);
+  return input(index);
+}
+
 void OperatorReader::write(const Values& results) const {
   if (results.size() != outputs_.size()) {
     refuse("it has {} outputs, not {}; the file is damaged", outputs_.size(), results.size());

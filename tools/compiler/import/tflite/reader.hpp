@@ -56,6 +56,7 @@ class OperatorReader {
   Value weights(std::size_t index, int axis) const;
   Value bias(std::size_t index) const;
 
+  Value variable(std::size_t index) const;
   void update(std::size_t variable_input, Value value) const {
     tensors_.update(inputs_.at(variable_input), value);
   }

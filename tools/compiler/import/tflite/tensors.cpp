@@ -141,6 +141,13 @@ void TfliteTensors::write(int index, Value value) {
   }
 }
 
+void TfliteTensors::make_variable(int index) {
+  const Value value = value_of(index);
+  if (!value->data) return;
+  states_.emplace(index, builder_.add_state(value));
+  values_.insert_or_assign(index, states_.at(index));
+}
+
 void TfliteTensors::update(int index, Value value) {
   if (states_.count(index) == 0)
     refuse("its state {} is no variable; convert the model again", literal(name_at(index)));

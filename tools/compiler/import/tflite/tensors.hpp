@@ -39,6 +39,9 @@ class TfliteTensors {
   /// Refuses a value that is not what the file says.
   void write(int index, Value value);
 
+  /// Lets a constant be the start of a variable, as the converter does with float16.
+  void make_variable(int index);
+
   /// Gives a variable its next value.
   void update(int index, Value value);
 
