@@ -15,19 +15,18 @@
 #undef abs
 #undef round
 
-#include "kilonet/layers/add.hpp"
 #include "kilonet/layers/batched.hpp"
+#include "kilonet/layers/broadcast.hpp"
 #include "kilonet/layers/conv1d.hpp"
 #include "kilonet/layers/conv2d.hpp"
+#include "kilonet/layers/convert.hpp"
 #include "kilonet/layers/copy.hpp"
 #include "kilonet/layers/dense.hpp"
 #include "kilonet/layers/depthwise_conv2d.hpp"
-#include "kilonet/layers/div.hpp"
 #include "kilonet/layers/gru.hpp"
 #include "kilonet/layers/lookup.hpp"
 #include "kilonet/layers/lstm.hpp"
 #include "kilonet/layers/map.hpp"
-#include "kilonet/layers/mul.hpp"
 #include "kilonet/layers/normalise.hpp"
 #include "kilonet/layers/pad.hpp"
 #include "kilonet/layers/pool2d.hpp"
@@ -37,6 +36,7 @@
 #include "kilonet/layers/softmax.hpp"
 #include "kilonet/layers/with_state.hpp"
 #include "kilonet/model/model.hpp"
+#include "kilonet/model/sequential.hpp"
 #include "kilonet/version.hpp"
 
 #pragma pop_macro("min")

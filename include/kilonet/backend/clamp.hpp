@@ -35,14 +35,19 @@ KILONET_KERNEL void clamp_run(Byte* values, int count, Bounds<Raw> bounds) noexc
     if (bits_of(bounds.low) == 0 && bounds.high >= Bounds<float>{}.high) {
       return rectify_floats(values, count);
     }
-  } else if constexpr (std::is_same_v<Raw, std::int8_t> && KILONET_DETAIL_CORTEX_M4 != 0) {
-    const Word low = static_cast<Byte>(bounds.low) * 0x0101'0101U;
-    const Word high = static_cast<Byte>(bounds.high) * 0x0101'0101U;
-    for (; count >= 4; count -= 4, values += 4) {
-      Word quad = 0;
-      __builtin_memcpy(&quad, values, sizeof quad);
-      quad = tiles::clamp_bytes(quad, low, high);
-      __builtin_memcpy(values, &quad, sizeof quad);
+  } else if constexpr (std::is_signed_v<Raw> && sizeof(Raw) <= 2 && KILONET_DETAIL_CORTEX_M4 != 0) {
+    constexpr int kLanes = 8 / kSizeOf<Raw>;
+    const Word low = in_each_lane(bounds.low);
+    const Word high = in_each_lane(bounds.high);
+    for (; count >= kLanes; count -= kLanes, values += 8) {
+      Word first = 0;
+      Word second = 0;
+      __builtin_memcpy(&first, values, 4);
+      __builtin_memcpy(&second, values + 4, 4);
+      first = tiles::clamp_lanes<Raw>(first, low, high);
+      second = tiles::clamp_lanes<Raw>(second, low, high);
+      __builtin_memcpy(values, &first, 4);
+      __builtin_memcpy(values + 4, &second, 4);
     }
   }
   for (int i = 0; i < count; ++i) store(values, i, clamp(load<Raw>(values, i), bounds));

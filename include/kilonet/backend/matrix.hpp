@@ -9,9 +9,11 @@ namespace kilonet::detail {
 
 inline constexpr int kPanelPixels = 4;
 
-constexpr int panel_bytes(Panel panel, int depth) noexcept {
-  if (panel == Panel::kExpanded) return 2 * kPanelPixels * 4 * divide_up(depth, 4);
-  return panel == Panel::kAddresses ? kPanelPixels * kAddressBytes : 0;
+/// For pixels of `bytes`. A quad of their inputs takes eight words, if it is copied.
+constexpr int panel_bytes(Panel panel, int bytes) noexcept {
+  if (panel == Panel::kNone) return 0;
+  if (panel == Panel::kAddresses) return kPanelPixels * kAddressBytes;
+  return 32 * divide_up(bytes, panel == Panel::kHalves ? 8 : 4);
 }
 
 /// `row` and `panel` compute `channels`, which start at a block, into whole pixels at `out`.
@@ -66,8 +68,8 @@ struct Matrix<layout::Interleaved<Block>, Channels, Depth> {
 };
 
 template <typename In, typename Weight, typename Out, int Channels, int Depth>
-struct Matrix<layout::Plain<In, Weight, Out>, Channels, Depth> {
-  using Layout = layout::Plain<In, Weight, Out>;
+struct Matrix<PlainLayout<In, Weight, Out>, Channels, Depth> {
+  using Layout = PlainLayout<In, Weight, Out>;
 
   static void row(const Word* weights, const Byte* inputs, Byte* out, Range channels) noexcept {
     using Sum = typename Layout::Sum;

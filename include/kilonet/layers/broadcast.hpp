@@ -2,20 +2,24 @@
 #pragma once
 
 #include "kilonet/backend/clamp.hpp"
+#include "kilonet/layers/affine_pair.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
-namespace kilonet::detail {
+namespace kilonet {
+namespace detail {
 
 /// The output may replace an operand of its own size, but must keep clear of one that repeats.
 constexpr int broadcast_lead(int operand_bytes, int out_bytes) noexcept {
   return operand_bytes == out_bytes ? 0 : out_bytes;
 }
 
-/// `Operation::apply<Count, AStep, BStep>` computes one run along the last axis, and saturates.
-template <typename Operation, typename A, typename B, typename OutputT>
+template <PairFunction Function, typename A, typename B, typename OutputT>
 class Broadcast {
   static_assert(A::kRank == OutputT::kRank && B::kRank == OutputT::kRank && OutputT::kRank > 0,
                 "kilonet: give both operands the output's rank, with 1 on the axes that repeat");
+
+  using Operation =
+      Pair<Function, typename A::Format, typename B::Format, typename OutputT::Format>;
 
  public:
   using Input = A;
@@ -63,4 +67,43 @@ class Broadcast {
   }
 };
 
-}  // namespace kilonet::detail
+}  // namespace detail
+
+/// In an affine format, `a` is the operand of the larger scale. So it is for Sub and SubFrom.
+template <typename A, typename B, typename Output>
+using Add = detail::Broadcast<detail::PairFunction::kAdd, A, B, Output>;
+
+/// a - b
+template <typename A, typename B, typename Output>
+using Sub = detail::Broadcast<detail::PairFunction::kSub, A, B, Output>;
+
+/// b - a
+template <typename A, typename B, typename Output>
+using SubFrom = detail::Broadcast<detail::PairFunction::kSubFrom, A, B, Output>;
+
+template <typename A, typename B, typename Output>
+using Mul = detail::Broadcast<detail::PairFunction::kMul, A, B, Output>;
+
+/// a / b. An integer quotient by 0 saturates, and 0 / 0 is 0.
+template <typename A, typename B, typename Output>
+using Div = detail::Broadcast<detail::PairFunction::kDiv, A, B, Output>;
+
+template <typename A, typename B, typename Output>
+using Maximum = detail::Broadcast<detail::PairFunction::kMaximum, A, B, Output>;
+
+template <typename A, typename B, typename Output>
+using Minimum = detail::Broadcast<detail::PairFunction::kMinimum, A, B, Output>;
+
+/// a from 0 up, and a * b below.
+template <typename A, typename B, typename Output>
+using Prelu = detail::Broadcast<detail::PairFunction::kPrelu, A, B, Output>;
+
+/// 1 where a > b, else 0.
+template <typename A, typename B, typename Output>
+using Greater = detail::Broadcast<detail::PairFunction::kGreater, A, B, Output>;
+
+/// a where b is not 0, else 0.
+template <typename A, typename B, typename Output>
+using Mask = detail::Broadcast<detail::PairFunction::kMask, A, B, Output>;
+
+}  // namespace kilonet

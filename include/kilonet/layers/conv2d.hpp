@@ -32,7 +32,8 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
 
   static constexpr int kDepth = Window::kTaps * In::kChannels;
   static constexpr bool kHasPanel = Layout::kPanel != detail::Panel::kNone;
-  static constexpr int kPanelBytes = detail::panel_bytes(Layout::kPanel, kDepth);
+  static constexpr int kPanelBytes =
+      detail::panel_bytes(Layout::kPanel, Window::kTaps* In::kPixelBytes);
 
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kDepth>;

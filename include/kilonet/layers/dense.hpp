@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kilonet/backend/matrix.hpp"
+#include "kilonet/backend/wide_matrix.hpp"
 #include "kilonet/layers/weighted.hpp"
 #include "kilonet/tensor/tensor.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kilonet/backend/tiles.hpp"
+#include "kilonet/backend/tap_sums.hpp"
 #include "kilonet/layers/spatial.hpp"
 #include "kilonet/layers/weighted.hpp"
 
@@ -37,11 +37,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kTaps = Window::kTaps;
   static constexpr int kMultiplier = Out::kChannels / In::kChannels;
   static constexpr int kChannelWords = Layout::block_words(kTaps);
-  static constexpr bool kInterleaved =
-      std::is_same_v<Layout, layout::Interleaved<Layout::kBlockChannels>>;
-  static constexpr int kBlockInputs = kInterleaved ? Layout::kBlockChannels / kMultiplier : 4;
-  static_assert(!kInterleaved || Layout::kBlockChannels % kMultiplier == 0,
-                "kilonet::DepthwiseConv2D: make an Interleaved block a multiple of the multiplier");
+  using Sums = detail::TapSums<Layout, Input, Output, kTaps>;
+  static constexpr int kBlockInputs = Sums::kInputs;
 
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kTaps>;
@@ -66,10 +63,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr detail::Slide kRows = Window::kRows;
   static constexpr detail::Slide kColumns = Window::kColumns;
 
-  /// The tuned tiles address four channels' weights, and three input rows, by constant offsets.
-  static constexpr bool kTuned =
-      !Weighted::kPlain && !kInterleaved && 16 * kChannelWords * kMultiplier < 4096;
-  static constexpr bool kSlides = kTuned && In::kHeight > 1 &&
+  /// The tile addresses three input rows by constant offsets.
+  static constexpr bool kSlides = Sums::kTuned && In::kHeight > 1 &&
                                   Out::kRowBytes < (1 << 17) && In::kRowBytes < (1 << 17) &&
                                   detail::can_slide(kRows, In::kHeight, Out::kHeight) &&
                                   detail::can_slide(kColumns, In::kWidth, Out::kWidth);
@@ -91,7 +86,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
       for (int y = region.rows.begin; y < region.rows.end; ++y) {
         for (int x = 0; x < Out::kWidth; ++x, next += Out::kPixelBytes) {
           list_taps(rows, y, x, padding, workspace);
-          weigh_pixel(constants.weights, workspace, next, inputs);
+          Sums::weigh(constants.weights, workspace, next, inputs);
         }
       }
     }
@@ -137,41 +132,6 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
         const int entry = Layout::position(kTaps, line * kColumns.size + tap);
         detail::store(table + entry * detail::kAddressBytes, 0,
                       inside ? pixels + column * In::kPixelBytes : padding);
-      }
-    }
-  }
-
-  KILONET_INLINE static void weigh_pixel(const Word* weights, const Byte* table, Byte* out,
-                                         Range inputs) noexcept {
-    if constexpr (kInterleaved) {
-      return detail::float_tiles::weigh_float_taps<kBlockChannels, kTaps,
-                                                   Out::kChannels % kBlockChannels, kMultiplier>(
-          table, weights + inputs.begin * kMultiplier * (1 + kTaps),
-          out + 4 * inputs.begin * kMultiplier, inputs.begin, inputs.end);
-    }
-    const int whole_end = inputs.begin + inputs.size() / 4 * 4;
-    if (In::kChannels >= 4 && whole_end > inputs.begin) {
-      weigh_lanes<4>(weights, table, out, {inputs.begin, whole_end});
-    }
-    if (In::kChannels % 4 != 0 && whole_end < inputs.end) {
-      weigh_lanes<1>(weights, table, out, {whole_end, inputs.end});
-    }
-  }
-
-  template <int Lanes>
-  KILONET_INLINE static void weigh_lanes(const Word* weights, const Byte* table, Byte* out,
-                                         Range inputs) noexcept {
-    using Raw = typename Input::Raw;
-    for (int copy = 0; copy < kMultiplier; ++copy) {
-      const int first = inputs.begin * kMultiplier + copy;
-      const Word* const first_weights = weights + first * kChannelWords;
-      Byte* const first_out = out + first * detail::kSizeOf<typename Output::Raw>;
-      if constexpr (kTuned) {
-        detail::tiles::weigh_taps<Raw, Layout, kTaps, Lanes, kMultiplier>(
-            table, first_weights, first_out, inputs.begin, inputs.end);
-      } else {
-        detail::portable::weigh_taps<Raw, Layout, kTaps, 1, kMultiplier>(
-            table, first_weights, first_out, inputs.begin, inputs.end);
       }
     }
   }

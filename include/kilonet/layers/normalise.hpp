@@ -1,42 +1,99 @@
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
+#include "kilonet/numeric/rounding.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
+namespace detail {
 
-/// (x - mean) / sqrt(variance + epsilon) along the last axis: layer normalisation before its gains.
-template <typename InputT, typename OutputT>
-struct Normalise {
-  static_assert(std::is_same_v<typename InputT::Format, Float32> && std::is_same_v<InputT, OutputT>,
-                "kilonet::Normalise: use Float32 and one shape for both tensors");
+/// `normalise` computes one run of `Count`.
+template <typename In, typename Out, int Count>
+struct NormalisedRun {
+  static_assert(kNever<In, Out>,
+                "kilonet::Normalise: unsupported formats; use Float32, or Q in 16 bits");
+};
 
-  using Input = InputT;
-  using Output = OutputT;
-
+template <int Count>
+struct NormalisedRun<Float32, Float32, Count> {
   struct Constants {
     float epsilon;
   };
 
+  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+    float sum = 0;
+    for (int i = 0; i < Count; ++i) sum += load<float>(in, i);
+    const float mean = sum / Count;
+    float squares = 0;
+    for (int i = 0; i < Count; ++i)
+      squares += (load<float>(in, i) - mean) * (load<float>(in, i) - mean);
+    const float gain = 1 / __builtin_sqrtf(squares / Count + constants.epsilon);
+    for (int i = 0; i < Count; ++i) store(out, i, (load<float>(in, i) - mean) * gain);
+  }
+};
+
+/// Rounded down, for a value from 2^60 to 2^62. It finds one bit at a time.
+constexpr std::int64_t square_root(std::int64_t value) noexcept {
+  std::int64_t root = 0;
+  for (std::int64_t bit = 1 << 30; bit != 0; bit /= 2) {
+    if ((root + bit) * (root + bit) <= value) root += bit;
+  }
+  return root;
+}
+
+/// For up to 2^15 values. With n of them, it is (n x - sum) / sqrt(n squares - sum^2 + n^2
+/// epsilon).
+template <int InBits, int OutBits, int Count>
+struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
+  struct Constants {
+    /// n^2 epsilon in squared steps of the input, from 1 to 2^60, as its low and its high word.
+    Word epsilon[2];
+  };
+
+  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+    std::int64_t sum = 0;
+    std::int64_t squares = 0;
+    for (int i = 0; i < Count; ++i) {
+      sum += load<std::int16_t>(in, i);
+      squares += load<std::int16_t>(in, i) * load<std::int16_t>(in, i);
+    }
+    const auto epsilon =
+        static_cast<std::int64_t>(std::uint64_t{constants.epsilon[1]} << 32 | constants.epsilon[0]);
+    const std::int64_t spread = Count * squares - sum * sum + epsilon;
+    const int headroom = (__builtin_clzll(static_cast<std::uint64_t>(spread)) - 2) / 2;
+    const std::int64_t gain = (std::int64_t{1} << 60) / square_root(spread << 2 * headroom);
+    const int shift = clamp<int>(60 - headroom - OutBits, {1, 63});
+    for (int i = 0; i < Count; ++i) {
+      const std::int64_t product = (std::int64_t{Count} * load<std::int16_t>(in, i) - sum) * gain;
+      store(out, i, saturate<std::int16_t>(((product >> (shift - 1)) + 1) >> 1));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// (x - mean) / sqrt(variance + epsilon) along the last axis: layer normalisation before its gains.
+template <typename InputT, typename OutputT>
+class Normalise {
+  static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
+                "kilonet::Normalise: give both tensors one shape");
+  static constexpr int kCount = InputT::dim(InputT::kRank - 1);
+  using Run = detail::NormalisedRun<typename InputT::Format, typename OutputT::Format, kCount>;
+
+ public:
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = typename Run::Constants;
+
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
-    using detail::load;
-    constexpr int kCount = Input::dim(Input::kRank - 1);
-    for (int first = 0; first < Input::kSize; first += kCount) {
-      float sum = 0;
-      for (int i = first; i < first + kCount; ++i) sum += load<float>(in, i);
-      const float mean = sum / kCount;
-      float squares = 0;
-      for (int i = first; i < first + kCount; ++i) {
-        squares += (load<float>(in, i) - mean) * (load<float>(in, i) - mean);
-      }
-      const float gain = 1 / __builtin_sqrtf(squares / kCount + constants.epsilon);
-      for (int i = first; i < first + kCount; ++i) {
-        detail::store(out, i, (load<float>(in, i) - mean) * gain);
-      }
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    for (int first = 0; first < Input::kBytes;
+         first += kCount * detail::kSizeOf<typename Input::Raw>) {
+      Run::normalise(constants, in + first, out + first);
     }
   }
 };

@@ -1,7 +1,7 @@
 // Unfolds a picture into patches: the inputs of one output pixel, in the order of its weights.
 #pragma once
 
-#include "kilonet/backend/matrix.hpp"
+#include "kilonet/backend/wide_matrix.hpp"
 #include "kilonet/layers/spatial.hpp"
 
 namespace kilonet::detail {
@@ -16,7 +16,7 @@ constexpr bool is_padded(Slide slide, int length, int outputs) noexcept {
   return slide.padding > 0 || slide.origin(outputs - 1) + slide.span() > length;
 }
 
-/// Room to gather patches. An expanded panel reads whole quads, so other sizes are gathered too.
+/// Room to gather patches. A panel is copied in whole words, so other sizes are gathered too.
 /// A panel of addresses needs its four patches at once.
 constexpr int gather_bytes(int patch_bytes, bool whole, Panel panel) noexcept {
   if (whole && (panel == Panel::kNone || patch_bytes % 4 == 0)) return 0;
@@ -70,8 +70,8 @@ class Patches {
 
   /// Writes the next four patches into a panel.
   KILONET_INLINE void fill_panel(Byte* panel) noexcept {
-    constexpr bool kExpanded = Layout::kPanel == Panel::kExpanded;
-    if constexpr (kExpanded && kRunBytes % 4 == 0 && 3 * kPixelStep < 4000 &&
+    constexpr bool kCopied = Layout::kPanel != Panel::kAddresses;
+    if constexpr (kCopied && kRunBytes % 4 == 0 && 3 * kPixelStep < 4000 &&
                   Out::kWidth >= kPanelPixels) {
       const int top = kRows.origin(y_);
       const int left = kColumns.origin(x_);
@@ -84,7 +84,7 @@ class Patches {
     }
     for (int pixel = 0; pixel < kPanelPixels; ++pixel) {
       Matrix<Layout, Out::kChannels, Window::kTaps * In::kChannels>::set_pixel(
-          next(kExpanded ? 0 : pixel), pixel, panel);
+          next(kCopied ? 0 : pixel), pixel, panel);
     }
   }
 
@@ -111,10 +111,15 @@ class Patches {
   KILONET_INLINE void expand_runs(int top, int left, Byte* panel) const noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const Byte* const first = rows_[top + line * kRows.dilation] + left * In::kPixelBytes;
-      for (int run = 0; run < kRunsPerLine;
-           ++run, panel += panel_bytes(Panel::kExpanded, kRunBytes)) {
-        tiles::expand<Layout::kPaired, kRunBytes / 4, kPanelPixels, kPixelStep>(
-            first + run * kRunStep, panel);
+      for (int run = 0; run < kRunsPerLine; ++run) {
+        if constexpr (Layout::kPanel == Panel::kHalves) {
+          tiles::spread<kRunBytes / 4, kPanelPixels, kPixelStep>(first + run * kRunStep, panel);
+          panel += kPanelPixels * kRunBytes;
+        } else {
+          tiles::expand<Layout::kPaired, kRunBytes / 4, kPanelPixels, kPixelStep>(
+              first + run * kRunStep, panel);
+          panel += 2 * kPanelPixels * kRunBytes;
+        }
       }
     }
   }
@@ -162,8 +167,8 @@ class Patches {
   /// A run that is whole words starts at a whole word of the gathered patch.
   template <int Bytes>
   KILONET_INLINE static void fill_run(Byte* to, Raw padding) noexcept {
-    if constexpr (sizeof(Raw) == 1 && Bytes % 4 == 0) {
-      fill<Word>(to, Bytes / 4, static_cast<Byte>(padding) * 0x0101'0101U);
+    if constexpr (sizeof(Raw) <= 2 && Bytes % 4 == 0) {
+      fill(to, Bytes / 4, in_each_lane(padding));
     } else {
       fill(to, Bytes / kSizeOf<Raw>, padding);
     }

@@ -15,10 +15,12 @@ constexpr int pool_workspace_bytes(bool average, int channels) noexcept {
   return average ? 4 * channels : 0;
 }
 
-/// sum / count. Integers round to the nearest, ties away from zero.
-template <typename Sum>
+/// sum / count. Integers round to the nearest: affine ties away from zero, and those of Q up.
+template <typename Format, typename Sum>
 KILONET_INLINE constexpr Sum average(Sum sum, int count) noexcept {
-  if constexpr (std::is_integral_v<Sum>) {
+  if constexpr (kIsQ<Format>) {
+    return (sum > 0 ? sum + count / 2 : sum - (count - 1) / 2) / count;
+  } else if constexpr (std::is_integral_v<Sum>) {
     return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
   } else {
     return sum / static_cast<Sum>(count);
@@ -121,7 +123,9 @@ class Pool2D : public Spatial<Input, Output, Window> {
                                             Range channels) noexcept {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       using Wide = typename Sums<Raw>::State;
-      store(out, channel, static_cast<Raw>(average<Wide>(load<State>(sums, channel), count)));
+      store(out, channel,
+            static_cast<Raw>(
+                average<typename Input::Format, Wide>(load<State>(sums, channel), count)));
     }
   }
 };

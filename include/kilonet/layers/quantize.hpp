@@ -16,7 +16,7 @@ constexpr int conversion_lead(int in_bytes, int out_bytes) noexcept {
 
 }  // namespace detail
 
-/// Float to affine: to the nearest, ties away from zero. It saturates, and reads NaN as 0.
+/// Float to an integer format, by that format's rounding. It saturates, and reads NaN as 0.
 template <typename InputT, typename OutputT>
 struct Quantize {
   static_assert(std::is_same_v<typename InputT::Format, Float32> &&
@@ -33,12 +33,12 @@ struct Quantize {
   KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
     for (int i = 0; i < Input::kSize; ++i) {
       const auto value = detail::load<float>(in, i);
-      detail::store(out, i, detail::quantise<typename Output::Raw>(value, constants));
+      detail::store(out, i, detail::quantise<typename Output::Format>(value, constants));
     }
   }
 };
 
-/// Affine to float.
+/// An integer format to float.
 template <typename InputT, typename OutputT>
 struct Dequantize {
   static_assert(std::is_same_v<typename OutputT::Format, Float32> &&

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include "kilonet/backend/matrix.hpp"
-#include "kilonet/numeric/functions.hpp"
+#include "kilonet/backend/wide_matrix.hpp"
+#include "kilonet/layers/cell_math.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
@@ -23,36 +23,25 @@ struct Recurrence {
   using Recall = RecallT;
 };
 
-/// What a float cell holds beside its weights.
-struct CellParameters {
-  function::Parameters activation;
-  function::Parameters gate;
-  function::Parameters recall;
-  Bounds<float> memory;  ///< Of an LSTM's cell state.
-};
-
 namespace detail {
 
 /// The layout that gives 32-bit sums for any weights.
-template <typename Format>
-using SumsFor = std::conditional_t<std::is_same_v<Format, Float32>, layout::Interleaved<8>,
-                                   layout::SplitSums<4>>;
+template <typename Input, typename Weight>
+using SumsFor =
+    std::conditional_t<std::is_same_v<Weight, Float32>, layout::Interleaved<8>,
+                       std::conditional_t<sizeof(typename Input::Raw) == 1, layout::SplitSums<4>,
+                                          layout::Wide<Weight, Int32, 4>>>;
 
 /// The panel, the sums of the inputs of one step or four, and the sums of the hidden state.
-constexpr int recurrent_workspace_bytes(Panel panel, int features, int sums) noexcept {
-  return panel_bytes(panel, features) + 4 * sums * ((panel == Panel::kNone ? 1 : kPanelPixels) + 1);
+constexpr int recurrent_workspace_bytes(Panel panel, int step_bytes, int sums) noexcept {
+  return panel_bytes(panel, step_bytes) +
+         4 * sums * ((panel == Panel::kNone ? 1 : kPanelPixels) + 1);
 }
 
 /// A forward step has read its input before it writes.
 constexpr int recurrent_lead(Direction direction, int in_bytes, int out_bytes) noexcept {
   return direction == Direction::kForward ? greater(out_bytes - in_bytes, 0) : out_bytes;
 }
-
-/// The state of one sequence. Only an LSTM has a memory.
-struct CellState {
-  Byte* hidden;
-  Byte* memory;
-};
 
 /// The input is [time, features], or [batch, time, features]. An output of the same rank is the
 /// whole sequence; one without the time axis is the last step.
@@ -74,9 +63,9 @@ class Recurrent {
   static_assert(OutputT::kSize == kBatch * (kSequence ? kSteps : 1) * Cell::kUnits,
                 "kilonet: give a recurrent layer's output the input's batch and time, or no time");
 
-  /// An expanded panel reads whole quads.
+  /// A panel is copied in whole words.
   static constexpr bool kByPanels = Layout::kPanel != Panel::kNone && kStepBytes % 4 == 0;
-  static constexpr int kPanelBytes = panel_bytes(Layout::kPanel, kFeatures);
+  static constexpr int kPanelBytes = panel_bytes(Layout::kPanel, kStepBytes);
   using Projection = Matrix<Layout, Cell::kSums, kFeatures>;
 
  public:
@@ -95,7 +84,7 @@ class Recurrent {
   };
 
   static constexpr int kStepWorkspaceBytes =
-      recurrent_workspace_bytes(Layout::kPanel, kFeatures, Cell::kSums);
+      recurrent_workspace_bytes(Layout::kPanel, kStepBytes, Cell::kSums);
   static constexpr int kWorkspaceBytes = kStepWorkspaceBytes + kMemoryBytes + kHiddenBytes;
   static constexpr int kLead = recurrent_lead(Way, Input::kBytes, Output::kBytes);
 
@@ -159,33 +148,11 @@ class Recurrent {
   }
 };
 
-/// What the float cells share.
-template <int Units, int Gates, bool HasMemory>
-struct FloatCell {
-  using Parameters = CellParameters;
-  using MemoryFormat = Float32;
-  static constexpr int kUnits = Units;
-  static constexpr int kSums = Gates * Units;
-  static constexpr int kMemoryValueBytes = HasMemory ? 4 : 0;
-
-  KILONET_INLINE static void start(const Parameters& /*parameters*/, CellState state) noexcept {
-    fill<Word>(state.hidden, Units, 0);
-    if (HasMemory) fill<Word>(state.memory, Units, 0);
-  }
-
-  /// The sum of the input's and the hidden state's sums.
-  KILONET_INLINE static float total(const Byte* a, const Byte* b, int gate, int unit) noexcept {
-    return load<float>(a, gate * Units + unit) + load<float>(b, gate * Units + unit);
-  }
-};
-
 template <typename Output>
 inline constexpr int kUnitsOf = Output::dim(Output::kRank - 1);
 
 template <typename Input, typename Weight, typename Output>
 using FormatsOf = List<typename Input::Format, Weight, typename Output::Format>;
-
-using AllFloat32 = List<Float32, Float32, Float32>;
 
 }  // namespace detail
 }  // namespace kilonet

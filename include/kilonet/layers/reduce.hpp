@@ -16,15 +16,15 @@ constexpr int reduce_workspace_bytes(int outputs) noexcept { return 4 * outputs;
 /// Takes the sum of the raw inputs to their mean.
 template <typename In, typename Out>
 struct MeanStage {
-  static_assert(kNever<In, Out>, "kilonet::Mean: unsupported formats; use Int8 or Float32");
-};
+  static_assert(std::is_integral_v<typename In::Raw> && std::is_integral_v<typename Out::Raw>,
+                "kilonet::Mean: unsupported formats; make both integers, or both Float32");
 
-template <>
-struct MeanStage<Int8, Int8> {
   std::int32_t bias;  ///< -zero point * count
   Rescale rescale;    ///< Its multiplier divides by the count too.
 
-  constexpr std::int8_t operator()(std::int32_t sum) const noexcept { return rescale(sum + bias); }
+  constexpr auto operator()(std::int32_t sum) const noexcept {
+    return rescale.to<typename Out::Raw>(sum + bias);
+  }
 };
 
 template <>

@@ -5,19 +5,23 @@
 
 #include "kilonet/numeric/exponential.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
+#include "kilonet/numeric/interpolation.hpp"
+#include "kilonet/numeric/rescale.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
 namespace detail {
 
 /// `normalise` computes one row of `Classes`.
-template <typename Format, int Classes>
+template <typename In, typename Out, int Classes>
 struct SoftmaxRow {
-  static_assert(kNever<Format>, "kilonet::Softmax: unsupported format; use Int8 or Float32");
+  static_assert(kNever<In, Out>,
+                "kilonet::Softmax: unsupported formats; use Int8, Int16 or Float32 for both, or go "
+                "from Q in 16 bits to Q<int16_t, 15>");
 };
 
 template <int Classes>
-struct SoftmaxRow<Float32, Classes> {
+struct SoftmaxRow<Float32, Float32, Classes> {
   using Constants = NoConstants;
 
   KILONET_INLINE static void normalise(Constants /*none*/, const Byte* in, Byte* out) noexcept {
@@ -35,7 +39,7 @@ struct SoftmaxRow<Float32, Classes> {
 };
 
 template <int Classes>
-struct SoftmaxRow<Int8, Classes> {
+struct SoftmaxRow<Int8, Int8, Classes> {
   struct Constants {
     /// In Q0.31, by the number of steps below the greatest input.
     std::int32_t exponentials[256];
@@ -68,15 +72,66 @@ struct SoftmaxRow<Int8, Classes> {
   }
 };
 
+/// `to_table` takes steps of the input to those of the table of exponentials, 65535 for 10.
+/// Beyond the table, TFLite Micro repeats its last entry; with `Vanishes` the result is 0.
+template <bool Vanishes>
+KILONET_KERNEL void softmax_in_16_bits(Multiplier to_table, const Byte* in, Byte* out,
+                                       int classes) noexcept {
+  using User = std::bool_constant<Vanishes>;
+  std::int32_t most = INT16_MIN;
+  for (int i = 0; i < classes; ++i) most = greater<std::int32_t>(most, load<std::int16_t>(in, i));
+  std::uint32_t sum = 0;
+  for (int i = 0; i < classes; ++i) {
+    const std::int32_t position = to_table(load<std::int16_t>(in, i) - most) + INT16_MAX;
+    const std::int32_t share =
+        Vanishes && position < INT16_MIN
+            ? 0
+            : interpolate(kKnotsOf<Decay, User>.values, saturate<std::int16_t>(position));
+    store(out, i, static_cast<std::int16_t>(share));
+    sum += static_cast<std::uint32_t>(share);
+  }
+  // sum = (1 + fraction) * 2^shift, and the table takes the fraction from -2^15 to 2^15.
+  const int shift = 31 - __builtin_clz(sum);
+  const auto fraction =
+      static_cast<std::int32_t>(((sum << (30 - shift)) + (1U << 13)) >> 14) - 3 * (1 << 15);
+  const std::int32_t reciprocal =
+      interpolate(kKnotsOf<Reciprocal, User>.values, saturate<std::int16_t>(fraction));
+  for (int i = 0; i < classes; ++i) {
+    store(out, i,
+          saturate<std::int16_t>((load<std::int16_t>(out, i) * reciprocal + (1 << (shift - 1))) >>
+                                 shift));
+  }
+}
+
+template <int Classes>
+struct SoftmaxRow<Int16, Int16, Classes> {
+  using Constants = Multiplier;
+
+  KILONET_INLINE static void normalise(Constants to_table, const Byte* in, Byte* out) noexcept {
+    softmax_in_16_bits<false>(to_table, in, out, Classes);
+  }
+};
+
+template <int Bits, int Classes>
+struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
+  using Constants = NoConstants;
+
+  KILONET_INLINE static void normalise(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+    softmax_in_16_bits<true>({13107 << 17, clamp<int>(13 - Bits, {-31, 31})}, in, out,
+                             Classes);  // 6553.5 / 2^Bits
+  }
+};
+
 }  // namespace detail
 
-/// exp(x) / sum of exp(x) along the last axis. An Int8 output has scale 1/256 and zero point -128.
+/// exp(x) / sum of exp(x) along the last axis. An Int8 output has scale 1/256 and zero point -128,
+/// and an Int16 one scale 2^-15. In 16 bits the axis has at most 65,536 values.
 template <typename InputT, typename OutputT>
 class Softmax {
-  static_assert(std::is_same_v<InputT, OutputT>,
-                "kilonet::Softmax: give both tensors one format and one shape");
+  static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
+                "kilonet::Softmax: give both tensors one shape");
   static constexpr int kClasses = InputT::dim(InputT::kRank - 1);
-  using Row = detail::SoftmaxRow<typename InputT::Format, kClasses>;
+  using Row = detail::SoftmaxRow<typename InputT::Format, typename OutputT::Format, kClasses>;
 
  public:
   using Input = InputT;

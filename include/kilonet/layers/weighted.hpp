@@ -27,8 +27,6 @@ struct Weighted {
       std::is_same_v<typename Layout::Source, typename PlainFor<Input, Weight, Output>::Source>,
       "kilonet: this weight layout is for other formats; leave it out to get Plain");
 
-  static constexpr bool kPlain = std::is_same_v<Layout, PlainFor<Input, Weight, Output>>;
-
   template <int Channels, int Depth>
   using Constants = WeightedConstants<typename Input::Raw, typename Output::Raw,
                                       Layout::words({Channels, Depth})>;

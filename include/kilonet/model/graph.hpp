@@ -27,18 +27,4 @@ struct GraphDefaults {
   static constexpr std::uint64_t kStateHash = 0;
 };
 
-namespace detail {
-
-template <std::size_t Index, typename Ports>
-struct PortAt {
-  static_assert(kNever<Ports>, "kilonet::Model: no such input or output; count from 0");
-};
-template <std::size_t Index, typename First, typename... Rest>
-struct PortAt<Index, List<First, Rest...>> : PortAt<Index - 1, List<Rest...>> {};
-template <typename First, typename... Rest>
-struct PortAt<0, List<First, Rest...>> {
-  using Type = First;
-};
-
-}  // namespace detail
 }  // namespace kilonet

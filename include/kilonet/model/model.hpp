@@ -19,6 +19,22 @@ struct SavedState {
   Byte bytes[Bytes];
 };
 
+namespace detail {
+
+template <typename Port>
+KILONET_INLINE void write_input(const float* values, void* raw) noexcept {
+  for (int i = 0; i < Port::kSize; ++i) {
+    if constexpr (std::is_integral_v<typename Port::Raw>) {
+      store(raw, i, quantise<typename Port::Format>(values[i], {Port::kScale, Port::kZeroPoint}));
+    } else {
+      // As bits, since -ffast-math need not keep a NaN through a float.
+      store(raw, i, is_nan(values[i]) ? 0 : bits_of(values[i]));
+    }
+  }
+}
+
+}  // namespace detail
+
 /// A model and its memory. All zero bytes are a valid start, so a static one lives in .bss.
 /// One object serves one caller at a time; two objects run independently.
 template <typename Graph, typename... Policies>
@@ -35,9 +51,9 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
  public:
   /// Each has Raw, kName, kShape, kSize, kScale and kZeroPoint.
   template <std::size_t I = 0>
-  using Input = typename detail::PortAt<I, typename Graph::Inputs>::Type;
+  using Input = typename detail::ItemAt<I, typename Graph::Inputs>::Type;
   template <std::size_t I = 0>
-  using Output = typename detail::PortAt<I, typename Graph::Outputs>::Type;
+  using Output = typename detail::ItemAt<I, typename Graph::Outputs>::Type;
 
   static constexpr std::size_t kInputCount = Graph::Inputs::kSize;
   static constexpr std::size_t kOutputCount = Graph::Outputs::kSize;
@@ -64,16 +80,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
     if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
       return Status::kNoScratch;
     }
-    void* const raw = address<In>();
-    for (int i = 0; i < In::kSize; ++i) {
-      if constexpr (std::is_integral_v<typename In::Raw>) {
-        detail::store(raw, i,
-                      detail::quantise<typename In::Raw>(values[i], {In::kScale, In::kZeroPoint}));
-      } else {
-        // As bits, since -ffast-math need not keep a NaN through a float.
-        detail::store(raw, i, detail::is_nan(values[i]) ? 0 : detail::bits_of(values[i]));
-      }
-    }
+    detail::write_input<In>(values, address<In>());
     return Status::kOk;
   }
 
@@ -135,8 +142,8 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   /// The inputs, then the outputs.
   template <std::size_t I>
   using PortOf =
-      typename std::conditional_t<(I < kInputCount), detail::PortAt<I, typename Graph::Inputs>,
-                                  detail::PortAt<I - kInputCount, typename Graph::Outputs>>::Type;
+      typename std::conditional_t<(I < kInputCount), detail::ItemAt<I, typename Graph::Inputs>,
+                                  detail::ItemAt<I - kInputCount, typename Graph::Outputs>>::Type;
 
   KILONET_INLINE detail::Memory memory() const noexcept {
     return {detail::Scratch<kScratchBytes, Policies...>::bytes(),

@@ -9,6 +9,19 @@
 namespace kilonet {
 namespace detail {
 
+template <std::size_t Index, typename Items>
+struct ItemAt {
+  static_assert(kNever<Items>, "kilonet::Model: no such input or output; count from 0");
+};
+
+template <std::size_t Index, typename First, typename... Rest>
+struct ItemAt<Index, List<First, Rest...>> : ItemAt<Index - 1, List<Rest...>> {};
+
+template <typename First, typename... Rest>
+struct ItemAt<0, List<First, Rest...>> {
+  using Type = First;
+};
+
 struct Extent {
   Area area;
   int offset;
@@ -72,6 +85,10 @@ class Step {
       Layer::run(constants.*Member, Places::address(constants, memory)...);
     }
   }
+
+  /// Of the first output.
+  using Output = typename detail::ItemAt<0, typename Signature::Outputs>::Type;
+  using OutputPlace = typename detail::ItemAt<kInputs, List<Places...>>::Type;
 
   /// Whether no write can reach a byte that is still to be read, or leave its area.
   static constexpr bool fits(detail::ByArea<int> sizes) noexcept {

@@ -1,4 +1,4 @@
-// The arithmetic of a weighted sum, for each combination of input, weight and output format.
+// The arithmetic of a weighted sum, for each storage of input, weights and output.
 #pragma once
 
 #include <cstdint>
@@ -7,15 +7,44 @@
 #include "kilonet/numeric/formats.hpp"
 #include "kilonet/numeric/rescale.hpp"
 
-namespace kilonet::detail {
+namespace kilonet {
+
+/// saturate(sum * mantissa / 2^shift + zero point) to the nearest, ties toward +infinity. The sum
+/// is within 48 bits and the mantissa under 2^15. A 32-bit result, the sum of a gate, stays within
+/// 2^29.
+template <typename Raw>
+struct WideRescale {
+  std::int32_t mantissa;
+  std::int32_t shift;
+  std::int32_t zero_point;
+
+  /// sum / 2^bits
+  static constexpr WideRescale by_shift(int bits) noexcept {
+    return {1 << detail::clamp<int>(-bits, {0, 14}), detail::clamp<int>(bits, {0, 62}), 0};
+  }
+
+  static constexpr Raw saturate(std::int64_t value) noexcept {
+    if constexpr (sizeof(Raw) == 4) return detail::clamp<Raw>(value, {-(1 << 29), 1 << 29});
+    return detail::saturate<Raw>(value);
+  }
+
+  constexpr Raw operator()(std::int64_t sum) const noexcept {
+    return saturate(((sum * mantissa + ((std::int64_t{1} << shift) >> 1)) >> shift) + zero_point);
+  }
+};
+
+namespace detail {
 
 /// `Sum` accumulates products of raw values. `Stage` takes a finished sum to a raw output, and
 /// holds whatever one output channel needs for that.
 template <typename In, typename Weight, typename Out>
 struct Arithmetic {
-  static_assert(kNever<In, Weight, Out>,
+  static_assert(std::is_integral_v<typename In::Raw> && std::is_integral_v<typename Weight::Raw> &&
+                    std::is_integral_v<typename Out::Raw>,
                 "kilonet: these formats do not mix; make the input, the weights and the output "
-                "all Int8, all Q or all Float32");
+                "all integers or all Float32");
+  using Sum = std::int64_t;
+  using Stage = WideRescale<typename Out::Raw>;
 };
 
 template <>
@@ -32,19 +61,5 @@ struct Arithmetic<Float32, Float32, Float32> {
   };
 };
 
-template <typename In, int InBits, typename Weight, int WeightBits, typename Out, int OutBits>
-struct Arithmetic<Q<In, InBits>, Q<Weight, WeightBits>, Q<Out, OutBits>> {
-  static constexpr int kShift = InBits + WeightBits - OutBits;
-  static_assert(kShift >= 0 && kShift < 63,
-                "kilonet: the output's Q format is finer than a product; lower its FracBits");
-
-  using Sum = std::conditional_t<sizeof(In) + sizeof(Weight) == 2, std::int32_t, std::int64_t>;
-  struct Stage {
-    /// saturate(sum / 2^kShift) to the nearest, ties toward +infinity.
-    constexpr Out operator()(std::int64_t sum) const noexcept {
-      return saturate<Out>((sum + ((std::int64_t{1} << kShift) >> 1)) >> kShift);
-    }
-  };
-};
-
-}  // namespace kilonet::detail
+}  // namespace detail
+}  // namespace kilonet

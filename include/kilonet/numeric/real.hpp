@@ -1,9 +1,11 @@
-// Conversion between real numbers and affine values, the same under -ffast-math.
+// Conversion between real numbers and integer formats, the same under -ffast-math.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
+#include "kilonet/numeric/formats.hpp"
 #include "kilonet/numeric/rounding.hpp"
 
 namespace kilonet {
@@ -35,19 +37,22 @@ KILONET_INLINE bool is_nan(float value) noexcept {
   return (bits_of(value) & 0x7FFF'FFFFU) > 0x7F80'0000U;
 }
 
-/// round(value / scale) + zero point, ties away from zero. It saturates, and reads NaN as 0.
-template <typename Raw>
+/// round(value / scale) + zero point: affine ties away from zero, and those of Q up. It saturates,
+/// and reads NaN as 0.
+template <typename Format, typename Raw = typename Format::Raw>
 KILONET_INLINE Raw quantise(float value, Quantisation to) noexcept {
-  constexpr std::uint32_t kTwoToThe20 = 0x4980'0000U;
+  using Wide = std::conditional_t<sizeof(Raw) == 4, std::int64_t, std::int32_t>;
+  constexpr std::uint32_t kBeyondAnyRaw = (127U + 8 * sizeof(Raw) + 4) << 23;
   if (is_nan(value)) return saturate<Raw>(to.zero_point);
   // Volatile, or -ffast-math multiplies by the reciprocal and moves the ties.
   const volatile float scale = to.scale;
   const float steps = value / scale;
   const std::uint32_t bits = bits_of(steps);
-  if ((bits & 0x7FFF'FFFFU) >= kTwoToThe20) {
+  if ((bits & 0x7FFF'FFFFU) >= kBeyondAnyRaw) {
     return bits >> 31 != 0 ? std::numeric_limits<Raw>::lowest() : std::numeric_limits<Raw>::max();
   }
-  const auto halves = static_cast<std::int32_t>(steps + steps);
+  auto halves = static_cast<Wide>(steps + steps);
+  if (kIsQ<Format> && halves < 0 && static_cast<float>(halves) == steps + steps) ++halves;
   return saturate<Raw>((halves + (halves < 0 ? -1 : 1)) / 2 + to.zero_point);
 }
 

@@ -1,4 +1,5 @@
-// TFLite Micro's integer rescaling, which rounds twice.
+// Integer rescaling as in TFLite Micro, which rounds twice. With an exponent of 0 or more it rounds
+// once, and that is the rule of the Q formats.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +8,7 @@
 
 namespace kilonet {
 
-/// The factor mantissa / 2^31 * 2^exponent. The mantissa is 0 or positive, the exponent in [-31,
-/// 31].
+/// The factor mantissa / 2^31 * 2^exponent. The exponent is in [-31, 31].
 struct Multiplier {
   std::int32_t mantissa;
   std::int32_t exponent;
@@ -22,15 +22,30 @@ struct Multiplier {
   }
 };
 
-/// Takes a sum to an affine int8 value: saturate(multiplier(sum) + zero point).
+/// Takes a sum to an integer format: saturate(multiplier(sum) + zero point).
 struct Rescale {
   Multiplier multiplier;
   std::int32_t zero_point;
 
+  /// sum / 2^bits, by the rule of the Q formats.
+  static constexpr Rescale by_shift(int bits) noexcept {
+    if (bits > 31) return {};
+    return {bits > 0 ? Multiplier{1 << (31 - bits), 0}
+                     : Multiplier{1 << 30, detail::lesser(1 - bits, 31)},
+            0};
+  }
+
+  template <typename Raw>
+  KILONET_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
+    // Beyond 30 bits a narrow result saturates with any zero point, and the addition cannot wrap.
+    if constexpr (sizeof(Raw) == 4)
+      return detail::saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
+    return detail::saturate<Raw>(
+        detail::clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) + zero_point);
+  }
+
   KILONET_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
-    // Beyond 16 bits the result saturates with any zero point, and the addition cannot wrap.
-    return detail::saturate<std::int8_t>(detail::saturate<std::int16_t>(multiplier(sum)) +
-                                         zero_point);
+    return to<std::int8_t>(sum);
   }
 };
 

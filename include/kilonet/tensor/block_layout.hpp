@@ -113,8 +113,8 @@ template <int BlockChannels, Results Exact>
 using Paired = detail::BlockLayout<BlockChannels, true, Exact>;
 
 /// For sums within 31 bits.
-template <int BlockChannels>
-using Split = detail::BlockLayout<BlockChannels, false, Results::kSigned>;
+template <int BlockChannels, Results Exact = Results::kSigned>
+using Split = detail::BlockLayout<BlockChannels, false, Exact>;
 
 /// The same two with no output stage, for recurrent layers.
 template <int BlockChannels>

@@ -34,6 +34,7 @@ namespace kilonet::detail {
 enum class Panel {
   kNone,
   kExpanded,   ///< Copied, in the form that it multiplies.
+  kHalves,     ///< Copied, two 16-bit inputs to a word.
   kAddresses,  ///< Where they lie.
 };
 
@@ -48,12 +49,14 @@ struct SumRange {
   }
 };
 
-/// Over all int8 inputs. Both ends are reached.
-constexpr SumRange sum_range(const std::int8_t* weights, int depth, std::int64_t bias) noexcept {
+/// Over all inputs of the type `In`. Both ends are reached.
+template <typename In = std::int8_t, typename Weight>
+constexpr SumRange sum_range(const Weight* weights, int depth, std::int64_t bias) noexcept {
+  constexpr Bounds<In> kInputs = {};
   SumRange range = {bias, bias};
   for (int i = 0; i < depth; ++i) {
-    range.low += weights[i] * (weights[i] < 0 ? 127 : -128);
-    range.high += weights[i] * (weights[i] < 0 ? -128 : 127);
+    range.low += weights[i] * (weights[i] < 0 ? kInputs.high : kInputs.low);
+    range.high += weights[i] * (weights[i] < 0 ? kInputs.low : kInputs.high);
   }
   return range;
 }

@@ -50,6 +50,13 @@ KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
   }
 }
 
+/// A word full of this byte or halfword.
+template <typename T>
+KILONET_INLINE constexpr Word in_each_lane(T value) noexcept {
+  return sizeof(T) == 1 ? static_cast<Byte>(value) * 0x0101'0101U
+                        : static_cast<std::uint16_t>(value) * 0x0001'0001U;
+}
+
 /// Copies a known number of bytes between any addresses, without the C library's byte loop.
 template <int Bytes>
 KILONET_INLINE void copy(Byte* to, const Byte* from) noexcept {

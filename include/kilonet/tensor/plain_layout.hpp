@@ -6,43 +6,49 @@
 #include "kilonet/tensor/channel.hpp"
 #include "kilonet/tensor/memory.hpp"
 
-namespace kilonet::layout {
+namespace kilonet {
+namespace detail {
 
 /// Channel after channel: the bias, the output stage if it holds data, then the weights in order,
 /// padded to a whole word.
 template <typename In, typename Weight, typename Out>
-struct Plain {
-  using Source = Channel<In, Weight, Out>;
+struct PlainLayout {
+  using Source = layout::Channel<In, Weight, Out>;
   using Sum = typename Source::Arithmetic::Sum;
   using Stage = typename Source::Arithmetic::Stage;
   using Raw = typename Weight::Raw;
 
   static constexpr int kBlockChannels = 1;
-  static constexpr detail::Panel kPanel = detail::Panel::kNone;
+  static constexpr Panel kPanel = Panel::kNone;
 
   static constexpr int block_words(int depth) noexcept {
-    return kHeadWords + detail::divide_up(depth * detail::kSizeOf<Raw>, 4);
+    return kHeadWords + divide_up(depth * kSizeOf<Raw>, 4);
   }
 
-  static constexpr int words(Shape shape) noexcept {
+  static constexpr int words(layout::Shape shape) noexcept {
     return shape.channels * block_words(shape.depth);
   }
 
-  static constexpr bool holds(const Source& /*channel*/, int /*depth*/) noexcept { return true; }
+  static constexpr bool holds(const Source& channel, int depth) noexcept {
+    if constexpr (std::is_integral_v<Sum>) {
+      return sum_range<typename In::Raw>(channel.weights, depth, channel.bias)
+          .fits_bits(sizeof(Sum) == 4 ? 32 : 48);
+    }
+    return true;
+  }
 
-  /// `packed` has words(shape) words, all zero.
-  static void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+  /// `packed` has words(shape) words, all zero. For integers it is constexpr.
+  static constexpr void pack(const Source* channels, layout::Shape shape, Word* packed) noexcept {
     for (int out = 0; out < shape.channels; ++out, packed += block_words(shape.depth)) {
-      __builtin_memcpy(packed, &channels[out].bias, sizeof(Sum));
-      __builtin_memcpy(packed + kBiasWords, &channels[out].stage, 4 * kStageWords);
-      for (int in = 0; in < shape.depth; ++in) {
-        detail::store(packed + kHeadWords, in, channels[out].weights[in]);
-      }
+      put(packed, 0, channels[out].bias);
+      put_stage(packed + kBiasWords, channels[out].stage);
+      for (int in = 0; in < shape.depth; ++in)
+        put(packed + kHeadWords, in, channels[out].weights[in]);
     }
   }
 
   KILONET_INLINE static Raw weight(const Word* packed, int depth, int out, int in) noexcept {
-    return detail::load<Raw>(packed + out * block_words(depth) + kHeadWords, in);
+    return load<Raw>(packed + out * block_words(depth) + kHeadWords, in);
   }
 
   KILONET_INLINE static Sum bias(const Word* packed, int depth, int out) noexcept {
@@ -56,7 +62,7 @@ struct Plain {
     if constexpr (kStageWords == 0) {
       return Stage{}(sum);
     } else {
-      return detail::load<Stage>(packed + out * block_words(depth) + kBiasWords)(sum);
+      return load<Stage>(packed + out * block_words(depth) + kBiasWords)(sum);
     }
   }
 
@@ -64,9 +70,42 @@ struct Plain {
   KILONET_INLINE static constexpr int position(int /*depth*/, int tap) noexcept { return tap; }
 
  private:
-  static constexpr int kBiasWords = detail::kSizeOf<Sum> / 4;
-  static constexpr int kStageWords = std::is_empty_v<Stage> ? 0 : detail::kSizeOf<Stage> / 4;
+  static constexpr int kBiasWords = kSizeOf<Sum> / 4;
+  static constexpr int kStageWords = std::is_empty_v<Stage> ? 0 : kSizeOf<Stage> / 4;
   static constexpr int kHeadWords = kBiasWords + kStageWords;
+
+  template <typename T>
+  static constexpr void put(Word* words, int index, T value) noexcept {
+    if constexpr (std::is_integral_v<T>) {
+      for (int byte = 0; byte < kSizeOf<T>; ++byte) {
+        const int at = index * kSizeOf<T> + byte;
+        words[at / 4] |= Word{static_cast<Byte>(value >> 8 * byte)} << at % 4 * 8;
+      }
+    } else {
+      store(words, index, value);
+    }
+  }
+
+  static constexpr void put_stage([[maybe_unused]] Word* words,
+                                  [[maybe_unused]] Stage stage) noexcept {
+    if constexpr (std::is_same_v<Stage, Rescale>) {
+      put(words, 0, stage.multiplier.mantissa);
+      put(words, 1, stage.multiplier.exponent);
+    } else if constexpr (kStageWords > 0) {
+      put(words, 0, stage.mantissa);
+      put(words, 1, stage.shift);
+    }
+    if constexpr (kStageWords > 0) put(words, 2, stage.zero_point);
+  }
 };
 
-}  // namespace kilonet::layout
+}  // namespace detail
+
+namespace layout {
+
+template <typename In, typename Weight, typename Out>
+using Plain =
+    detail::PlainLayout<detail::StorageOf<In>, detail::StorageOf<Weight>, detail::StorageOf<Out>>;
+
+}  // namespace layout
+}  // namespace kilonet

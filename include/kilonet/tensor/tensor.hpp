@@ -22,6 +22,10 @@ struct Tensor {
   static constexpr int kSize = (1 * ... * Dims);
   static constexpr int kBytes = kSize * detail::kSizeOf<Raw>;
 
+  /// The same shape in another format.
+  template <typename Other>
+  using As = Tensor<Other, Dims...>;
+
   static constexpr int dim(int axis) noexcept { return kShape[static_cast<std::size_t>(axis)]; }
 
   /// Values from one index of `axis` to the next.

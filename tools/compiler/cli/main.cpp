@@ -4,7 +4,9 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <map>
+#include <regex>
 
+#include "calibrate/format.hpp"
 #include "cli/verbs.hpp"
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
@@ -27,6 +29,88 @@ void add_state_options(CLI::App& verb, Request& request) {
       ->check(CLI::Range(1, INT32_MAX));
   verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")
       ->excludes(stream, state);
+}
+
+/// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
+Thresholds parse_max_loss(const std::string& text) {
+  std::smatch match;
+  if (text.size() > 30 ||
+      !std::regex_match(text, match,
+                        std::regex(R"((\d+\.?\d*|\.\d+) *(%?|db))", std::regex::icase))) {
+    throw CLI::ValidationError(
+        "--max-loss",
+        "give points of accuracy, as in 0.5, or the least signal to noise, as in 30dB");
+  }
+  Thresholds thresholds;
+  (match[2].length() == 2 ? thresholds.min_snr : thresholds.max_drop) = std::stod(match[1]);
+  return thresholds;
+}
+
+int parse_label_column(const std::string& text) {
+  const std::map<std::string, int> words = {{"first", 1}, {"last", -1}, {"none", 0}};
+  if (words.count(text) != 0) return words.at(text);
+  if (std::regex_match(text.substr(0, 10), std::regex(R"([1-9]\d{0,8})"))) return std::stoi(text);
+  throw CLI::ValidationError("--label-column",
+                             "give first, last, none, or a column counted from 1");
+}
+
+void add_format_options(CLI::App& verb, Request& request) {
+  std::vector<std::string> formats;
+  for (const Format format : kFormats) formats.push_back(name_of(format));
+  verb.add_option("--layer-format", request.layer_formats,
+                  "NAME=FORMAT: another format for one layer")
+      ->allow_extra_args(false)
+      ->check([formats](const std::string& choice) {
+        const std::size_t equals = choice.rfind('=');
+        return equals == std::string::npos ? "write it as NAME=FORMAT"
+                                           : CLI::IsMember(formats)(choice.substr(equals + 1));
+      });
+  if (verb.get_name() == "verify") formats.emplace_back("all");
+  verb.add_option(
+          "--format", request.format,
+          "Quantise a float model: bits of values x bits of weights in Q format, or affine int8")
+      ->check(CLI::IsMember(formats));
+  verb.add_option_function<std::string>(
+      "--max-loss",
+      [&request](const std::string& text) { request.max_loss = parse_max_loss(text); },
+      "Widen layers until accuracy falls by at most so many points (0.5), or signal to noise is at "
+      "least so much (30dB)");
+  verb.add_option("--calibration", request.calibration,
+                  "Samples to quantise with: .npz, CSV, or a .npy for each input")
+      ->allow_extra_args(false);
+  verb.add_option("--labels", request.labels,
+                  "The samples' labels, if they have a file of their own");
+  verb.add_option_function<std::string>(
+      "--label-column",
+      [&request](const std::string& text) { request.csv.label_column = parse_label_column(text); },
+      "Of a CSV file: first, last, none, or a number from 1");
+  verb.add_option("--header-rows", request.csv.header_rows, "The rows above a CSV file's samples")
+      ->check(CLI::Range(0, INT32_MAX));
+  verb.parse_complete_callback([&request] {
+    if (request.quantises() && request.calibration.empty() && request.data.empty()) {
+      throw CLI::ValidationError("an integer format needs samples; add --calibration DATA");
+    }
+    if (!request.calibration.empty() && request.format.empty() && !request.quantises()) {
+      throw CLI::ValidationError("--calibration has no use without a format; add --format");
+    }
+  });
+}
+
+void add_verify_options(CLI::App& verb, Request& request) {
+  Thresholds& thresholds = request.thresholds;
+  verb.add_option("--data", request.data, "Samples to compare on, as for --calibration")
+      ->required()
+      ->allow_extra_args(false);
+  verb.add_option("--min-snr", thresholds.min_snr, "Fail under this signal to noise, in dB")
+      ->check(CLI::Range(-200.0, 200.0));
+  verb.add_option("--min-accuracy", thresholds.min_accuracy, "Fail under this accuracy, in percent")
+      ->check(CLI::Range(0.0, 100.0));
+  verb.add_option("--min-agreement", thresholds.min_agreement,
+                  "Fail if fewer percent of the classes are the float model's")
+      ->check(CLI::Range(0.0, 100.0));
+  verb.add_option("--max-drop", thresholds.max_drop,
+                  "Fail if accuracy falls by more points against float")
+      ->check(CLI::Range(0.0, 100.0));
 }
 
 /// A verb that takes a model, and the options of `compile`.
@@ -55,6 +139,7 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   verb.add_flag("--keep-io", request.schedule.keep_io,
                 "Give inputs and outputs memory of their own");
   add_state_options(verb, request);
+  add_format_options(verb, request);
   return verb;
 }
 
@@ -70,6 +155,8 @@ void add_verbs(CLI::App& app, Request& request) {
 
   CLI::App& inspecting = add_model_verb(app, request, "inspect", "Show layers, MACs and memory");
   add_json(inspecting);
+  inspecting.add_flag("--weights", request.with_weights, "With each layer's weights and bias")
+      ->needs("--json");
   inspecting.callback([&] { inspect(request); });
 
   CLI::App& running = add_model_verb(app, request, "run", "Run the generated code on this machine");
@@ -81,6 +168,12 @@ void add_verbs(CLI::App& app, Request& request) {
       ->allow_extra_args(false);
   running.add_flag("--real", request.real_outputs, "Write real values as float32, not raw ones");
   running.callback([&] { run(request); });
+
+  CLI::App& verifying =
+      add_model_verb(app, request, "verify", "Compare the generated code with the float model");
+  add_verify_options(verifying, request);
+  add_json(verifying);
+  verifying.callback([&] { verify_model(request); });
 
   CLI::App& profiling = add_model_verb(app, request, "profile", "Show modelled cycles by layer");
   profiling.add_option("--cxxflags", request.cxxflags, "Flags after -O2, as in --cxxflags=-Os");

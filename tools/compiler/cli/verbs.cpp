@@ -1,57 +1,29 @@
 #include "cli/verbs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
-#include "emit/names.hpp"
+#include "cli/pipeline.hpp"
 #include "host/run.hpp"
-#include "import/import.hpp"
-#include "passes/passes.hpp"
-#include "passes/state.hpp"
+#include "report/verification.hpp"
 #include "support/refusal.hpp"
-#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-struct Compiled {
-  Program program;
-  HeaderOptions options;
-  /// Whether the file itself has state, and the user may not know.
-  bool carries_unasked;
-};
-
-Graph with_state_options(Graph graph, const Request& request) {
-  if (request.stateless) graph = without_state(std::move(graph));
-  graph = with_ports_as_state(std::move(graph), request.state_pairs);
-  return request.stream ? streamed(std::move(graph)) : graph;
-}
-
-/// The pipeline that every verb starts with.
-Compiled compile_model(const Request& request) {
-  return concerning(request.model, [&]() -> Compiled {
-    const Path path = request.model;
-    ModelFile file(path, request.input_shapes);
-    if (request.stream) file.probe_time();
-    Graph graph = import_model(file);
-    const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
-    graph = simplify(with_state_options(std::move(graph), request));
-    file.require_probes_gone(graph);
-    return {schedule(std::move(graph), request.schedule),
-            {request.name.empty() ? namespace_from(path.stem()) : request.name,
-             request.weights_section, path.filename(), file.hash()},
-            carries_unasked};
-  });
-}
-
 /// Refuses to write a file twice, or over one that is read.
-void require_distinct(const std::vector<std::string>& read,
-                      const std::vector<std::string>& written) {
+void require_distinct(const Request& request, const std::vector<std::string>& written) {
   const auto resolved = [](const Path& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
   std::set<Path> used;
-  for (const std::string& path : read) used.insert(resolved(path));
+  for (const auto& read : {request.inputs, request.calibration, {request.model, request.labels}}) {
+    for (const std::string& path : read) {
+      if (!path.empty()) used.insert(resolved(path));
+    }
+  }
   for (const std::string& path : written) {
     if (!used.insert(resolved(path)).second) {
       refuse("{}: this command already uses the file; name another to write", path);
@@ -70,12 +42,13 @@ Style style_of(const Request& request) { return request.json ? Style::kJson : St
 }  // namespace
 
 void compile(const Request& request) {
-  require_distinct({request.model}, {request.header});
-  const Compiled compiled = compile_model(request);
-  const std::string header = emit_header(compiled.program, compiled.options);
+  require_distinct(request, {request.header});
+  const Imported imported = import_for(request);
+  const std::string header =
+      emit_header(compile_model(imported, request).program, imported.options);
   if (!request.check) {
     write_files({{request.header, header}});
-    if (!compiled.carries_unasked) return;
+    if (!imported.carries_unasked) return;
     return fmt::print(stderr,
                       "kilonet: note: {}: its recurrent state carries from run to run until "
                       "reset(), as in its own runtime; --stateless starts each run afresh\n",
@@ -91,15 +64,15 @@ void compile(const Request& request) {
 }
 
 void inspect(const Request& request) {
-  fmt::print("{}", inspect_report(compile_model(request).program, style_of(request)));
+  const Program program = compile_model(import_for(request), request).program;
+  fmt::print("{}", request.with_weights ? weights_report(program)
+                                        : inspect_report(program, style_of(request)));
 }
 
 void run(const Request& request) {
-  std::vector<std::string> read = request.inputs;
-  read.push_back(request.model);
-  require_distinct(read, request.outputs);
-  const Compiled compiled = compile_model(request);
-  const Program& program = compiled.program;
+  require_distinct(request, request.outputs);
+  const Imported imported = import_for(request);
+  const Program program = compile_model(imported, request).program;
   require_count(request, "input", request.inputs.size(), program.inputs.size());
   require_count(request, "output", request.outputs.size(), program.outputs.size());
 
@@ -114,17 +87,49 @@ void run(const Request& request) {
     });
   }
   std::vector<File> files;
-  for (const Array& output : run_on_host(program, compiled.options, inputs, request.real_outputs)) {
+  for (const Array& output : run_on_host(program, imported.options, inputs, request.real_outputs)) {
     files.push_back({request.outputs[files.size()], format_npy(output)});
   }
   write_files(files);
 }
 
+void verify_model(const Request& request) {
+  const Imported imported = import_for(request);
+  const Samples samples({request.data, request.labels, request.csv}, imported.inputs);
+  std::vector<std::string> missed;
+  if (request.format == "all") {
+    std::vector<FormatResult> results;
+    for (const Format format : kFormats) {
+      Request one = request;
+      one.format = name_of(format);
+      const auto [model, program] = compile_model(imported, one);
+      results.push_back({format, compare(model, program, samples, false),
+                         measure(program, imported.options, {}, false)});
+      for (const std::string& shortfall : shortfalls(results.back().comparison, request.thresholds))
+        missed.push_back(one.format + ": " + shortfall);
+    }
+    fmt::print("{}", formats_report(results, style_of(request)));
+  } else {
+    const auto [model, program] = compile_model(imported, request);
+    const Comparison comparison = compare(model, program, samples, true);
+    missed = shortfalls(comparison, request.thresholds);
+    fmt::print("{}", verify_report(comparison, model.graph, program, style_of(request)));
+  }
+  if (request.quantises() && request.calibration.empty()) {
+    fmt::print(stderr,
+               "kilonet: note: it was calibrated on these same samples; --calibration gives a "
+               "fairer test\n");
+  }
+  std::fflush(stdout);
+  if (!missed.empty()) refuse("{}: {}", request.model, fmt::join(missed, "; "));
+}
+
 void profile(const Request& request) {
-  const Compiled compiled = compile_model(request);
+  const Imported imported = import_for(request);
+  const Program program = compile_model(imported, request).program;
   const Measurement measured =
-      measure(compiled.program, compiled.options, split_words(request.cxxflags));
-  fmt::print("{}", profile_report(compiled.program, measured, style_of(request)));
+      measure(program, imported.options, split_words(request.cxxflags), true);
+  fmt::print("{}", profile_report(program, measured, style_of(request)));
 }
 
 void list_operators(const Request& request) {

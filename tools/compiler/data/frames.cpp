@@ -20,18 +20,6 @@ std::vector<std::size_t> without_ones(Iterator begin, Iterator end) {
   return sizes;
 }
 
-std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape) {
-  const auto is_frame = [&](auto begin) {
-    const std::vector<std::size_t> sizes = without_ones(begin, shape.end());
-    return sizes == without_ones(input.shape.begin(), input.shape.end()) ||
-           sizes == std::vector<std::size_t>{static_cast<std::size_t>(input.size())};
-  };
-  if (!shape.empty() && is_frame(shape.begin() + 1)) return shape[0];
-  if (is_frame(shape.begin())) return 1;
-  refuse("its shape is ({}), but the input {} takes {}; give it one such frame to a row",
-         fmt::join(shape, ", "), literal(input.name), to_string(input.shape));
-}
-
 std::string narrowed(const std::string& doubles) {
   std::string floats(doubles.size() / 2, '\0');
   for (std::size_t i = 0; i < doubles.size() / sizeof(double); ++i) {
@@ -44,6 +32,19 @@ std::string narrowed(const std::string& doubles) {
 }
 
 }  // namespace
+
+bool is_frame(const Tensor& input, const std::vector<std::size_t>& shape) {
+  const std::vector<std::size_t> sizes = without_ones(shape.begin(), shape.end());
+  return sizes == without_ones(input.shape.begin(), input.shape.end()) ||
+         sizes == std::vector<std::size_t>{static_cast<std::size_t>(input.size())};
+}
+
+std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape) {
+  if (!shape.empty() && is_frame(input, {shape.begin() + 1, shape.end()})) return shape[0];
+  if (is_frame(input, shape)) return 1;
+  refuse("its shape is ({}), but the input {} takes {}; give it one such frame to a row",
+         fmt::join(shape, ", "), literal(input.name), to_string(input.shape));
+}
 
 Frames frames_for(const Tensor& input, const Array& array) {
   const std::size_t count = count_frames(input, array.shape);

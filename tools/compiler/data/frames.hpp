@@ -16,8 +16,12 @@ struct Frames {
   std::string bytes;
 };
 
-/// Reads an array as a frame to a row, or as one frame. A frame is flat or has the input's shape,
-/// apart from axes of size 1. Floats are real values; integers are raw, in the input's own type.
+/// A frame is flat or has the input's shape, apart from axes of size 1.
+bool is_frame(const Tensor& input, const std::vector<std::size_t>& shape);
+/// An array has a frame to a row, or is one frame.
+std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape);
+
+/// Floats are real values; integers are raw, in the input's own type.
 Frames frames_for(const Tensor& input, const Array& array);
 
 }  // namespace kilonet::compiler

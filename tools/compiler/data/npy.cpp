@@ -22,58 +22,66 @@ std::string find(const std::string& header, const char* pattern, const char* oth
   return match[1];
 }
 
-std::string to_row_major(const Array& array, std::size_t element_bytes) {
-  std::string bytes = array.bytes;
-  for (std::size_t from = 0; from < bytes.size() / element_bytes; ++from) {
-    std::size_t to = 0;
-    std::size_t rest = from;
-    for (const std::size_t size : array.shape) {
-      to = to * size + rest % size;
-      rest /= size;
-    }
-    std::memcpy(&bytes[to * element_bytes], &array.bytes[from * element_bytes], element_bytes);
-  }
-  return bytes;
-}
-
 }  // namespace
 
-Array parse_npy(const std::string& file) {
-  constexpr std::size_t kLengthAt = 8;
+NpyHeader NpyHeader::read(const ByteSource& source) {
   constexpr std::size_t kLongestHeader = 4096;
-  if (file.compare(0, kMagic.size(), kMagic) != 0) {
-    refuse("this is not a .npy file; write it with numpy.save");
-  }
-  if (file.size() < kLengthAt + 4 || file[6] < 1 || file[6] > 3) throw Refusal(kDamaged);
-  const std::size_t length_bytes = file[6] == 1 ? 2 : 4;
+  if (source(kMagic.size()) != kMagic) refuse("this is not a .npy file; write it with numpy.save");
+  const std::string version = source(2);
+  if (version.size() < 2 || version[0] < 1 || version[0] > 3) throw Refusal(kDamaged);
+  const std::string length_bytes = source(version[0] == 1 ? 2 : 4);
   std::size_t length = 0;
-  std::memcpy(&length, &file[kLengthAt], length_bytes);
-  const std::size_t data_at = kLengthAt + length_bytes + length;
-  if (data_at > file.size() || length > kLongestHeader) throw Refusal(kDamaged);
-  const std::string header = file.substr(kLengthAt + length_bytes, length);
+  std::memcpy(&length, length_bytes.data(), length_bytes.size());
+  const std::string text = source(std::min(length, kLongestHeader));
+  if (text.empty() || text.size() != length) throw Refusal(kDamaged);
 
-  const std::string code = find(header, R"('descr'\s*:\s*'([<>|=][iuf][1248])')",
+  const std::string code = find(text, R"('descr'\s*:\s*'([<>|=]([iu][1248]|f[248]|b1))')",
                                 "it does not hold plain numbers; save an array of float32 or int8");
-  const auto element_bytes = static_cast<std::size_t>(code[2] - '0');
-  const char* const kind = code[1] == 'f' ? "float" : code[1] == 'u' ? "uint" : "int";
-  Array array = {fmt::format("{}{}", kind, 8 * element_bytes), {}, file.substr(data_at)};
-
-  const std::string dims = find(header, R"('shape'\s*:\s*\(((\s*\d{1,15}L?\s*,?)*)\))", kDamaged);
+  const auto width = static_cast<std::size_t>(code[2] - '0');
+  const char* const kind = code[1] == 'f' ? "float" : code[1] == 'i' ? "int" : "uint";
+  NpyHeader header = {fmt::format("{}{}", kind, 8 * width),
+                      {},
+                      width,
+                      width,
+                      code[0] == '>',
+                      find(text, R"('fortran_order'\s*:\s*(True|False))", kDamaged) == "True"};
+  const std::string dims = find(text, R"('shape'\s*:\s*\(((\s*\d{1,15}L?\s*,?)*)\))", kDamaged);
   const std::regex number(R"(\d{1,15})");
-  std::size_t bytes = element_bytes;
   for (std::sregex_iterator dim(dims.begin(), dims.end(), number), end; dim != end; ++dim) {
-    array.shape.push_back(std::stoull(dim->str()));
-    if (__builtin_mul_overflow(bytes, array.shape.back(), &bytes)) throw Refusal(kDamaged);
+    header.shape.push_back(std::stoull(dim->str()));
+    if (__builtin_mul_overflow(header.bytes, header.shape.back(), &header.bytes))
+      throw Refusal(kDamaged);
   }
-  if (bytes != array.bytes.size()) {
-    refuse("its shape needs {} bytes, but it has {}; save it again", bytes, array.bytes.size());
-  }
+  return header;
+}
 
-  for (std::size_t at = 0; code[0] == '>' && at < bytes; at += element_bytes) {
-    std::reverse(&array.bytes[at], &array.bytes[at] + element_bytes);
+std::size_t NpyHeader::place_of(std::size_t index) const {
+  if (!column_major) return index;
+  std::size_t place = 0;
+  for (const std::size_t size : shape) {
+    place = place * size + index % size;
+    index /= size;
   }
-  if (find(header, R"('fortran_order'\s*:\s*(True|False))", kDamaged) == "True") {
-    array.bytes = to_row_major(array, element_bytes);
+  return place;
+}
+
+Array parse_npy(const std::string& file) {
+  std::size_t at = 0;
+  const NpyHeader header = NpyHeader::read([&](std::size_t count) {
+    std::string bytes = file.substr(at, count);
+    at += bytes.size();
+    return bytes;
+  });
+  if (header.bytes != file.size() - at) {
+    refuse("its shape needs {} bytes, but it has {}; save it again", header.bytes,
+           file.size() - at);
+  }
+  Array array = {header.type, header.shape, std::string(header.bytes, '\0')};
+  const std::size_t width = header.element_bytes;
+  for (std::size_t i = 0; i < header.bytes / width; ++i) {
+    char* const element = &array.bytes[header.place_of(i) * width];
+    std::memcpy(element, &file[at + i * width], width);
+    if (header.big_endian) std::reverse(element, element + width);
   }
   return array;
 }

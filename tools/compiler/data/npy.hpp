@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "support/files.hpp"
+
 namespace kilonet::compiler {
 
 /// Little-endian and row-major, however the file had it.
@@ -13,6 +15,20 @@ struct Array {
   std::string type;
   std::vector<std::size_t> shape;
   std::string bytes;
+};
+
+/// What a file says before its data.
+struct NpyHeader {
+  std::string type;
+  std::vector<std::size_t> shape;
+  std::size_t element_bytes;
+  std::size_t bytes;
+  bool big_endian;
+  bool column_major;
+
+  static NpyHeader read(const ByteSource& source);
+  /// Where the element that is stored at `index` comes in row-major order.
+  std::size_t place_of(std::size_t index) const;
 };
 
 Array parse_npy(const std::string& file);

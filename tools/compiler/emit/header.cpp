@@ -116,7 +116,7 @@ std::string step_type(const Step& step) {
 }
 
 std::string port_type(const Port& port) {
-  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor.type, port.tensor.shape),
+  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor, port.tensor.shape),
                      place_type(port.place));
 }
 
@@ -224,9 +224,10 @@ std::string memory_members(const Program& program, const std::string& starts,
   if (program.bytes.ports > 0)
     text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
   if (program.starts.empty()) return text;
-  // A saved state suits any header of the same file whose states have these sizes.
+  // A saved state suits any header of the same file whose states have these sizes and formats.
   std::string layout = std::to_string(source_hash);
-  for (const Step& start : program.starts) layout += fmt::format(" {}", start.output.bytes());
+  for (const Step& start : program.starts)
+    layout += " " + spell_tensor(start.output, {start.output.size()});
   return text + fmt::format(
                     "  using Starts = List<{}>;\n"
                     "  static constexpr int kStateBytes = {};\n"

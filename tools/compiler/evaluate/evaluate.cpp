@@ -105,29 +105,37 @@ Evaluator::Evaluator(Graph graph) : graph_(std::move(graph)) {
   reset();
 }
 
-std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs) {
+std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs, const Hook& hook) {
+  const auto show = [&](TensorId id) {
+    if (!hook) return;
+    Floats values = graph_.tensors[id].floats();
+    hook(id, values);
+    graph_.tensors[id].set_floats(values);
+  };
+  for (std::size_t i = 0; i < states_.size(); ++i)
+    graph_.tensors[graph_.states[i].before].data = states_[i];
   for (std::size_t i = 0; i < graph_.inputs.size(); ++i) {
     Tensor& input = graph_.tensors[graph_.inputs[i]];
     if (static_cast<int>(inputs.at(i).size()) != input.size()) {
       refuse("input {} takes {} values, not {}", i, input.size(), inputs[i].size());
     }
     input.set_floats(inputs[i]);
+    show(graph_.inputs[i]);
   }
-  for (const Node& node : graph_.nodes) evaluate(node, graph_);
-
+  for (const Node& node : graph_.nodes) {
+    evaluate(node, graph_);
+    for (const TensorId id : node.outputs) show(id);
+  }
+  for (std::size_t i = 0; i < states_.size(); ++i)
+    states_[i] = *graph_.tensors[graph_.states[i].after].data;
   std::vector<Floats> outputs;
   for (const TensorId id : graph_.outputs) outputs.push_back(graph_.tensors[id].floats());
-  std::vector<std::string> left;
-  for (const State& state : graph_.states) left.push_back(*graph_.tensors[state.after].data);
-  for (std::size_t i = 0; i < left.size(); ++i)
-    graph_.tensors[graph_.states[i].before].data = left[i];
   return outputs;
 }
 
 void Evaluator::reset() {
-  for (const State& state : graph_.states) {
-    graph_.tensors[state.before].data = graph_.tensors[state.initial].data;
-  }
+  states_.clear();
+  for (const State& state : graph_.states) states_.push_back(*graph_.tensors[state.initial].data);
 }
 
 }  // namespace kilonet::compiler

@@ -2,6 +2,8 @@
 // shares no code with the library's kernels.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -14,17 +16,26 @@ bool can_evaluate(const Operands& operands);
 /// Gives the node's outputs their data, from that of its inputs.
 void evaluate(const Node& node, Graph& graph);
 
+/// The same nodes and tensors in float: the weights as they were rounded, and nothing else rounded.
+Graph dequantised(const Graph& graph);
+
 /// Runs a float graph frame after frame, and carries its state.
 class Evaluator {
  public:
   explicit Evaluator(Graph graph);
 
+  /// Sees each input and each result as it comes, and may change it.
+  using Hook = std::function<void(TensorId, Floats&)>;
+
   /// Takes the values of each input, and returns those of each output.
-  std::vector<Floats> run(const std::vector<Floats>& inputs);
+  std::vector<Floats> run(const std::vector<Floats>& inputs, const Hook& hook = {});
   void reset();
+  /// With the values of the last run.
+  const Graph& graph() const { return graph_; }
 
  private:
   Graph graph_;
+  std::vector<std::string> states_;
 };
 
 }  // namespace kilonet::compiler

@@ -23,8 +23,7 @@ Matrix mapped(const op::Unary& unary, const Matrix& x) {
 }
 
 Floats activated(Floats values, Activation activation) {
-  for (float& value : values)
-    value = value_of({Function::kClamp, activation.low, activation.high}, value);
+  for (float& value : values) value = std::min(std::max(value, activation.low), activation.high);
   return values;
 }
 
@@ -66,15 +65,20 @@ Floats compute(const op::Dense& dense, const Operands& operands) {
   return activated(values_of(sums), dense.activation);
 }
 
-Floats compute(const op::Conv& conv, const Operands& operands) {
+Matrix patch_matrix(const SlidingWindow& window, const Operands& operands) {
   const Matrix x = matrix_of(operands.input());
-  const int depth = operands.input(1).size() / operands.output().shape.back();
-  Matrix patches = Matrix::Zero(depth, pixels_of(operands.output()));
-  for_each_tap(conv.window, operands, [&](int pixel, int tap, int source) {
+  Matrix patches = Matrix::Zero(window.rows.slide.size * window.columns.slide.size * x.rows(),
+                                pixels_of(operands.output()));
+  for_each_tap(window, operands, [&](int pixel, int tap, int source) {
     patches.col(pixel).segment(tap * x.rows(), x.rows()) = x.col(source);
   });
-  const Matrix sums = weighed(matrix_of(operands.input(1), depth), bias_of(operands), patches);
-  return activated(values_of(sums), conv.activation);
+  return patches;
+}
+
+Floats compute(const op::Conv& conv, const Operands& operands) {
+  const Matrix patches = patch_matrix(conv.window, operands);
+  const Matrix weights = matrix_of(operands.input(1), static_cast<int>(patches.rows()));
+  return activated(values_of(weighed(weights, bias_of(operands), patches)), conv.activation);
 }
 
 Floats compute(const op::Depthwise& depthwise, const Operands& operands) {
@@ -219,14 +223,16 @@ std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands&
                                matrix_of(operands.input()));
   Cell cell(layer, operands);
   Matrix sequence(cell.hidden.rows(), fresh.cols());
+  Matrix memories = sequence;
   for (int step = 0; step < steps; ++step) {
     const auto now =
         Eigen::seqN(layer.backward ? steps - 1 - step : step, cell.hidden.cols(), steps);
     cell.step(fresh(Eigen::all, now));
     sequence(Eigen::all, now) = cell.hidden;
+    memories(Eigen::all, now) = cell.memory;
   }
   return {values_of(layer.sequence ? sequence : cell.hidden), values_of(cell.hidden),
-          values_of(cell.memory)};
+          values_of(cell.memory), values_of(sequence), values_of(memories)};
 }
 
 Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
@@ -234,6 +240,10 @@ Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
 }
 
 }  // namespace
+
+Floats patches_of(const SlidingWindow& window, const Operands& operands) {
+  return values_of(patch_matrix(window, operands));
+}
 
 std::vector<Floats> compute_floats(const Operands& operands) {
   const Operation& operation = operands.node.operation;

@@ -6,8 +6,12 @@
 
 namespace kilonet::compiler {
 
-/// The values of each output of a float layer.
+/// The values of each output of a float layer. A recurrent one gives all three, and then its hidden
+/// state and its memory after each step.
 std::vector<Floats> compute_floats(const Operands& operands);
+
+/// For each output pixel, the inputs under its window: by tap, then channel.
+Floats patches_of(const SlidingWindow& window, const Operands& operands);
 
 /// From the C++ library's functions, in double.
 float value_of(const op::Unary& unary, float input);

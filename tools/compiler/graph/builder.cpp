@@ -72,8 +72,7 @@ Value Builder::add_input(Tensor tensor) {
 }
 
 void Builder::add_output(Value value, const std::string& name) {
-  if (value->size() == 0 || bytes_of(value->type) != (value->is_float() ? 4 : 1) ||
-      (!value->is_float() && value->scaling.scales.size() != 1)) {
+  if (value->size() == 0 || (!value->is_float() && value->scaling.scales.size() != 1)) {
     refuse("the output {} is {} {}, which is not supported; remove it from the model",
            literal(name), name_of(value->type), to_string(value->shape));
   }

@@ -50,6 +50,8 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
+  /// Whether Kilonet chose its integer formats. If not, they round as TFLite Micro does.
+  bool calibrated = false;
 
   TensorId add(Tensor tensor);
 

@@ -190,9 +190,19 @@ inline bool moves_values(const Operation& operation) {
   return is_one_of<op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>(operation);
 }
 
+inline bool is_weighted(const Operation& operation) {
+  return is_one_of<op::Dense, op::Conv, op::Depthwise>(operation);
+}
+
 /// Null for an operation that has none.
 Activation* activation_of(Operation& operation);
 SlidingWindow* window_of(Operation& operation);
+inline const Activation* activation_of(const Operation& operation) {
+  return activation_of(const_cast<Operation&>(operation));
+}
+inline const SlidingWindow* window_of(const Operation& operation) {
+  return window_of(const_cast<Operation&>(operation));
+}
 
 /// How an operation reads an input of `shape`.
 Walk walk_of(const op::Transpose& transpose, const Shape& shape);

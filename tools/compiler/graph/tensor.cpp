@@ -34,6 +34,12 @@ int bytes_of(ElementType type) {
   return kBytes[static_cast<int>(type)];
 }
 
+Bounds<std::int32_t> limits_of(ElementType type) {
+  if (type == ElementType::kUint8) return {0, UINT8_MAX};
+  const std::int32_t high = INT32_MAX >> (32 - 8 * bytes_of(type));
+  return {-high - 1, high};
+}
+
 Integers Tensor::integers() const {
   const std::string& bytes = data_of(*this);
   switch (type) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "graph/shape.hpp"
+#include "kilonet/numeric/rounding.hpp"
 
 namespace kilonet::compiler {
 
@@ -15,15 +17,22 @@ enum class ElementType { kFloat32, kInt8, kUint8, kInt16, kInt32, kInt64 };
 
 std::string_view name_of(ElementType type);
 int bytes_of(ElementType type);
+/// Of an integer type of up to 32 bits.
+Bounds<std::int32_t> limits_of(ElementType type);
 
 /// real = scale * (raw - zero_point), with one scale, or one for each index of `axis`.
 struct Scaling {
   std::vector<float> scales;
   std::int32_t zero_point = 0;
   int axis = 0;
+  /// Whether it is a Q format: powers of two, and no zero point.
+  bool fixed_point = false;
+
+  static Scaling q(int fraction_bits) { return {{std::ldexp(1.0F, -fraction_bits)}, 0, 0, true}; }
 
   bool operator==(const Scaling& other) const {
-    return scales == other.scales && zero_point == other.zero_point;
+    return scales == other.scales && zero_point == other.zero_point &&
+           fixed_point == other.fixed_point;
   }
 };
 
@@ -44,8 +53,14 @@ struct Tensor {
   float scale() const { return scaling.scales.at(0); }
   std::int32_t zero_point() const { return scaling.zero_point; }
   bool is_float() const { return type == ElementType::kFloat32; }
+  bool is_q() const { return scaling.fixed_point; }
+  /// Of a Q format. Weights may have a count for each channel.
+  int fraction_bits(std::size_t channel = 0) const { return -std::ilogb(scale_of(channel)); }
+  float scale_of(std::size_t channel) const {
+    return scaling.scales.at(scaling.scales.size() == 1 ? 0 : channel);
+  }
   /// Whether it holds sizes or indices.
-  bool is_index() const { return type == ElementType::kInt32 || type == ElementType::kInt64; }
+  bool is_index() const { return type >= ElementType::kInt32 && scaling.scales.empty(); }
   bool has_format_of(const Tensor& other) const {
     return type == other.type && scaling == other.scaling;
   }

@@ -29,7 +29,8 @@ Command cross_compiler(Target core, const Command& user_flags) {
 
 }  // namespace
 
-Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags) {
+Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
+                    bool by_step) {
   Measurement result;
   if (program.options.target == Target::kCortexM0Plus) result.core = program.options.target;
   const Workbench bench(program, options);
@@ -50,7 +51,7 @@ Measurement measure(const Program& program, const HeaderOptions& options, const 
   result.static_ram_bytes = sizes.at("static_ram_bytes");
   result.stack_bytes = sizes.at("stack_bytes");
   result.flash_bytes = sizes.at("flash_bytes");
-  result.step_cycles = counts_of("measure_steps.cpp");
+  if (by_step) result.step_cycles = counts_of("measure_steps.cpp");
   return result;
 }
 

@@ -21,6 +21,7 @@ struct Measurement {
 };
 
 /// Builds firmware with arm-none-eabi-g++, and runs it on kilonet-sim. `flags` follow -O2.
-Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags);
+Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
+                    bool by_step);
 
 }  // namespace kilonet::compiler

@@ -1,18 +1,12 @@
 #include "host/run.hpp"
 
-#include <cstdlib>
-
 namespace kilonet::compiler {
 
 std::vector<Array> run_on_host(const Program& program, const HeaderOptions& options,
                                const std::vector<Frames>& inputs, bool real_outputs) {
   const Workbench bench(program, options);
-  const char* const chosen = std::getenv("CXX");
-  Command compiler = split_words(chosen == nullptr ? "" : chosen);
-  if (compiler.empty()) compiler = {"c++"};
-
   const std::size_t frames = inputs.front().count;
-  Command command = {bench.build(compiler, "run.cpp", {}), std::to_string(frames)};
+  Command command = {bench.build(host_compiler(), "run.cpp", {}), std::to_string(frames)};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Path path = bench.file("input" + std::to_string(i));
     write_files({{path, inputs[i].bytes}});
@@ -22,8 +16,7 @@ std::vector<Array> run_on_host(const Program& program, const HeaderOptions& opti
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     command.insert(command.end(), {real_outputs ? "real" : "raw", output_path(i)});
   }
-  bench.call(command,
-             "set CXX to a compiler for this machine, and TMPDIR to where programs may run");
+  bench.call(command, kHostRemedy);
 
   std::vector<Array> outputs;
   for (const Port& port : program.outputs) {

@@ -18,6 +18,16 @@ Command split_words(const std::string& text);
 /// A file that is installed with Kilonet, by its path from the folder above `bin`.
 Path installed(const Path& relative);
 
+/// $CXX, or else c++.
+Command host_compiler();
+inline constexpr const char* kHostRemedy =
+    "set CXX to a compiler for this machine, and TMPDIR to where programs may run";
+
+/// Starts a program, with no shell, and returns its process. Each of its `streams` is `file`, which
+/// is closed here. `remedy` is for a missing program.
+int start_program(const Command& command, const std::vector<int>& streams, int file,
+                  const std::string& remedy);
+
 /// A temporary folder that holds a model as "net.hpp", in the namespace `net`.
 class Workbench {
  public:
@@ -28,7 +38,7 @@ class Workbench {
   /// Builds one of the harnesses into the file "program". `flags` follow the defaults.
   Path build(Command compiler, const std::string& harness, const Command& flags) const;
 
-  /// Runs a program, with no shell, and returns what it printed. `remedy` is for a missing program.
+  /// Runs a program, and returns what it printed.
   std::string call(const Command& command, const std::string& remedy) const;
 
  private:

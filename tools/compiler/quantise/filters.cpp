@@ -1,6 +1,7 @@
 #include "quantise/filters.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "quantise/rescaling.hpp"
@@ -9,46 +10,67 @@
 namespace kilonet::compiler {
 namespace {
 
-/// The real value of one step of a channel's sum.
-double sum_scale(const Operands& operands, std::size_t channel) {
-  const float input = operands.input().scale();
-  const std::vector<float>& scales = operands.input(1).scaling.scales;
-  if (scales.size() > 1) return double(input) * double(scales[channel]);
+/// From a step of a channel's sum to steps of the output.
+double factor_of(const Operands& operands, const WeightMatrix& matrix, const Tensor& output,
+                 std::size_t channel) {
+  const float input = operands.graph.tensors[matrix.values].scale();
+  const Tensor& weights = operands.input(matrix.index);
+  const std::size_t scales = weights.scaling.scales.size();
+  if (scales != 1 && static_cast<int>(scales) != matrix.channels) {
+    refuse("its {} channels have {} scales; quantise the model again", matrix.channels, scales);
+  }
   // TFLite Micro multiplies in float for a Dense with one scale, and only there.
-  const bool dense = std::holds_alternative<op::Dense>(operands.node.operation);
-  return dense ? double(input * scales[0]) : double(input) * double(scales[0]);
+  const bool in_float = scales == 1 && is_one_of<op::Dense>(operands.node.operation);
+  const float weight = weights.scale_of(channel);
+  return (in_float ? double(input * weight) : double(input) * double(weight)) /
+         double(output.scale());
+}
+
+/// TFLite Micro rounds the mantissa to 15 bits.
+WideRescale<std::int32_t> wide_stage(double factor, std::int32_t zero_point) {
+  const auto [mantissa, exponent] = to_multiplier(factor);
+  return {std::min((mantissa >> 15) + 1, 0xFFFF) >> 1, 15 - exponent, zero_point};
 }
 
 }  // namespace
 
+WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, const Tensor& output)
+    : shape{matrix.channels, matrix.depth},
+      weight_type(operands.input(matrix.index).type),
+      output_type(output.type),
+      weights(raw_weights(operands, matrix)) {
+  const bool shifts = operands.input(matrix.index).is_q() && output.is_q();
+  for (const std::int64_t bias : raw_bias(operands, matrix)) {
+    constexpr std::int64_t kFar = std::int64_t{1} << 50;
+    const std::size_t channel = channels.size();
+    if (!detail::sum_range<std::int16_t>(&weights[channel * shape.depth], shape.depth,
+                                         std::clamp(bias, -kFar, kFar))
+             .fits_bits(48)) {
+      refuse("the sum of channel {} can overflow 48 bits; use a smaller layer", channel);
+    }
+    const double factor = factor_of(operands, matrix, output, channel);
+    if (factor > 0x1p14)
+      refuse("it rescales by {}, which is too much; quantise the model again", factor);
+    channels.push_back({bias, shifts ? WideRescale<std::int32_t>::by_shift(-std::ilogb(factor))
+                                     : wide_stage(factor, output.zero_point())});
+  }
+}
+
 Filters::Filters(const Operands& operands, Activation activation)
     : bounds_(bounds_of(activation, operands.output())),
-      rectified_(bounds_.low >= operands.output().zero_point()) {
-  const Tensor& source = operands.input(1);
-  const bool channels_last = std::holds_alternative<op::Depthwise>(operands.node.operation);
-  shape_.channels = channels_last ? source.shape.back() : source.shape.front();
-  shape_.depth = source.size() / shape_.channels;
-  const auto count = static_cast<std::size_t>(shape_.channels);
-  const auto depth = static_cast<std::size_t>(shape_.depth);
-  const std::size_t scales = source.scaling.scales.size();
-  if (scales != 1 && scales != count) {
-    refuse("its {} channels have {} scales; quantise the model again", count, scales);
-  }
-
-  const std::string& bytes = source.data.value();
-  const std::vector<std::int64_t> biases =
-      operands.has_input(2) ? operands.input(2).integers() : std::vector<std::int64_t>(count);
-  weights_.resize(count * depth);
-  for (std::size_t out = 0; out < count; ++out) {
-    std::int8_t* const row = &weights_[out * depth];
-    for (std::size_t in = 0; in < depth; ++in) {
-      row[in] =
-          static_cast<std::int8_t>(bytes[channels_last ? in * count + out : out * depth + in]);
-    }
-    const std::int64_t total = std::accumulate(row, row + depth, std::int64_t{0});
-    const double factor = sum_scale(operands, out) / double(operands.output().scale());
-    add_channel(row, biases[out] - total * operands.input().zero_point(),
-                {to_multiplier(factor), operands.output().zero_point()});
+      rectified_(bounds_.low >= operands.output().zero_point() || operands.output().is_q()) {
+  const Tensor& output = operands.output();
+  const WeightMatrix matrix = matrices_of(operands).front();
+  shape_ = {matrix.channels, matrix.depth};
+  for (const std::int64_t weight : raw_weights(operands, matrix))
+    weights_.push_back(static_cast<std::int8_t>(weight));
+  for (const std::int64_t bias : raw_bias(operands, matrix)) {
+    std::int8_t* const row = &weights_[channels_.size() * shape_.depth];
+    const std::int64_t total = std::accumulate(row, row + shape_.depth, std::int64_t{0});
+    const double factor = factor_of(operands, matrix, output, channels_.size());
+    add_channel(
+        row, bias - total * operands.input().zero_point(),
+        output.is_q() ? Rescale::by_shift(-std::ilogb(factor)) : rescale_to(output, factor));
   }
 }
 
@@ -60,7 +82,7 @@ void Filters::add_channel(std::int8_t* weights, std::int64_t bias, Rescale resca
         channels_.size(), range.low, range.high);
   }
   const auto result = [&](std::int64_t sum) {
-    return detail::clamp(rescale(static_cast<std::int32_t>(sum)), bounds_);
+    return detail::clamp(std::int32_t{rescale(static_cast<std::int32_t>(sum))}, bounds_);
   };
   // The result never falls as the sum grows, so equal ends mean one value throughout.
   if (result(range.low) == result(range.high)) {

@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/matrix.hpp"
 #include "kilonet/tensor/channel.hpp"
 
 namespace kilonet::compiler {
 
-/// The output channels of a Dense or a convolution, as a layout's `pack` takes them. Each sum is
-/// proved to fit 32 bits for every input. A channel that gives only one value, or two, gets
+/// The output channels of a Dense or a convolution in 8 bits, as a layout's `pack` takes them. Each
+/// sum is proved to fit 32 bits for every input. A channel that gives only one value, or two, gets
 /// an equal output stage, so that its odd scale cannot keep the layer from a fast layout.
 class Filters {
  public:
@@ -19,19 +19,35 @@ class Filters {
 
   layout::Shape shape() const { return shape_; }
   const std::vector<layout::Int8Channel>& channels() const { return channels_; }
-  Bounds<std::int8_t> bounds() const { return bounds_; }
 
-  /// Whether the bounds hide every result below the zero point.
+  /// Whether Results::kRectified is exact: the bounds hide all below the zero point, or it is Q.
   bool rectified() const { return rectified_; }
 
  private:
   void add_channel(std::int8_t* weights, std::int64_t bias, Rescale rescale);
 
   layout::Shape shape_{};
-  Bounds<std::int8_t> bounds_;
+  Bounds<std::int32_t> bounds_;
   bool rectified_;
   std::vector<std::int8_t> weights_;
   std::vector<layout::Int8Channel> channels_;
+};
+
+/// The same for 16-bit inputs. Each sum is proved to fit 48 bits.
+struct WideFilters {
+  struct Channel {
+    std::int64_t bias;
+    WideRescale<std::int32_t> stage;
+  };
+
+  /// `output` gives the format of the results.
+  WideFilters(const Operands& operands, const WeightMatrix& matrix, const Tensor& output);
+
+  layout::Shape shape;
+  ElementType weight_type;
+  ElementType output_type;
+  Integers weights;
+  std::vector<Channel> channels;
 };
 
 }  // namespace kilonet::compiler

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "kilonet/layers/lstm.hpp"
+#include "kilonet/layers/int8_lstm_cell.hpp"
 
 namespace kilonet::compiler {
 

@@ -9,11 +9,11 @@
 namespace kilonet::compiler {
 
 Multiplier to_multiplier(double factor) {
-  if (!(factor < 0x1p30))
+  if (!(std::abs(factor) < 0x1p30))
     refuse("it rescales by {}, which is too much; quantise the model again", factor);
   int exponent = 0;
   std::int64_t mantissa = std::llround(std::ldexp(std::frexp(factor, &exponent), 31));
-  if (mantissa > INT32_MAX) {
+  if (std::abs(mantissa) > INT32_MAX) {
     mantissa /= 2;
     ++exponent;
   }
@@ -21,11 +21,20 @@ Multiplier to_multiplier(double factor) {
   return {static_cast<std::int32_t>(mantissa), exponent};
 }
 
-std::int8_t nearest_raw(float real, const Tensor& tensor) {
-  return detail::quantise<std::int8_t>(real, {tensor.scale(), tensor.zero_point()});
+Rescale rescale_to(const Tensor& output, double factor) {
+  if (!output.is_q() || std::abs(factor) >= 0.5)
+    return {to_multiplier(factor), output.zero_point()};
+  return {{static_cast<std::int32_t>(std::llround(factor * 0x1p31)), 0}, 0};
 }
 
-Bounds<std::int8_t> bounds_of(Activation activation, const Tensor& output) {
+std::int32_t nearest_raw(float real, const Tensor& tensor) {
+  const Quantisation to = {tensor.scale(), tensor.zero_point()};
+  return detail::clamp(tensor.is_q() ? detail::quantise<Q<std::int16_t, 0>>(real, to)
+                                     : detail::quantise<Int32>(real, to),
+                       limits_of(tensor.type));
+}
+
+Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output) {
   return {nearest_raw(activation.low, output), nearest_raw(activation.high, output)};
 }
 
@@ -34,14 +43,18 @@ AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, b
     return subtracts ? double(static_cast<float>(over) / static_cast<float>(under)) : over / under;
   };
   const double common_scale = 2 * double(a.scale());
+  const bool wide = output.type == ElementType::kInt16;
   Multiplier b_multiplier = to_multiplier(quotient(double(b.scale()), common_scale));
   Multiplier out_multiplier =
-      to_multiplier(quotient(common_scale, 0x1p20 * double(output.scale())));
-  // The tile needs negative exponents. On values under 2^30 these stand-ins give the same results.
+      to_multiplier(quotient(common_scale, (wide ? 0x1p15 : 0x1p20) * double(output.scale())));
+  if (wide && out_multiplier.exponent <= 0) return {0, 0, b_multiplier, {out_multiplier, 0}};
+  // The int8 tile needs negative exponents. On values under 2^30 these stand-ins give the same
+  // results.
   if (b_multiplier.exponent == 0) b_multiplier = {b_multiplier.mantissa == 0 ? 0 : INT32_MAX, -1};
   if (out_multiplier.mantissa == 0) out_multiplier.exponent = -1;
   if (out_multiplier.exponent >= 0) {
-    refuse("its output's scale is under 2^-18 of an input's; quantise the model again");
+    refuse("its output's scale is under 2^-{} of an input's; quantise the model again",
+           wide ? 14 : 18);
   }
   return {a.zero_point(), b.zero_point(), b_multiplier, {out_multiplier, output.zero_point()}};
 }
@@ -56,9 +69,21 @@ MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
   return {a.zero_point(), b.zero_point(), {to_multiplier(factor), output.zero_point()}};
 }
 
-detail::MeanStage<Int8, Int8> mean_stage(const Tensor& input, const Tensor& output) {
+void require_room_for_sum(const Tensor& input, int count) {
+  if (count > INT32_MAX >> 8 * bytes_of(input.type))
+    refuse("a sum of {} values can overflow; pool in stages", count);
+}
+
+detail::MeanStage<Int8, Int8> mean_stage(const op::Reduce& reduce, const Operands& operands) {
+  const Tensor& input = operands.input();
+  const Tensor& output = operands.output();
   const int count = input.size() / output.size();
-  if (count > INT32_MAX / 255) refuse("a sum of {} values can overflow; pool in stages", count);
+  require_room_for_sum(input, count);
+  if (operands.graph.calibrated) {
+    const int divisor = reduce.kind == op::Reduce::Kind::kMean ? count : 1;
+    return {-input.zero_point() * count,
+            rescale_to(output, double(input.scale()) / double(output.scale()) / divisor)};
+  }
   Multiplier multiplier = to_multiplier(double(input.scale()) / double(output.scale()));
   // Dividing the mantissa by the count would cost bits, so it is first shifted up as far as it may.
   const int headroom = std::min(std::ilogb(count), 31 + multiplier.exponent);
@@ -66,6 +91,32 @@ detail::MeanStage<Int8, Int8> mean_stage(const Tensor& input, const Tensor& outp
       static_cast<std::int32_t>((std::int64_t{multiplier.mantissa} << headroom) / count);
   multiplier.exponent -= headroom;
   return {-input.zero_point() * count, {multiplier, output.zero_point()}};
+}
+
+bool suits_convert(Function function) {
+  return function == Function::kIdentity || function == Function::kClamp ||
+         function == Function::kLeakyRelu || function == Function::kAbs;
+}
+
+ConvertConstants<std::int32_t> convert_constants(const op::Unary& unary, const Operands& operands) {
+  const Tensor& input = operands.input();
+  const Tensor& output = operands.output();
+  const bool in_float = unary.function != Function::kIdentity;
+  const double factor = in_float ? double(input.scale() / output.scale())
+                                 : double(input.scale()) / double(output.scale());
+  const Rescale above = rescale_to(output, factor);
+  ConvertConstants<std::int32_t> constants = {input.zero_point(), above, above,
+                                              limits_of(output.type)};
+  if (unary.function == Function::kAbs || unary.function == Function::kLeakyRelu) {
+    const float slope = unary.function == Function::kAbs ? -1 : unary.a;
+    constants.below = rescale_to(output, double(input.scale() * slope / output.scale()));
+  } else if (unary.function == Function::kClamp) {
+    // TFLite Micro's RELU6 keeps the input's scale.
+    const bool keeps_scale = !operands.graph.calibrated && unary.b != INFINITY;
+    if (keeps_scale) constants.below = constants.above = rescale_to(input, 1);
+    constants.bounds = bounds_of({unary.a, unary.b}, keeps_scale ? input : output);
+  }
+  return constants;
 }
 
 }  // namespace kilonet::compiler

@@ -1,30 +1,36 @@
-// From the real scales of a TFLite model to the integers that its layers use. Which steps are taken
-// in float and which in double follows TFLite Micro, since that decides the last bit.
+// From real scales to the integers that layers use. Which steps are taken in float and which in
+// double follows TFLite Micro, since that decides the last bit.
 #pragma once
 
 #include <cstdint>
 
 #include "graph/graph.hpp"
-#include "kilonet/layers/add.hpp"
-#include "kilonet/layers/mul.hpp"
+#include "kilonet/layers/affine_pair.hpp"
+#include "kilonet/layers/convert.hpp"
 #include "kilonet/layers/reduce.hpp"
 
 namespace kilonet::compiler {
 
 /// The nearest Multiplier. Factors below 2^-32 become 0.
 Multiplier to_multiplier(double factor);
+/// Takes a value to `output`, by that format's rounding.
+Rescale rescale_to(const Tensor& output, double factor);
 
-/// The raw value nearest to `real`, saturated to int8.
-std::int8_t nearest_raw(float real, const Tensor& tensor);
-
-Bounds<std::int8_t> bounds_of(Activation activation, const Tensor& output);
+/// The raw value nearest to `real`, saturated.
+std::int32_t nearest_raw(float real, const Tensor& tensor);
+Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output);
 
 /// `a` has the larger scale.
 AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, bool subtracts);
-
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
 MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
+/// Of a mean or a sum, in any integer formats.
+detail::MeanStage<Int8, Int8> mean_stage(const op::Reduce& reduce, const Operands& operands);
+/// Refuses a sum of so many inputs if it can pass 32 bits.
+void require_room_for_sum(const Tensor& input, int count);
 
-detail::MeanStage<Int8, Int8> mean_stage(const Tensor& input, const Tensor& output);
+/// Whether the function is one straight line on each side of 0, within bounds.
+bool suits_convert(Function function);
+ConvertConstants<std::int32_t> convert_constants(const op::Unary& unary, const Operands& operands);
 
 }  // namespace kilonet::compiler

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluate/floats.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
 #include "quantise/rescaling.hpp"
 #include "support/refusal.hpp"
@@ -60,35 +61,40 @@ std::int64_t squash(Function function, int steps, const Tensor& input) {
                                      : detail::rounding_shift_right(logistic(x), 23) - 128;
 }
 
-/// Before saturation.
-std::int64_t evaluate(const op::Unary& unary, int raw, const Tensor& input, const Tensor& output) {
+std::int32_t result_of(const op::Unary& unary, int raw, const Operands& operands) {
+  const Tensor& input = operands.input();
+  const Tensor& output = operands.output();
   const int steps = raw - input.zero_point();
-  const std::int64_t zero_point = output.zero_point();
-  if (unary.function == Function::kIdentity) {
-    return zero_point + to_multiplier(double(input.scale()) / double(output.scale()))(steps);
+  if (operands.graph.calibrated)
+    return nearest_raw(value_of(unary, input.scale() * static_cast<float>(steps)), output);
+  if (!suits_convert(unary.function)) {
+    const bool is_tanh = unary.function == Function::kTanh;
+    require_output(output, is_tanh ? 128 : 256, is_tanh ? 0 : -128);
+    return detail::clamp(squash(unary.function, steps, input), limits_of(output.type));
   }
-  if (unary.function != Function::kClamp) return squash(unary.function, steps, input);
-  if (unary.b == INFINITY) {
-    return zero_point + std::max(to_multiplier(double(input.scale() / output.scale()))(steps), 0);
-  }
-  // TFLite Micro's RELU6 keeps the input's scale.
-  return std::clamp<int>(raw, input.zero_point(), nearest_raw(unary.b, input));
+  const ConvertConstants<std::int32_t> convert = convert_constants(unary, operands);
+  const auto [multiplier, zero_point] = steps < 0 ? convert.below : convert.above;
+  // A negative factor is applied without its sign.
+  const std::int64_t scaled = Multiplier{std::abs(multiplier.mantissa), multiplier.exponent}(steps);
+  return detail::clamp(zero_point + (multiplier.mantissa < 0 ? -scaled : scaled), convert.bounds);
 }
 
 }  // namespace
 
-std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Tensor& input,
-                                       const Tensor& output) {
-  if (unary.function == Function::kLogistic) require_output(output, 256, -128);
-  if (unary.function == Function::kTanh) require_output(output, 128, 0);
-  const std::int64_t lowest = output.type == ElementType::kInt8 ? -128 : 0;
-  std::vector<std::int32_t> table;
+std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Operands& operands) {
+  const bool is_signed = operands.input().type == ElementType::kInt8;
+  std::vector<std::int32_t> table(256);
   for (int byte = 0; byte < 256; ++byte) {
-    const int raw = input.type == ElementType::kInt8 ? static_cast<std::int8_t>(byte) : byte;
-    const std::int64_t result = evaluate(unary, raw, input, output);
-    table.push_back(static_cast<std::int32_t>(std::clamp(result, lowest, lowest + 255)));
+    table[byte] = result_of(unary, is_signed ? static_cast<std::int8_t>(byte) : byte, operands);
   }
   return table;
+}
+
+std::vector<std::int32_t> knots_of(const op::Unary& unary, const Operands& operands) {
+  std::vector<std::int32_t> knots;
+  for (int raw = INT16_MIN; raw <= -INT16_MIN; raw += 128)
+    knots.push_back(result_of(unary, raw, operands));
+  return knots;
 }
 
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output) {
@@ -100,6 +106,11 @@ std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const T
         detail::exp_of_negative<5>(argument.multiplier(-below));
   }
   return table;
+}
+
+Multiplier softmax_multiplier(float beta, const Tensor& input, const Tensor& output) {
+  require_output(output, 32768, 0);
+  return to_multiplier(double(input.scale()) * double(beta) / (10.0 / 65535));
 }
 
 }  // namespace kilonet::compiler

@@ -2,68 +2,28 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "emit/names.hpp"
 #include "import/import.hpp"
 #include "report/table.hpp"
+#include "report/terms.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// A name in a model file need not be UTF-8.
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
-}
-
-std::string format_of(const Tensor& tensor) {
-  return fmt::format("{} {}", name_of(tensor.type), to_string(tensor.shape));
-}
-
-/// Converters join the names of fused layers, which can run to hundreds of characters.
-std::string short_name(const Step& step) {
-  constexpr std::size_t kLongest = 40;
-  const std::string& name = step.source.name;
-  const std::string first = name.substr(0, name.find(';'));
-  return literal(first.size() <= kLongest ? first
-                                          : "..." + first.substr(first.size() - kLongest + 3));
-}
-
-/// The indices of the step's layers in the file, as "4+5".
-std::string indices_of(const Step& step) {
-  std::vector<int> indices;
-  for (const SourceLayer& source : step.sources) indices.push_back(source.index);
-  return fmt::to_string(fmt::join(indices, "+"));
-}
-
-Json json_of(const Tensor& tensor) {
-  Json json = {{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};
-  if (tensor.type != ElementType::kFloat32) {
-    json["scale"] = tensor.scale();
-    json["zero_point"] = tensor.zero_point();
+Json with_values(const Tensor& tensor) {
+  Json json = {{"type", name_of(tensor.type)}, {"shape", tensor.shape}};
+  for (std::size_t i = 0; i < tensor.scaling.scales.size(); ++i) {
+    json["scales"].push_back(tensor.scale_of(i));
+    if (tensor.is_q()) json["fraction_bits"].push_back(tensor.fraction_bits(i));
   }
+  json["values"] = tensor.is_float() ? Json(tensor.floats()) : Json(tensor.integers());
   return json;
 }
 
-Json json_of(const Step& step) {
-  Json sources = Json::array();
-  for (const SourceLayer& source : step.sources) {
-    sources.push_back({{"index", source.index}, {"operator", source.kind}, {"name", source.name}});
-  }
-  return {{"sources", sources},
-          {"layer", step.layer.name},
-          {"layout", step.layer.kernel.empty() ? Json() : Json(step.layer.kernel)},
-          {"output", json_of(step.output)},
-          {"macs", step.layer.macs},
-          {"weight_bytes", step.weight_bytes()},
-          {"workspace_bytes", step.layer.workspace_bytes}};
-}
-
-Json json_of(const Program& program) {
+Json summary_of(const Program& program) {
   Json json = {{"target", name_of(program.options.target)},
                {"macs", total_macs(program)},
                {"scratch_bytes", program.bytes.scratch},
@@ -110,8 +70,17 @@ std::string cycles_per_mac(std::int64_t cycles, std::int64_t macs) {
 
 }  // namespace
 
+std::string weights_report(const Program& program) {
+  Json json = summary_of(program);
+  for (std::size_t i = 0; i < program.steps.size(); ++i) {
+    for (const Tensor& tensor : program.steps[i].parameters)
+      json["steps"][i]["parameters"].push_back(with_values(tensor));
+  }
+  return dump(json);
+}
+
 std::string inspect_report(const Program& program, Style style) {
-  if (style == Style::kJson) return dump(json_of(program));
+  if (style == Style::kJson) return dump(summary_of(program));
   std::vector<Row> ports;
   add_ports(ports, "input", program.inputs);
   add_ports(ports, "output", program.outputs);
@@ -139,7 +108,7 @@ std::string profile_report(const Program& program, const Measurement& measured, 
                  {"ram_bytes", ram},
                  {"stack_bytes", measured.stack_bytes},
                  {"flash_bytes", measured.flash_bytes}};
-    json.update(json_of(program));
+    json.update(summary_of(program));
     for (std::size_t i = 0; i < cycles.size(); ++i) {
       json["steps"][i]["modelled_cycles"] = cycles[i];
       json["steps"][i]["share"] = ratio(cycles[i], all_steps);

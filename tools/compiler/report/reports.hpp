@@ -11,6 +11,8 @@ namespace kilonet::compiler {
 enum class Style { kText, kJson };
 
 std::string inspect_report(const Program& program, Style style);
+/// The same in JSON, with the weights and the bias of each step.
+std::string weights_report(const Program& program);
 std::string profile_report(const Program& program, const Measurement& measured, Style style);
 std::string operators_report(Style style);
 

@@ -1,6 +1,7 @@
 // A layer of the library as the header will spell it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -26,11 +27,23 @@ struct Constants {
   std::vector<Field> fields;
   int bytes = 0;
   int alignment = 1;
+  /// Without the padding at the end.
+  int used_bytes = bytes;
 
   /// `Type` has their size and their alignment.
   template <typename Type>
   static Constants like(std::vector<Field> fields) {
     return {std::move(fields), sizeof(Type), alignof(Type)};
+  }
+
+  /// Appends a member that is `count` values of `value_bytes`.
+  Constants& add(Field field, int value_bytes, std::size_t count = 1) {
+    fields.push_back(std::move(field));
+    used_bytes = detail::divide_up(used_bytes, value_bytes) * value_bytes +
+                 value_bytes * static_cast<int>(count);
+    alignment = std::max(alignment, value_bytes);
+    bytes = detail::divide_up(used_bytes, alignment) * alignment;
+    return *this;
   }
 };
 

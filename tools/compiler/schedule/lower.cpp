@@ -35,8 +35,7 @@ Layer simple_layer(const std::string& name, const Operands& operands, const Shap
                    const Shape& out) {
   Layer layer;
   layer.name = name;
-  layer.arguments = {spell_tensor(operands.input().type, in),
-                     spell_tensor(operands.output().type, out)};
+  layer.arguments = {spell_tensor(operands.input(), in), spell_tensor(operands.output(), out)};
   layer.inputs = {operands.node.inputs[0]};
   return layer;
 }
@@ -58,8 +57,10 @@ Layer over_batch(Layer layer, const Operands& operands) {
   return layer;
 }
 
-Field bounds_field(Activation activation, const Tensor& output) {
-  return {"bounds", output.is_float() ? spell(activation) : spell(bounds_of(activation, output))};
+void add_bounds(Constants& constants, Activation activation, const Tensor& output) {
+  constants.add(
+      {"bounds", output.is_float() ? spell(activation) : spell(bounds_of(activation, output))},
+      bytes_of(output.type), 2);
 }
 
 /// The tolerance is TFLite's.

@@ -1,4 +1,5 @@
 // The layers that work value by value.
+#include "kilonet/layers/broadcast.hpp"
 #include "kilonet/layers/quantize.hpp"
 #include "kilonet/numeric/functions.hpp"
 #include "quantise/rescaling.hpp"
@@ -35,26 +36,37 @@ BroadcastShapes join_axes(const Shape& a, const Shape& b, const Shape& out) {
   return joined;
 }
 
-Constants binary_constants(const op::Binary& binary, const Tensor& a, const Tensor& b,
-                           const Tensor& out) {
-  using Real = kilonet::Tensor<Float32, 1>;
-  using Raw = kilonet::Tensor<Int8, 1>;
-  const Field bounds = bounds_field(binary.activation, out);
-  if (out.is_float())
-    return Constants::like<Add<Real, Real, Real>::Constants>({{"rescale", "{}"}, bounds});
-  if (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) {
-    const AddRescale rescale = add_rescale(a, b, out, binary.kind == Kind::kSub);
-    return Constants::like<Add<Raw, Raw, Raw>::Constants>(
+Constants rescale_of(Kind kind, const Tensor& a, const Tensor& b, const Tensor& out) {
+  if (out.is_float() || out.is_q()) return Constants::like<NoConstants>({{"rescale", "{}"}});
+  if (kind == Kind::kAdd || kind == Kind::kSub) {
+    const AddRescale rescale = add_rescale(a, b, out, kind == Kind::kSub);
+    return Constants::like<AddRescale>(
         {{"rescale", fmt::format("{{{}, {}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point,
-                                 spell(rescale.b_multiplier), spell(rescale.output))},
-         bounds});
+                                 spell(rescale.b_multiplier), spell(rescale.output))}});
   }
-  const MulRescale rescale =
-      binary.kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
-  return Constants::like<Mul<Raw, Raw, Raw>::Constants>(
+  const MulRescale rescale = kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
+  return Constants::like<MulRescale>(
       {{"rescale", fmt::format("{{{}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point,
-                               spell(rescale.output))},
-       bounds});
+                               spell(rescale.output))}});
+}
+
+/// Completes a layer from one integer format to another.
+void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands) {
+  const int out_bytes = bytes_of(operands.output().type);
+  if (bytes_of(operands.input().type) == 1 && out_bytes == 1) {
+    layer.name = "Lookup";
+    layer.constants.add(table_field("table", lookup_table(unary, operands)), 1, 256);
+  } else if (suits_convert(unary.function)) {
+    const ConvertConstants<std::int32_t> convert = convert_constants(unary, operands);
+    layer.name = "Convert";
+    layer.constants.add({"zero_point", std::to_string(convert.zero_point)}, 4)
+        .add({"below", spell(convert.below)}, 4, 3)
+        .add({"above", spell(convert.above)}, 4, 3)
+        .add({"bounds", spell(convert.bounds)}, out_bytes, 2);
+  } else {
+    layer.name = "Interpolate";
+    layer.constants.add(table_field("knots", knots_of(unary, operands)), 2, detail::kKnots);
+  }
 }
 
 }  // namespace
@@ -64,7 +76,8 @@ Layer lower(const op::Binary& binary, const Operands& operands) {
                                     "Minimum", "Prelu", "Greater", "Mask"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first.
-  const bool swaps = !out.is_float() && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) &&
+  const bool swaps = !out.is_float() && !out.is_q() &&
+                     (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) &&
                      operands.input(1).scale() > operands.input(0).scale();
   const Tensor& a = operands.input(swaps ? 1 : 0);
   const Tensor& b = operands.input(swaps ? 0 : 1);
@@ -73,9 +86,10 @@ Layer lower(const op::Binary& binary, const Operands& operands) {
   Layer layer;
   layer.name =
       swaps && binary.kind == Kind::kSub ? "SubFrom" : kNames[static_cast<int>(binary.kind)];
-  layer.arguments = {spell_tensor(a.type, shapes.a), spell_tensor(b.type, shapes.b),
-                     spell_tensor(out.type, shapes.out)};
-  layer.constants = binary_constants(binary, a, b, out);
+  layer.arguments = {spell_tensor(a, shapes.a), spell_tensor(b, shapes.b),
+                     spell_tensor(out, shapes.out)};
+  layer.constants = rescale_of(binary.kind, a, b, out);
+  add_bounds(layer.constants, binary.activation, out);
   layer.inputs = {operands.node.inputs[swaps ? 1 : 0], operands.node.inputs[swaps ? 0 : 1]};
   layer.leads = {detail::broadcast_lead(a.bytes(), out.bytes()),
                  detail::broadcast_lead(b.bytes(), out.bytes())};
@@ -93,9 +107,7 @@ Layer lower(const op::Unary& unary, const Operands& operands) {
     layer.constants =
         Constants::like<function::Parameters>({{"a", spell(unary.a)}, {"b", spell(unary.b)}});
   } else if (!in.is_float() && !out.is_float()) {
-    layer.name = "Lookup";
-    layer.constants =
-        Constants::like<Byte[256]>({table_field("table", lookup_table(unary, in, out))});
+    map_integers(layer, unary, operands);
   } else {
     const Tensor& integers = in.is_float() ? out : in;
     layer.name = in.is_float() ? "Quantize" : "Dequantize";

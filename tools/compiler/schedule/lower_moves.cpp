@@ -45,7 +45,7 @@ Layer lower(const op::Gather& gather, const Operands& operands) {
 Layer lower(const op::Concat& concat, const Operands& operands) {
   const auto spell_rows = [&](const Tensor& tensor) {
     const int rows = around(tensor, concat.axis)[0];
-    return spell_tensor(tensor.type, {rows, tensor.size() / rows});
+    return spell_tensor(tensor, {rows, tensor.size() / rows});
   };
   Layer layer;
   layer.name = "Concat";

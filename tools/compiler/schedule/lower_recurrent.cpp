@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kilonet/layers/recurrent.hpp"
 #include "quantise/lstm.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/packing.hpp"
@@ -68,6 +69,36 @@ CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, M
           pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target})};
 }
 
+std::int32_t to_cell_value(float real) {
+  return static_cast<std::int32_t>(
+      std::lround(std::clamp(double(real) * detail::kCellOne, -0x1p29, 0x1p29)));
+}
+
+std::string fixed_parameters(const op::Unary& unary) {
+  constexpr Function kKnown[] = {Function::kIdentity, Function::kClamp, Function::kLeakyRelu,
+                                 Function::kLogistic, Function::kTanh,  Function::kHardSigmoid};
+  if (std::count(std::begin(kKnown), std::end(kKnown), unary.function) == 0) {
+    refuse("an integer cell lacks {}; keep the layer in float with --layer-format",
+           spell(unary.function));
+  }
+  return fmt::format("{{{}, {}}}", to_cell_value(unary.a), to_cell_value(unary.b));
+}
+
+CellWeights fixed_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
+  const std::int32_t limit = to_cell_value(layer.memory_limit);
+  const std::string cell =
+      fmt::format("{{{}, {}, {}, {{{}, {}}}, {}}}", fixed_parameters(layer.activation),
+                  fixed_parameters(layer.gate), fixed_parameters(layer.recall), -limit, limit,
+                  layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0);
+  const Tensor sums = {"", ElementType::kInt32, {}, Scaling::q(detail::kCellBits), {}};
+  const std::vector<WeightMatrix> matrices = matrices_of(operands);
+  if (matrices[0].depth % 2 != 0) use.pixels = 1;  // A panel takes whole words.
+  return {Constants::like<FixedCellParameters>({{"cell", cell}}),
+          pack_wide({operands, matrices[0], sums}, use),
+          pack_wide({operands, matrices[1], sums}, {use.target},
+                    layer.cell == Cell::kGruResetBefore ? 2 * matrices[1].depth : 0)};
+}
+
 /// Without the arguments that have their default.
 std::string spell_options(const op::Recurrent& layer) {
   const bool names_recall = layer.recall.function != layer.activation.function;
@@ -82,6 +113,13 @@ std::string spell_options(const op::Recurrent& layer) {
   return "Recurrence<" + text + ">";
 }
 
+/// One format stands for both matrices.
+std::string spell_weights(const Operands& operands) {
+  Tensor both = operands.input(1);
+  if (!(both.scaling == operands.input(3).scaling)) both.scaling.scales.resize(2);
+  return spell_format(both);
+}
+
 }  // namespace
 
 Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target target) {
@@ -91,26 +129,27 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
   const int sums = operands.input(3).shape[0];
   const int units = operands.input(3).shape[1];
   const auto [parameters, input, hidden] =
-      (in.is_float() ? float_weights : int8_weights)(recurrent, operands, {target, in.shape[1]});
+      (in.is_float() ? float_weights
+       : in.is_q()   ? fixed_weights
+                     : int8_weights)(recurrent, operands, {target, in.shape[1]});
 
   const auto unbatched = [](const Shape& shape) {
     return Shape(shape.begin() + (shape[0] == 1 ? 1 : 0), shape.end());
   };
   Layer layer = simple_layer(kNames[static_cast<int>(recurrent.cell)], operands,
                              unbatched(in.shape), unbatched(out.shape));
-  layer.arguments.insert(layer.arguments.begin() + 1, spell(in.type));
+  layer.arguments.insert(layer.arguments.begin() + 1, spell_weights(operands));
   layer.arguments.insert(layer.arguments.end(),
                          {spell_options(recurrent), input.layout(), hidden.layout()});
   layer.kernel = hidden.family;
   layer.macs = std::int64_t{in.shape[0]} * in.shape[1] * sums * (in.shape[2] + units);
   layer.constants = parameters;
-  layer.constants.fields.insert(layer.constants.fields.end(),
-                                {input.field("input_weights"), hidden.field("hidden_weights")});
-  layer.constants.bytes +=
-      static_cast<int>(sizeof(Word) * (input.words.size() + hidden.words.size()));
+  layer.constants.add(input.field("input_weights"), 4, input.words.size());
+  layer.constants.add(hidden.field("hidden_weights"), 4, hidden.words.size());
   layer.leads = {detail::recurrent_lead(
       recurrent.backward ? Direction::kBackward : Direction::kForward, in.bytes(), out.bytes())};
-  layer.workspace_bytes = detail::recurrent_workspace_bytes(input.panel, in.shape[2], sums);
+  layer.workspace_bytes =
+      detail::recurrent_workspace_bytes(input.panel, in.shape[2] * bytes_of(in.type), sums);
 
   const std::vector<TensorId>& inputs = operands.node.inputs;
   if (inputs.size() > op::Recurrent::kFirstState) {

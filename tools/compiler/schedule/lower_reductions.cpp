@@ -1,4 +1,7 @@
 // The layers without weights whose outputs each depend on several inputs.
+#include <algorithm>
+#include <cmath>
+
 #include "kilonet/layers/pool2d.hpp"
 #include "quantise/rescaling.hpp"
 #include "quantise/tables.hpp"
@@ -12,6 +15,9 @@ namespace {
 /// A layer that works along the last axis, in place.
 Layer layer_of_runs(const std::string& name, const Operands& operands) {
   const Tensor& in = operands.input();
+  if (in.type == ElementType::kInt16 && in.shape.back() > (1 << 15)) {
+    refuse("a sum of {} values can overflow in 16 bits; use float32", in.shape.back());
+  }
   const Shape shape = {in.size() / in.shape.back(), in.shape.back()};
   Layer layer = simple_layer(name, operands, shape, shape);
   layer.leads = {0};
@@ -23,12 +29,12 @@ Layer layer_of_runs(const std::string& name, const Operands& operands) {
 Layer lower(const op::Pool& pool, const Operands& operands) {
   require_same_scaling(operands);
   const auto in = PictureShape::of(operands.input().shape);
-  if (pool.average && in.pixels() > INT32_MAX / 255)
-    refuse("its sums can overflow; pool in stages");
+  if (pool.average && !operands.input().is_float()) {
+    require_room_for_sum(operands.input(), std::min(pool.window.rows.slide.size, in.height) *
+                                               std::min(pool.window.columns.slide.size, in.width));
+  }
   Layer layer = window_layer(pool.average ? "AveragePool2D" : "MaxPool2D", operands, pool.window);
-  const int value_bytes = bytes_of(operands.output().type);
-  layer.constants = {
-      {bounds_field(pool.activation, operands.output())}, 2 * value_bytes, value_bytes};
+  add_bounds(layer.constants, pool.activation, operands.output());
   layer.workspace_bytes = detail::pool_workspace_bytes(pool.average, in.channels);
   return over_batch(layer, operands);
 }
@@ -54,7 +60,7 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     const int count = reduce.kind == Kind::kMean ? input.size() / output.size() : 1;
     layer.constants = Constants::like<float>({{"factor", spell(1 / static_cast<float>(count))}});
   } else {
-    const auto stage = mean_stage(input, output);
+    const auto stage = mean_stage(reduce, operands);
     layer.constants = Constants::like<decltype(stage)>(
         {{"bias", std::to_string(stage.bias)}, {"rescale", spell(stage.rescale)}});
   }
@@ -63,15 +69,31 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
 
 Layer lower(const op::Softmax& softmax, const Operands& operands) {
   Layer layer = layer_of_runs("Softmax", operands);
-  if (operands.input().is_float()) return layer;
-  layer.constants = Constants::like<std::int32_t[256]>({table_field(
-      "exponentials", softmax_table(softmax.beta, operands.input(), operands.output()))});
+  const Tensor& input = operands.input();
+  if (input.type == ElementType::kInt8) {
+    layer.constants.add(
+        table_field("exponentials", softmax_table(softmax.beta, input, operands.output())), 4, 256);
+  } else if (!input.is_float() && !input.is_q()) {
+    const auto [mantissa, exponent] = softmax_multiplier(softmax.beta, input, operands.output());
+    layer.constants = Constants::like<Multiplier>(
+        {{"mantissa", std::to_string(mantissa)}, {"exponent", std::to_string(exponent)}});
+  }
   return layer;
 }
 
 Layer lower(const op::Normalise& normalise, const Operands& operands) {
   Layer layer = layer_of_runs("Normalise", operands);
-  layer.constants = Constants::like<float>({{"epsilon", spell(normalise.epsilon)}});
+  const Tensor& input = operands.input();
+  if (input.is_float()) {
+    layer.constants.add({"epsilon", spell(normalise.epsilon)}, 4);
+  } else {
+    const double steps =
+        std::pow(input.shape.back() / double(input.scale()), 2) * double(normalise.epsilon);
+    const auto epsilon = static_cast<std::uint64_t>(std::clamp(steps, 1.0, 0x1p60));
+    layer.constants.add(
+        {"epsilon", fmt::format("{{{:#x}, {:#x}}}", static_cast<Word>(epsilon), epsilon >> 32)}, 4,
+        2);
+  }
   return layer;
 }
 

@@ -13,19 +13,20 @@ int depth_of(const Operands& operands) {
 }
 
 FloatFilters float_filters(const Operands& operands) {
-  const int channels = operands.output().shape.back();
-  FloatFilters filters = {operands.input(1).floats(),
-                          operands.has_input(2) ? operands.input(2).floats() : Floats(channels)};
-  if (is_one_of<op::Depthwise>(operands.node.operation)) {
-    filters.weights =
-        permuted(filters.weights, Walk{{channels, depth_of(operands)}, {1, channels}}.offsets());
-  }
-  return filters;
+  const WeightMatrix matrix = matrices_of(operands).front();
+  return {real_weights(operands, matrix), real_bias(operands, matrix)};
+}
+
+bool is_wide(const Operands& operands) { return operands.input().type == ElementType::kInt16; }
+
+WideFilters wide_filters(const Operands& operands) {
+  return {operands, matrices_of(operands).front(), operands.output()};
 }
 
 Packed pack(const Operands& operands, Activation activation, MatrixUse use) {
-  return operands.output().is_float() ? pack_floats(float_filters(operands), use)
-                                      : pack_matrix(Filters(operands, activation), use);
+  if (operands.input().is_float()) return pack_floats(float_filters(operands), use);
+  return is_wide(operands) ? pack_wide(wide_filters(operands), use)
+                           : pack_matrix(Filters(operands, activation), use);
 }
 
 /// A block holds all the outputs of its inputs, and at most 8.
@@ -42,18 +43,15 @@ Packed pack_float_taps(const Operands& operands, Target target) {
 Layer with_weights(Layer layer, const Operands& operands, Activation activation,
                    const Packed& packed) {
   const Tensor& output = operands.output();
-  layer.arguments.insert(layer.arguments.begin() + 1, spell(output.type));
+  layer.arguments.insert(layer.arguments.begin() + 1, spell_format(operands.input(1)));
   if (packed.family != "Plain") layer.arguments.push_back(packed.layout());
   layer.kernel = packed.family;
   layer.macs = std::int64_t{output.size()} * depth_of(operands);
 
-  const std::vector<Field> fields = {{"padding", std::to_string(operands.input().zero_point())},
-                                     bounds_field(activation, output),
-                                     packed.field("weights")};
-  layer.constants = output.is_float()
-                        ? Constants::like<WeightedConstants<float, float, 1>>(fields)
-                        : Constants::like<WeightedConstants<std::int8_t, std::int8_t, 1>>(fields);
-  layer.constants.bytes += static_cast<int>(sizeof(Word) * (packed.words.size() - 1));
+  layer.constants.add({"padding", std::to_string(operands.input().zero_point())},
+                      bytes_of(operands.input().type));
+  add_bounds(layer.constants, activation, output);
+  layer.constants.add(packed.field("weights"), 4, packed.words.size());
   return layer;
 }
 
@@ -92,15 +90,16 @@ Layer conv_layer(const Geometry& geometry, const Operands& operands, Activation 
     return with_weights(simple_layer("Dense", operands, {depth}, {out.channels}), operands,
                         activation, packed);
   }
+  const int in_bytes = bytes_of(operands.input().type);
   const int bytes = bytes_of(operands.output().type);
   const int row_lead =
-      detail::row_lead(window.rows.slide, {in.height, in.width * in.channels * bytes},
+      detail::row_lead(window.rows.slide, {in.height, in.width * in.channels * in_bytes},
                        {out.height, out.width * out.channels * bytes});
   const bool whole =
       detail::patches_are_whole(window.rows.slide, window.columns.slide, geometry.is_padded());
   Layer layer = geometry.layer(operands);
   layer.leads = {detail::conv_lead(row_lead, out.channels * bytes)};
-  layer.workspace_bytes = detail::conv_workspace_bytes(depth * bytes, whole, packed.panel);
+  layer.workspace_bytes = detail::conv_workspace_bytes(depth * in_bytes, whole, packed.panel);
   return with_weights(layer, operands, activation, packed);
 }
 
@@ -126,11 +125,12 @@ Layer lower(const op::Depthwise& depthwise, const Operands& operands, Target tar
   if (channels == 1)
     return lower(op::Conv{depthwise.window, depthwise.activation}, operands, target);
 
-  const Packed packed = input.is_float()
-                            ? pack_float_taps(operands, target)
+  const Packed packed = input.is_float() ? pack_float_taps(operands, target)
+                        : is_wide(operands)
+                            ? pack_wide_taps(wide_filters(operands), target)
                             : pack_taps(Filters(operands, depthwise.activation), target);
   Layer layer = window_layer("DepthwiseConv2D", operands, depthwise.window);
-  layer.lead_granule = input.is_float() ? 1 : channels;
+  layer.lead_granule = input.type == ElementType::kInt8 ? channels : 1;
   layer.workspace_bytes =
       detail::depthwise_workspace_bytes(depth_of(operands), channels * bytes_of(input.type));
   return over_batch(with_weights(layer, operands, depthwise.activation, packed), operands);

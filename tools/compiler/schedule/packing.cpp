@@ -36,11 +36,6 @@ Packed pack_plain(const Filters& filters) {
   return pack<layout::Plain<Int8, Int8, Int8>>(filters, "Plain", "Int8, Int8, Int8").value();
 }
 
-/// The assembly's loop counts and offsets reach this far.
-bool suits_tiles(layout::Shape shape, Target target) {
-  return target == Target::kCortexM4 && shape.channels < (1 << 16) && shape.depth < (1 << 19);
-}
-
 template <int Block>
 Packed pack_blocks(const Filters& filters) {
   std::optional<Packed> packed;
@@ -53,6 +48,10 @@ Packed pack_blocks(const Filters& filters) {
         filters, "Paired", fmt::format("{}, layout::Results::kSigned", Block));
   }
   if (!packed) packed = pack<layout::Split<Block>>(filters, "Split", std::to_string(Block));
+  if (!packed && filters.rectified()) {
+    packed = pack<layout::Split<Block, Results::kRectified>>(
+        filters, "Split", fmt::format("{}, layout::Results::kRectified", Block));
+  }
   return packed ? *std::move(packed) : pack_plain(filters);
 }
 
@@ -72,6 +71,10 @@ Packed pack_interleaved(const std::vector<FloatChannel>& channels, int depth) {
 }
 
 }  // namespace
+
+bool suits_tiles(layout::Shape shape, Target target) {
+  return target == Target::kCortexM4 && shape.channels < (1 << 16) && shape.depth < (1 << 19);
+}
 
 std::string Packed::layout() const { return fmt::format("layout::{}<{}>", family, arguments); }
 

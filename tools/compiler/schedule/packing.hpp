@@ -11,6 +11,9 @@
 
 namespace kilonet::compiler {
 
+/// The assembly's loop counts and offsets reach this far.
+bool suits_tiles(layout::Shape shape, Target target);
+
 struct Packed {
   std::string family;
   std::string arguments;
@@ -41,6 +44,9 @@ Packed pack_taps(const Filters& filters, Target target);
 /// A layout that gives the sums themselves.
 Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use);
 
+/// The channels from `second` on, if not 0, are a matrix of their own in the same layout.
+Packed pack_wide(const WideFilters& filters, MatrixUse use, int second = 0);
+Packed pack_wide_taps(const WideFilters& filters, Target target);
 /// `block_channels` is 0 to choose the width of a block by the count of channels.
 Packed pack_floats(const FloatFilters& filters, MatrixUse use, int block_channels = 0);
 

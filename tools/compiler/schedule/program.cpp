@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "graph/matrix.hpp"
 #include "schedule/memory_plan.hpp"
 #include "schedule/sequence.hpp"
 #include "support/refusal.hpp"
@@ -94,7 +95,13 @@ class Scheduler {
 
   Step spell_out(const Lowered& lowered) {
     const Node& node = lowered.node;
-    Step step = {"", false, node.source, {}, lowered.layer, graph_.tensors[node.output()], {}};
+    Step step = {
+        "", false, node.source, {}, lowered.layer, graph_.tensors[node.output()], node.output(),
+        {}, {}};
+    for (const WeightMatrix& matrix : matrices_of({graph_, node})) {
+      for (std::size_t i = matrix.index; i < std::min(matrix.index + 2, node.inputs.size()); ++i)
+        step.parameters.push_back(graph_.tensors[node.inputs[i]]);
+    }
     std::map<int, SourceLayer> sources = {{node.source.index, node.source}};
     for (const SourceLayer& source : node.absorbed) sources.emplace(source.index, source);
     for (const auto& entry : sources) step.sources.push_back(entry.second);

@@ -27,7 +27,11 @@ struct Step {
   /// With the layers whose work it took over, in the file's order.
   std::vector<SourceLayer> sources;
   Layer layer;
+  /// The first output, and its index in the graph.
   Tensor output;
+  TensorId tensor = 0;
+  /// The weights and the bias of each of its matrices, as the graph has them.
+  std::vector<Tensor> parameters;
   /// The inputs, the outputs, and the workspace if there is one.
   std::vector<Place> places;
 

@@ -19,14 +19,23 @@ std::string spell(const detail::Slide& slide) {
 }
 
 std::string spell(ElementType type) {
-  constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16"};
-  if (type > ElementType::kInt16)
-    refuse("{} is not supported at run time; export the model in float32 or int8", name_of(type));
+  constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16", "Int32"};
   return kFormats[static_cast<int>(type)];
 }
 
-std::string spell_tensor(ElementType type, const Shape& shape) {
-  return fmt::format("Tensor<{}{}{}>", spell(type), shape.empty() ? "" : ", ", spell(shape));
+std::string spell_format(const Tensor& tensor) {
+  if (tensor.is_index())
+    refuse("{} is not supported at run time; export the model in float32 or int8",
+           name_of(tensor.type));
+  if (!tensor.is_q()) return spell(tensor.type);
+  if (tensor.scaling.scales.size() > 1)
+    return fmt::format("PerChannelQ<std::{}_t>", name_of(tensor.type));
+  return fmt::format("Q<std::{}_t, {}>", name_of(tensor.type), tensor.fraction_bits());
+}
+
+std::string spell_tensor(const Tensor& format, const Shape& shape) {
+  return fmt::format("Tensor<{}{}{}>", spell_format(format), shape.empty() ? "" : ", ",
+                     spell(shape));
 }
 
 std::string spell(Function function) {
@@ -48,8 +57,8 @@ std::string spell(const SlidingWindow& window) {
   return fmt::format("Window<{}>", rows == columns ? rows : rows + ", " + columns);
 }
 
-std::string spell(Bounds<std::int8_t> bounds) {
-  return fmt::format("{{{}, {}}}", int{bounds.low}, int{bounds.high});
+std::string spell(Bounds<std::int32_t> bounds) {
+  return fmt::format("{{{}, {}}}", bounds.low, bounds.high);
 }
 
 std::string spell(Activation bounds) {

@@ -10,11 +10,13 @@
 
 namespace kilonet::compiler {
 
-/// The format, as "Int8".
+/// The format of this storage whose scale is data, as "Int8".
 std::string spell(ElementType type);
+/// As "Int8" or "Q<std::int16_t, 12>".
+std::string spell_format(const Tensor& tensor);
 
 /// As "Tensor<Int8, 25, 5, 64>".
-std::string spell_tensor(ElementType type, const Shape& shape);
+std::string spell_tensor(const Tensor& format, const Shape& shape);
 
 /// As "Axis<3, 2>" and "Window<Axis<3, 2>, Axis<1>>", without the arguments that have their
 /// default.
@@ -27,7 +29,7 @@ std::string spell(Function function);
 /// As "1, 2, 3".
 std::string spell(const std::vector<int>& values);
 
-std::string spell(Bounds<std::int8_t> bounds);
+std::string spell(Bounds<std::int32_t> bounds);
 std::string spell(Activation bounds);
 std::string spell(Multiplier multiplier);
 std::string spell(Rescale rescale);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <list>
+#include <memory>
 #include <sstream>
 #include <utility>
 
@@ -51,15 +52,28 @@ class Draft {
   Path draft_;
 };
 
-}  // namespace
-
-std::string read_file(const Path& path) {
+std::ifstream open_stream(const Path& path) {
   std::ifstream stream(path, std::ios::binary);
   if (!stream) refuse("cannot read it: {}", std::strerror(errno));
   if (fs::is_directory(path)) refuse("this is a folder; name a file");
+  return stream;
+}
+
+}  // namespace
+
+std::string read_file(const Path& path) {
   std::ostringstream bytes;
-  bytes << stream.rdbuf();
+  bytes << open_stream(path).rdbuf();
   return bytes.str();
+}
+
+ByteSource open_file(const Path& path) {
+  return [stream = std::make_shared<std::ifstream>(open_stream(path))](std::size_t count) {
+    std::string bytes(count, '\0');
+    bytes.resize(stream->read(bytes.data(), static_cast<std::streamsize>(count)).gcount());
+    if (stream->bad()) refuse("cannot read it: {}", std::strerror(errno));
+    return bytes;
+  };
 }
 
 void write_files(const std::vector<File>& files) {

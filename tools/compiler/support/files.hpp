@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,11 @@ namespace kilonet::compiler {
 using Path = std::filesystem::path;
 
 std::string read_file(const Path& path);
+
+/// Gives the next bytes of something: so many, or fewer at its end.
+using ByteSource = std::function<std::string(std::size_t count)>;
+
+ByteSource open_file(const Path& path);
 
 struct File {
   Path path;

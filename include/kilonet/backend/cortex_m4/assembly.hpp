@@ -56,11 +56,12 @@
   "  .endif\n"                                               \
   ".endm\n"                                                  \
   ".macro requantise sum, mantissa, addend, shift, spare\n"  \
+  "  .if .Lgain_bits == 0\n"                                 \
+  "    lsl \\sum, \\sum, #1\n"                               \
+  "  .endif\n"                                               \
   "  .if .Lsigned\n"                                         \
   "    .if .Lgain_bits == 8\n"                               \
   "      asr \\sum, \\sum, #7\n"                             \
-  "    .elseif .Lgain_bits == 0\n"                           \
-  "      lsl \\sum, \\sum, #1\n"                             \
   "    .endif\n"                                             \
   "    smmlar \\spare, \\sum, \\mantissa, \\addend\n"        \
   "    add \\sum, \\spare, \\sum, asr #31\n"                 \

@@ -10,8 +10,9 @@
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
 
-KILONET_INLINE std::int32_t saturate_to_16(std::int32_t value) noexcept {
-  asm("ssat %0, #16, %1" : "=r"(value) : "r"(value) : "cc");
+template <typename Raw>
+KILONET_INLINE std::int32_t saturate_to(std::int32_t value) noexcept {
+  asm("ssat %0, %2, %1" : "=r"(value) : "r"(value), "i"(8 * sizeof(Raw)) : "cc");
   return value;
 }
 
@@ -25,11 +26,12 @@ KILONET_INLINE std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexce
   return a;
 }
 
-KILONET_INLINE Word clamp_bytes(Word values, Word low, Word high) noexcept {
+template <typename Raw>
+KILONET_INLINE Word clamp_lanes(Word values, Word low, Word high) noexcept {
   Word spare = 0;
-  asm("ssub8 %1, %0, %2; sel %0, %0, %2; ssub8 %1, %0, %3; sel %0, %3, %0"
+  asm("ssub%c4 %1, %0, %2; sel %0, %0, %2; ssub%c4 %1, %0, %3; sel %0, %3, %0"
       : "+&r"(values), "=&r"(spare)
-      : "r"(low), "r"(high)
+      : "r"(low), "r"(high), "i"(8 * sizeof(Raw))
       : "cc");
   return values;
 }

@@ -7,17 +7,23 @@
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
 
-/// Works in groups of four words: one quad of four pixels, or four quads of one.
+/// What a word of inputs becomes in a panel: two forms, or itself.
+enum class Form { kSplit, kPaired, kHalves };
+
+/// Works in groups of four words: one of each of four pixels, or four of one.
 /// 3 * PixelStep stays under 4000.
 ///
 ///   r0 inputs   r1 panel   r2, r3, r4, r12 the group   r5 a form   lr loop count
-template <bool Paired, int Quads, int Pixels, int PixelStep>
-KILONET_TILE void expand(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
+template <Form Which, int Words, int Pixels, int PixelStep>
+KILONET_TILE void fill_panel(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
+    .set .Lline, 32 - 16 * %c[halves]
     .if %c[pixels] == 4
-      .set .Lin_word, %c[step]; .set .Lin_group, 4;  .set .Lout_word, 4;  .set .Lout_group, 32
+      .set .Lin_word, %c[step]; .set .Lin_group, 4
+      .set .Lout_word, 4;       .set .Lout_group, .Lline
     .else
-      .set .Lin_word, 4;        .set .Lin_group, 16; .set .Lout_word, 32; .set .Lout_group, 128
+      .set .Lin_word, 4;        .set .Lin_group, 16
+      .set .Lout_word, .Lline;  .set .Lout_group, 4 * .Lline
     .endif
 
     .macro get word, index
@@ -26,7 +32,9 @@ KILONET_TILE void expand(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
       .endif
     .endm
     .macro put word, index
-      .if \index < .Lleft
+      .if \index < .Lleft && %c[halves]
+        str \word, [r1, #.Lgroup * .Lout_group + \index * .Lout_word]
+      .elseif \index < .Lleft
         sxtb16 r5, \word
         .if %c[paired]
           eor \word, \word, #0x007F007F
@@ -48,7 +56,7 @@ KILONET_TILE void expand(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
     .endm
 
     push {r4, r5, lr}
-    .set .Lwords, %c[quads] * %c[pixels]
+    .set .Lwords, %c[words] * %c[pixels]
     .if .Lwords >= 32
       movw lr, #.Lwords / 16
     1:
@@ -63,8 +71,14 @@ KILONET_TILE void expand(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
     pop {r4, r5, pc}
 
     .purgem get; .purgem put; .purgem words
-  )")::[paired] "i"(int{Paired}),
-      [quads] "i"(Quads), [pixels] "i"(Pixels), [step] "i"(PixelStep));
+  )")::[paired] "i"(int{Which == Form::kPaired}),
+      [halves] "i"(int{Which == Form::kHalves}), [words] "i"(Words), [pixels] "i"(Pixels),
+      [step] "i"(PixelStep));
+}
+
+template <bool Paired, int Quads, int Pixels, int PixelStep>
+KILONET_INLINE void expand(const Byte* inputs, Byte* panel) noexcept {
+  fill_panel<Paired ? Form::kPaired : Form::kSplit, Quads, Pixels, PixelStep>(inputs, panel);
 }
 
 /// 33 cycles for the 32 multiply-adds of a Paired quad. Beyond 40 quads it loops, to stay in the

@@ -8,8 +8,9 @@
 
 namespace kilonet::detail::portable {
 
-KILONET_INLINE constexpr std::int32_t saturate_to_16(std::int32_t value) noexcept {
-  return saturate<std::int16_t>(value);
+template <typename Raw>
+KILONET_INLINE constexpr std::int32_t saturate_to(std::int32_t value) noexcept {
+  return saturate<Raw>(value);
 }
 
 KILONET_INLINE constexpr std::int32_t halve_to_16(std::int32_t value) noexcept {
@@ -21,15 +22,14 @@ KILONET_INLINE constexpr std::int32_t multiply_high(std::int32_t a, std::int32_t
   return static_cast<std::int32_t>((std::int64_t{a} * b + (std::int64_t{1} << 31)) >> 32);
 }
 
-/// Each of four signed bytes, between the same bytes of `low` and `high`.
-KILONET_INLINE constexpr Word clamp_bytes(Word values, Word low, Word high) noexcept {
-  Word result = 0;
-  for (int shift = 0; shift < 32; shift += 8) {
-    const auto lane = [shift](Word word) { return static_cast<std::int8_t>(word >> shift); };
-    result |= Word{static_cast<Byte>(clamp<std::int8_t>(lane(values), {lane(low), lane(high)}))}
-              << shift;
+/// Each of the signed bytes or halfwords of a word, between the same ones of `low` and `high`.
+template <typename Raw>
+KILONET_INLINE Word clamp_lanes(Word values, Word low, Word high) noexcept {
+  for (int lane = 0; lane < 4 / kSizeOf<Raw>; ++lane) {
+    store(&values, lane,
+          clamp<Raw>(load<Raw>(&values, lane), {load<Raw>(&low, lane), load<Raw>(&high, lane)}));
   }
-  return result;
+  return values;
 }
 
 }  // namespace kilonet::detail::portable

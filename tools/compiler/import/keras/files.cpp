@@ -1,11 +1,8 @@
 // The two files that Keras saves: .h5, and the zip archive .keras.
-#include <zip.h>
-
-#include <memory>
-
 #include "import/formats.hpp"
 #include "import/keras/call.hpp"
 #include "import/keras/models.hpp"
+#include "support/archive.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -13,32 +10,13 @@ namespace {
 constexpr const char* kRemedy = "save the whole model with model.save()";
 
 std::string read_member(const std::string& archive_bytes, const char* name) {
-  constexpr zip_uint64_t kMostBytes = 1 << 30;
-  zip_source_t* const source =
-      zip_source_buffer_create(archive_bytes.data(), archive_bytes.size(), 0, nullptr);
-  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
-      zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
-  if (!archive) {
-    zip_source_free(source);
-    refuse("this archive is cut short or damaged; save or copy the model again");
-  }
-  zip_stat_t entry;
-  if (zip_stat(archive.get(), name, 0, &entry) != 0) {
+  const Archive archive = Archive::in_memory(archive_bytes);
+  const auto members = archive.members();
+  if (members.count(name) == 0)
     refuse("this archive has no {}, so it is no Keras model; {}, or export it to ONNX", name,
            kRemedy);
-  }
-  if (entry.size > kMostBytes) refuse("its {} is over 1 GiB; use a smaller model", name);
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(zip_fopen(archive.get(), name, 0),
-                                                                 zip_fclose);
-  // Reading past the end checks the checksum.
-  std::string bytes(entry.size + 1, '\0');
-  if (!member ||
-      zip_fread(member.get(), bytes.data(), entry.size) != static_cast<zip_int64_t>(entry.size) ||
-      zip_fread(member.get(), &bytes.back(), 1) != 0) {
-    refuse("its {} is damaged; save or copy the model again", name);
-  }
-  bytes.pop_back();
-  return bytes;
+  if (members.at(name) > (1 << 30)) refuse("its {} is over 1 GiB; use a smaller model", name);
+  return archive.open(name)(members.at(name) + 1);
 }
 
 Json parse_json(const std::string& text) {

@@ -11,7 +11,9 @@ using Pair = op::Binary::Kind;
 template <Pair Which, typename Options>
 Values read_arithmetic(Reader reader) {
   const Activation activation = activation_of(reader.find_options<Options>());
-  if (!reader.input()->is_index() || !activation.is_none()) reader.compute(2);
+  if (!reader.input()->is_index() || !activation.is_none()) {
+    Which == Pair::kDiv ? reader.compute_narrow(2) : reader.compute(2);
+  }
   return {combine({Which, activation}, reader.input(0), reader.input(1))};
 }
 
@@ -34,7 +36,14 @@ Values read_power(Reader reader) {
 }
 
 Values float_or_int8(Reader reader, const op::Unary& unary) {
+  reader.compute_narrow();
+  return {map(unary, reader.input())};
+}
+
+Values rectifier(Reader reader, const op::Unary& unary) {
   reader.compute();
+  if (unary.a < 0 && reader.input()->type == ElementType::kInt16)
+    refuse("a negative alpha is not supported in int16; use int8 or float32");
   return {map(unary, reader.input())};
 }
 
@@ -53,15 +62,18 @@ Values convert(Reader reader) {
 
 Values read_quantize(Reader reader) {
   require_type(reader.input().tensor(),
-               {ElementType::kFloat32, ElementType::kInt8, ElementType::kUint8});
-  require_type(reader.output(), {ElementType::kInt8, ElementType::kUint8});
+               {ElementType::kFloat32, ElementType::kInt8, ElementType::kUint8, ElementType::kInt16,
+                ElementType::kInt32});
+  require_type(reader.output(),
+               {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16, ElementType::kInt32});
   return convert(reader);
 }
 
 /// Constants may be float16, or have a scale for each channel.
 Values read_dequantize(Reader reader) {
   if (!reader.input()->data)
-    require_type(reader.input().tensor(), {ElementType::kInt8, ElementType::kUint8});
+    require_type(reader.input().tensor(),
+                 {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16});
   require_type(reader.output(), {ElementType::kFloat32});
   return convert(reader);
 }
@@ -77,12 +89,13 @@ Values read_cast(Reader reader) {
 std::vector<Entry> tflite_functions() {
   constexpr const char* kReal = "float32";
   constexpr const char* kBoth = "float32, int8";
+  constexpr const char* kAll = "float32, int8, int16";
   return {
       {Kind::ABS, [](Reader r) { return real(r, {Function::kAbs}); }, kReal},
-      {Kind::ADD, read_arithmetic<Pair::kAdd, tflite::AddOptions>, kBoth},
+      {Kind::ADD, read_arithmetic<Pair::kAdd, tflite::AddOptions>, kAll},
       {Kind::ADD_N, read_sum, kReal},
       {Kind::CAST, read_cast, "of constants"},
-      {Kind::DEQUANTIZE, read_dequantize, "int8, uint8 or float16 weights to float32"},
+      {Kind::DEQUANTIZE, read_dequantize, "int8, uint8, int16 or float16 weights to float32"},
       {Kind::DIV, read_arithmetic<Pair::kDiv, tflite::DivOptions>, kBoth},
       {Kind::ELU,
        [](Reader r) {
@@ -94,28 +107,28 @@ std::vector<Entry> tflite_functions() {
       {Kind::HARD_SWISH, [](Reader r) { return real(r, {Function::kHardSwish}); }, kReal},
       {Kind::LEAKY_RELU,
        [](Reader r) {
-         return real(r, {Function::kLeakyRelu, r.options<tflite::LeakyReluOptions>().alpha()});
+         return rectifier(r, {Function::kLeakyRelu, r.options<tflite::LeakyReluOptions>().alpha()});
        },
-       kReal},
+       kAll},
       {Kind::LOG, [](Reader r) { return real(r, {Function::kLog}); }, kReal},
       {Kind::LOGISTIC, [](Reader r) { return float_or_int8(r, {Function::kLogistic}); }, kBoth},
       {Kind::MAXIMUM, read_pair<Pair::kMaximum>, kReal},
       {Kind::MINIMUM, read_pair<Pair::kMinimum>, kReal},
-      {Kind::MUL, read_arithmetic<Pair::kMul, tflite::MulOptions>, kBoth},
+      {Kind::MUL, read_arithmetic<Pair::kMul, tflite::MulOptions>, kAll},
       {Kind::NEG, [](Reader r) { return Values{-r.input()}; }, kReal},
       {Kind::POW, read_power, "float32; one constant exponent"},
       {Kind::PRELU, read_pair<Pair::kPrelu>, kReal},
-      {Kind::QUANTIZE, read_quantize, "float32, int8 or uint8 to int8 or uint8"},
+      {Kind::QUANTIZE, read_quantize, "float32 or integers to int8, uint8, int16 or int32"},
       {Kind::RELU,
        [](Reader r) {
-         return float_or_int8(r, {Function::kClamp, 0, INFINITY});
+         return rectifier(r, {Function::kClamp, 0, INFINITY});
        },
-       kBoth},
+       kAll},
       {Kind::RELU6,
        [](Reader r) {
-         return float_or_int8(r, {Function::kClamp, 0, 6});
+         return rectifier(r, {Function::kClamp, 0, 6});
        },
-       kBoth},
+       kAll},
       {Kind::RELU_0_TO_1,
        [](Reader r) {
          return real(r, {Function::kClamp, 0, 1});
@@ -132,7 +145,7 @@ std::vector<Entry> tflite_functions() {
       {Kind::SQUARE, [](Reader r) { return Values{power(r.real_input(), 2)}; }, kReal},
       {Kind::SQUARED_DIFFERENCE,
        [](Reader r) { return Values{power(r.real_input() - r.input(1), 2)}; }, kReal},
-      {Kind::SUB, read_arithmetic<Pair::kSub, tflite::SubOptions>, kBoth},
+      {Kind::SUB, read_arithmetic<Pair::kSub, tflite::SubOptions>, kAll},
       {Kind::TANH, [](Reader r) { return float_or_int8(r, {Function::kTanh}); }, kBoth},
   };
 }

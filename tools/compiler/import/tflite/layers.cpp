@@ -30,9 +30,12 @@ SlidingWindow window_of(const Options& options, Value x, std::pair<int, int> siz
 }
 
 /// FLOAT32, the field's default, means that the file does not say.
-void require_32_bit_sums(tflite::TensorType type) {
-  if (type == tflite::TensorType::FLOAT32 || type == tflite::TensorType::INT32) return;
-  refuse("its quantized_bias_type is not INT32; convert the model with the default");
+void require_usual_sums(Reader reader, tflite::TensorType type) {
+  const auto usual = reader.input()->type == ElementType::kInt16 ? tflite::TensorType::INT64
+                                                                 : tflite::TensorType::INT32;
+  if (type == tflite::TensorType::FLOAT32 || type == usual) return;
+  refuse("its quantized_bias_type is not {}; convert the model with the default",
+         tflite::EnumNameTensorType(usual));
 }
 
 Weights weights_of(Reader reader, int axis) {
@@ -47,7 +50,7 @@ Values read_dense(Reader reader) {
     if (options->weights_format() != 0) {
       refuse("its shuffled weights_format is not supported; convert the model with the default");
     }
-    require_32_bit_sums(options->quantized_bias_type());
+    require_usual_sums(reader, options->quantized_bias_type());
   }
   const bool keeps_axes = options != nullptr && options->keep_num_dims();
   const Value x =
@@ -58,14 +61,14 @@ Values read_dense(Reader reader) {
 Values read_conv(Reader reader) {
   const Weights weights = weights_of(reader, 0);
   const auto& options = reader.options<tflite::Conv2DOptions>();
-  require_32_bit_sums(options.quantized_bias_type());
+  require_usual_sums(reader, options.quantized_bias_type());
   const Value x = reader.input();
   const Activation activation = activation_of(&options);
   const SlidingWindow window =
       window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
   if (x.dim(3) <= weights.values.dim(3)) return {weigh(op::Conv{window, activation}, x, weights)};
   if (!x->is_float())
-    refuse("grouped int8 convolution is not supported; use one group, or a depthwise layer");
+    refuse("grouped integer convolution is not supported; use one group, or a depthwise layer");
   const Value y = convolve(x, weights, window);
   return {activation.is_none() ? y : map({Function::kClamp, activation.low, activation.high}, y)};
 }
@@ -161,21 +164,21 @@ Values read_resize(Reader reader) {
 
 std::vector<Entry> tflite_layers() {
   return {
-      {Kind::AVERAGE_POOL_2D, read_pool<true>, "float32, int8"},
+      {Kind::AVERAGE_POOL_2D, read_pool<true>, "float32, int8, int16"},
       {Kind::BATCH_MATMUL, read_matmul, "float32; one operand constant"},
-      {Kind::CONV_2D, read_conv, "float32; int8 with one group"},
-      {Kind::DEPTHWISE_CONV_2D, read_depthwise, "float32, int8"},
-      {Kind::FULLY_CONNECTED, read_dense, "float32, int8"},
+      {Kind::CONV_2D, read_conv, "float32; int8 and int16 with one group"},
+      {Kind::DEPTHWISE_CONV_2D, read_depthwise, "float32, int8, int16"},
+      {Kind::FULLY_CONNECTED, read_dense, "float32, int8, int16"},
       {Kind::LOG_SOFTMAX, read_log_softmax, "float32"},
-      {Kind::MAX_POOL_2D, read_pool<false>, "float32, int8"},
-      {Kind::MEAN, read_reduction<Reduction::kMean>, "float32, int8"},
-      {Kind::REDUCE_MAX, read_reduction<Reduction::kMax>, "float32, int8"},
+      {Kind::MAX_POOL_2D, read_pool<false>, "float32, int8, int16"},
+      {Kind::MEAN, read_reduction<Reduction::kMean>, "float32, int8, int16"},
+      {Kind::REDUCE_MAX, read_reduction<Reduction::kMax>, "float32, int8, int16"},
       {Kind::REDUCE_MIN, read_minimum, "float32"},
       {Kind::REDUCE_PROD, read_product, "for computing shapes"},
       {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, "float32"},
       {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>,
        "any type"},
-      {Kind::SOFTMAX, read_softmax, "float32, int8"},
+      {Kind::SOFTMAX, read_softmax, "float32, int8, int16"},
       {Kind::SUM, read_reduction<Reduction::kSum>, "float32"},
       {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
        "float32, int8; four gates, tanh, no projection or peephole"},

@@ -47,7 +47,7 @@ Value joined_weights(const OperatorReader& reader, std::size_t first) {
 Values read_lstm(const OperatorReader& reader) {
   const auto& options = reader.options<tflite::UnidirectionalSequenceLSTMOptions>();
   require_plain_cell(reader, options);
-  reader.compute();
+  reader.compute_narrow();
   Builder& builder = reader.builder();
   const auto batch_first = [&](Value x) {
     return options.time_major() ? transpose(x, {1, 0, 2}) : x;

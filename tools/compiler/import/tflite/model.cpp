@@ -84,7 +84,8 @@ void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder&
 }
 
 void require_port_type(const Tensor& tensor) {
-  require_type(tensor, {ElementType::kInt8, ElementType::kUint8, ElementType::kFloat32});
+  require_type(tensor, {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16,
+                        ElementType::kInt32, ElementType::kFloat32});
 }
 
 }  // namespace

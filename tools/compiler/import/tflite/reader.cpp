@@ -17,7 +17,7 @@ void require_one_of(const Tensor& tensor, std::initializer_list<ElementType> typ
 
 void require_type(const Tensor& tensor, std::initializer_list<ElementType> types) {
   require_one_of(tensor, types);
-  if (bytes_of(tensor.type) <= 2 && (tensor.scaling.scales.size() != 1 || tensor.scale() == 0)) {
+  if (!tensor.is_float() && (tensor.scaling.scales.size() != 1 || tensor.scale() == 0)) {
     refuse("{} needs one scale above 0; quantise the model again", literal(tensor.name));
   }
 }
@@ -69,10 +69,21 @@ int OperatorReader::number(std::size_t index) const {
 }
 
 void OperatorReader::compute(std::size_t inputs) const {
-  require_type(input().tensor(), {ElementType::kFloat32, ElementType::kInt8});
-  for (std::size_t i = 1; i < inputs; ++i) require_type(input(i).tensor(), {input()->type});
-  require_type(output(), {input()->type});
+  require_type(input().tensor(), {ElementType::kFloat32, ElementType::kInt8, ElementType::kInt16});
+  for (std::size_t i = 0; i <= inputs; ++i) {
+    const Tensor operand = i < inputs ? input(i).tensor() : output();
+    require_type(operand, {input()->type});
+    if (operand.type == ElementType::kInt16 && operand.zero_point() != 0) {
+      refuse("the int16 tensor {} has a zero point; quantise it symmetrically",
+             literal(operand.name));
+    }
+  }
   builder_.produce(output());
+}
+
+void OperatorReader::compute_narrow(std::size_t inputs) const {
+  require_type(input().tensor(), {ElementType::kFloat32, ElementType::kInt8});
+  compute(inputs);
 }
 
 Value OperatorReader::real_input() const {
@@ -101,8 +112,13 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
 }
 
 Value OperatorReader::bias(std::size_t index) const {
-  require_one_of(input(index).tensor(),
-                 {input()->is_float() ? ElementType::kFloat32 : ElementType::kInt32});
+  const bool wide = input()->type == ElementType::kInt16;
+  if (wide && input(index)->type == ElementType::kInt32) {
+    refuse("its int32 bias asks for sums that can wrap; convert the model with the default, int64");
+  }
+  require_one_of(input(index).tensor(), {input()->is_float() ? ElementType::kFloat32
+                                         : wide              ? ElementType::kInt64
+                                                             : ElementType::kInt32});
   return input(index);
 }
 

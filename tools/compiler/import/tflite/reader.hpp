@@ -44,10 +44,12 @@ class OperatorReader {
   std::vector<int> numbers(std::size_t index) const { return to_ints(input(index)->integers()); }
   int number(std::size_t index) const;
 
-  /// Requires the first `inputs` and the output to be all float32, or all int8. The layer then
-  /// gives values of the output's format.
+  /// Requires the first `inputs` and the output to be all float32, all int8 or all int16. The layer
+  /// then gives values of the output's format.
   void compute(std::size_t inputs = 1) const;
 
+  /// The same without int16.
+  void compute_narrow(std::size_t inputs = 1) const;
   /// Requires float32 for the first input, and returns it.
   Value real_input() const;
 
@@ -70,7 +72,7 @@ class OperatorReader {
   std::vector<int> outputs_;
 };
 
-/// Requires one of these types, and of an 8-bit tensor one scale above 0.
+/// Requires one of these types, and of an integer tensor one scale above 0.
 void require_type(const Tensor& tensor, std::initializer_list<ElementType> types);
 
 Activation activation_of(tflite::FusedActivation activation);

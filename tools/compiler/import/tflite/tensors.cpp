@@ -40,8 +40,11 @@ std::vector<std::int64_t> zero_points_of(const tflite::Quantization& source) {
   return values;
 }
 
-Scaling scaling_of(const tflite::Quantization* source, ElementType type) {
-  if (source == nullptr || bytes_of(type) > 2) return {};
+/// A bias has the scale of its sum, whatever the file says.
+Scaling scaling_of(const tflite::Quantization* source, const Tensor& tensor) {
+  const bool holds_values =
+      bytes_of(tensor.type) <= 2 || (tensor.type == ElementType::kInt32 && !tensor.data);
+  if (source == nullptr || !holds_values) return {};
   if (source->details_type() != 0) {
     refuse("its custom or blockwise quantisation is not supported; quantise by tensor or channel");
   }
@@ -51,9 +54,9 @@ Scaling scaling_of(const tflite::Quantization* source, ElementType type) {
       refuse("its scale is {}; quantise the model again", scale);
   }
   const std::vector<std::int64_t> zero_points = zero_points_of(*source);
-  const std::int64_t lowest = type == ElementType::kUint8 ? 0 : -128;
+  const auto [lowest, highest] = limits_of(tensor.type);
   for (const std::int64_t zero_point : zero_points) {
-    if (zero_point != zero_points[0] || zero_point < lowest || zero_point > lowest + 255) {
+    if (zero_point != zero_points[0] || zero_point < lowest || zero_point > highest) {
       refuse("its zero point {} is out of range or varies by channel; quantise the model again",
              zero_point);
     }
@@ -88,7 +91,7 @@ Tensor TfliteTensors::stated(int index) const {
       refuse("sparse weights are not supported; convert the model without sparsity");
     }
     Tensor tensor = {name_at(index), type_of(source), {}, {}, data_of(source)};
-    tensor.scaling = scaling_of(source.quantization(), tensor.type);
+    tensor.scaling = scaling_of(source.quantization(), tensor);
     tensor.shape = shape_of(source, tensor.data.has_value());
     if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0 && !tensor.data)
       tensor.data.emplace();

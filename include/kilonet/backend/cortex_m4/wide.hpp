@@ -1,0 +1,214 @@
+// The tiles for 16-bit inputs. backend/portable/wide.hpp specifies them.
+#pragma once
+
+#include "kilonet/backend/cortex_m4/assembly.hpp"
+#include "kilonet/backend/cortex_m4/panel.hpp"
+#include "kilonet/backend/portable/wide.hpp"
+
+/// Wraps a tile's text in one more macro. `repeat count, unroll, body, step` runs the macro `body`
+/// so many times, with .Lat counting up by `step` from 0 in each unrolled part. After each, r0
+/// moves on by .Lat. The loop count lies on top of the stack, and passes through r3.
+#define KILONET_DETAIL_WIDE_ASSEMBLY(text)         \
+  KILONET_DETAIL_ASSEMBLY(                         \
+      ".macro unrolled count, body, step\n"        \
+      "  .set .Lat, 0\n"                           \
+      "  .rept \\count\n"                          \
+      "    \\body\n"                               \
+      "    .set .Lat, .Lat + \\step\n"             \
+      "  .endr\n"                                  \
+      ".endm\n"                                    \
+      ".macro repeat count, unroll, body, step\n"  \
+      "  .set .Lleft, \\count\n"                   \
+      "  .if .Lleft >= 2 * \\unroll\n"             \
+      "    movw r3, #.Lleft / \\unroll\n"          \
+      "  8:\n"                                     \
+      "    str r3, [sp]\n"                         \
+      "    unrolled \\unroll, \\body, \\step\n"    \
+      "    advance r0, .Lat\n"                     \
+      "    ldr r3, [sp]\n"                         \
+      "    subs r3, #1\n"                          \
+      "    bne 8b\n"                               \
+      "    .set .Lleft, .Lleft & (\\unroll - 1)\n" \
+      "  .endif\n"                                 \
+      "  unrolled .Lleft, \\body, \\step\n"        \
+      ".endm\n" text ".purgem unrolled\n.purgem repeat\n")
+
+#if KILONET_DETAIL_CORTEX_M4
+namespace kilonet::detail::cortex_m4 {
+
+template <int Pairs, int Pixels, int PixelStep>
+KILONET_INLINE void spread(const Byte* inputs, Byte* panel) noexcept {
+  fill_panel<Form::kHalves, Pairs, Pixels, PixelStep>(inputs, panel);
+}
+
+/// 24 cycles for a quad of four channels of 8-bit weights, and 23 for 16-bit ones. It reads no byte
+/// beyond the inputs.
+///
+///   r0 inputs   r1 weights   r2, r3 a quad of inputs   stack: loop count, sums
+///    8 bits: r4 to r7 sums   r8 to r11 a word of each channel   r12 half of one
+///   16 bits: r4 to r11 sums   r12, lr a word of two channels
+template <int WeightBytes, int Block, int Depth>
+KILONET_TILE void sum_row(const Byte* /*inputs*/, const Word* /*weights*/,
+                          WideSum<WeightBytes>* /*sums*/) noexcept {
+  asm(KILONET_DETAIL_WIDE_ASSEMBLY(R"(
+    .macro weigh_bytes word, sum
+      sxtb16 r12, \word
+      smlad \sum, r2, r12, \sum
+      sxtb16 r12, \word, ror #8
+      smlad \sum, r3, r12, \sum
+    .endm
+    .macro weigh_pair pair
+      ldm r1!, {r12, lr}
+      smlald r4, r5, \pair, r12; smlald r6, r7, \pair, lr
+      .if %c[block] == 4
+        ldm r1!, {r12, lr}
+        smlald r8, r9, \pair, r12; smlald r10, r11, \pair, lr
+      .endif
+    .endm
+    .macro weigh
+      .if %c[bytes] == 2
+        weigh_pair r2; weigh_pair r3
+      .elseif %c[block] == 2
+        ldm r1!, {r8, r9}
+        weigh_bytes r8, r4; weigh_bytes r9, r5
+      .else
+        ldm r1!, {r8-r11}
+        weigh_bytes r8, r4; weigh_bytes r9, r5; weigh_bytes r10, r6; weigh_bytes r11, r7
+      .endif
+    .endm
+    .macro one_quad
+      ldr r2, [r0, #.Lat]
+      ldr r3, [r0, #.Lat + 4]
+      weigh
+    .endm
+
+    push {r1, r2, r4-r11, lr}
+    movs r4, #0; movs r5, #0; movs r6, #0; movs r7, #0
+    .if %c[bytes] == 2
+      mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4
+    .endif
+    .if %c[depth] >= 256
+      repeat %c[depth]/4, 16, one_quad, 8
+    .else
+      repeat %c[depth]/4, 4, one_quad, 8
+    .endif
+    @ The weights after the last input are 0, so r3 may hold anything.
+    .if (%c[depth] & 3) == 1
+      ldrh r2, [r0, #.Lat]
+    .elseif %c[depth] & 2
+      ldr r2, [r0, #.Lat]
+    .endif
+    .if (%c[depth] & 3) == 3; ldrh r3, [r0, #.Lat + 4]; .endif
+    .if %c[depth] & 3; weigh; .endif
+
+    pop {r1, r2}
+    .if %c[bytes] * %c[block] == 2
+      stm r2!, {r4, r5}
+    .elseif %c[bytes] * %c[block] == 4
+      stm r2!, {r4-r7}
+    .else
+      stm r2!, {r4-r11}
+    .endif
+    pop {r4-r11, pc}
+
+    .purgem weigh_bytes; .purgem weigh_pair; .purgem weigh; .purgem one_quad
+  )")::[bytes] "i"(WeightBytes),
+      [block] "i"(Block), [depth] "i"(Depth));
+}
+
+/// 38 cycles for the 32 multiply-adds of a quad of 8-bit weights. 16-bit ones take 40, in two
+/// passes of two pixels, of which the second finds the weights in the cache.
+///
+///   r0 panel   r1 weights   r2, r3 a word of each channel   r12, lr a word of two pixels
+///   r4 to r11 sums   stack: loop count, panel, weights, sums
+template <int WeightBytes, int Quads>
+KILONET_TILE void sum_panel(const Byte* /*panel*/, const Word* /*weights*/,
+                            WideSum<WeightBytes>* /*sums*/) noexcept {
+  asm(KILONET_DETAIL_WIDE_ASSEMBLY(R"(
+    .macro four_pixels
+      ldm r0!, {r12, lr}
+      smlad r4, r12, r2, r4;  smlad r5, r12, r3, r5;  smlad r6, lr, r2, r6;    smlad r7, lr, r3, r7
+      ldm r0!, {r12, lr}
+      smlad r8, r12, r2, r8;  smlad r9, r12, r3, r9;  smlad r10, lr, r2, r10;  smlad r11, lr, r3, r11
+    .endm
+    .macro quad_of_bytes
+      ldrd r2, r3, [r1]
+      sxtb16 r2, r2; sxtb16 r3, r3
+      four_pixels
+      ldm r1!, {r2, r3}
+      sxtb16 r2, r2, ror #8; sxtb16 r3, r3, ror #8
+      four_pixels
+    .endm
+    .macro pair_of_halves
+      ldm r1!, {r2, r3}
+      ldrd r12, lr, [r0, #.Lat]
+      smlald r4, r5, r12, r2; smlald r6, r7, r12, r3; smlald r8, r9, lr, r2; smlald r10, r11, lr, r3
+    .endm
+
+    push {r0-r2, r4-r11, lr}
+    sub sp, #4
+  1:
+    movs r4, #0; movs r5, #0; movs r6, #0; movs r7, #0
+    mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4
+    .if %c[bytes] == 1
+      repeat %c[quads], 8, quad_of_bytes, 0
+    .elseif %c[quads] >= 32
+      repeat 2*%c[quads], 32, pair_of_halves, 16
+    .else
+      repeat 2*%c[quads], 16, pair_of_halves, 16
+    .endif
+    ldr r2, [sp, #12]
+    stm r2!, {r4-r11}
+    .if %c[bytes] == 2
+      @ The second pass starts 8 bytes on, and leaves a null panel on the stack as its mark.
+      ldrd r0, r1, [sp, #4]
+      cbz r0, 2f
+      movs r3, #0
+      str r3, [sp, #4]
+      str r2, [sp, #12]
+      adds r0, #8
+      b 1b
+    2:
+    .endif
+    add sp, #16
+    pop {r4-r11, pc}
+
+    .purgem four_pixels; .purgem quad_of_bytes; .purgem pair_of_halves
+  )")::[bytes] "i"(WeightBytes),
+      [quads] "i"(Quads));
+}
+
+/// 15 cycles for the four multiply-adds of a tap.
+///
+///   r0 taps   r1 weights   r2 offset   r3, r12 four inputs   lr two weights   r4 to r11 sums
+///   stack: loop count, sums
+template <int Taps>
+KILONET_TILE void sum_taps(const Byte* /*taps*/, const Word* /*weights*/, std::int64_t* /*sums*/,
+                           int /*offset*/) noexcept {
+  asm(KILONET_DETAIL_WIDE_ASSEMBLY(R"(
+    .macro one_tap
+      ldr r3, [r0, #.Lat]
+      add r3, r2
+      ldr lr, [r1], #4
+      ldr r12, [r3]
+      ldr r3, [r3, #4]
+      smlalbb r4, r5, r12, lr; smlaltt r6, r7, r12, lr
+      ldr lr, [r1], #4
+      smlalbb r8, r9, r3, lr; smlaltt r10, r11, r3, lr
+    .endm
+
+    push {r1, r2, r4-r11, lr}
+    mov r2, r3
+    movs r4, #0; movs r5, #0; movs r6, #0; movs r7, #0
+    mov r8, r4; mov r9, r4; mov r10, r4; mov r11, r4
+    repeat %c[taps], 8, one_tap, 8
+    pop {r1, r2}
+    stm r2!, {r4-r11}
+    pop {r4-r11, pc}
+
+    .purgem one_tap
+  )")::[taps] "i"(Taps));
+}
+
+}  // namespace kilonet::detail::cortex_m4
+#endif

@@ -1,0 +1,108 @@
+// Matrix for the Wide layouts: a tile gives the sums of one block, and the output stage follows
+// here.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/backend/matrix.hpp"
+#include "kilonet/tensor/wide_layout.hpp"
+
+namespace kilonet::detail {
+
+template <typename Layout, typename Sum>
+KILONET_INLINE typename Layout::OutRaw wide_output(const Word* stage, Sum sum) noexcept {
+  using Raw = typename Layout::OutRaw;
+  if constexpr (sizeof(Raw) == 4) {
+    return Layout::Stage::saturate(Layout::scaled(stage, sum));
+  } else {
+    return static_cast<Raw>(tiles::saturate_to<Raw>(Layout::scaled(stage, sum)));
+  }
+}
+
+template <typename Weight, typename Out, int Block, int Channels, int Depth>
+struct Matrix<WideLayout<Weight, Out, Block, false>, Channels, Depth> {
+ private:
+  using Layout = WideLayout<Weight, Out, Block, false>;
+  static constexpr int kBytes = Layout::kWeightBytes;
+  using Partial = WideSum<kBytes>;
+
+  /// 508 products of 8-bit weights fit 32 bits. A deeper sum is split into parts of equal depth.
+  static constexpr int kQuads = divide_up(Depth, 4);
+  static constexpr int kParts = kBytes == 1 ? divide_up(kQuads, 127) : 1;
+  static constexpr int kPartQuads = divide_up(kQuads, kParts);
+  static constexpr int kFullParts = (kQuads - 1) / kPartQuads;
+  static constexpr int kLastQuad = kFullParts * kPartQuads;
+  using Sum = std::conditional_t<kParts == 1, Partial, std::int64_t>;
+
+ public:
+  KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
+                                 Range channels) noexcept {
+    multiply<1>(weights, inputs, out, channels);
+  }
+
+  /// It reads whole words.
+  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+    tiles::spread<divide_up(Depth, 2), 1, 0>(inputs, panel + 4 * pixel);
+  }
+
+  KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
+                                   Range channels) noexcept {
+    multiply<kPanelPixels>(weights, panel, out, channels);
+  }
+
+ private:
+  template <int Pixels>
+  KILONET_KERNEL static void multiply(const Word* weights, const Byte* inputs, Byte* out,
+                                      Range channels) noexcept {
+    const Word* block = weights + channels.begin / Block * Layout::block_words(Depth);
+    out += channels.begin * kSizeOf<typename Out::Raw>;
+    for (int left = channels.size(); left > 0; left -= Block) {
+      Sum sums[static_cast<unsigned>(Pixels * Block)];
+      sum_block<Pixels>(inputs, block, sums);
+      block += Layout::weight_words(Depth);
+#pragma GCC unroll 4
+      for (int lane = 0; lane < Block; ++lane) {
+        if (Channels % Block != 0 && lane == Channels % Block && left < Block) return;
+        const Word stage[] = {block[4 * lane], block[4 * lane + 1], block[4 * lane + 2],
+                              block[4 * lane + 3]};
+#pragma GCC unroll 4
+        for (int pixel = 0; pixel < Pixels; ++pixel) {
+          store(out, pixel * Channels + lane,
+                wide_output<Layout>(stage, sums[pixel * Block + lane]));
+        }
+      }
+      block += 4 * Block;
+      out += Block * kSizeOf<typename Out::Raw>;
+    }
+  }
+
+  template <int Pixels>
+  KILONET_INLINE static void sum_block(const Byte* inputs, const Word* block, Sum* sums) noexcept {
+    if constexpr (kParts == 1) {
+      sum_part<Pixels, Depth>(inputs, block, 0, sums);
+    } else {
+      Partial part[static_cast<unsigned>(Pixels * Block)];
+      sum_part<Pixels, Depth - 4 * kLastQuad>(inputs, block, kLastQuad, part);
+#pragma GCC unroll 8
+      for (int i = 0; i < Pixels * Block; ++i) sums[i] = part[i];
+      for (int quad = 0; quad < kLastQuad; quad += kPartQuads) {
+        sum_part<Pixels, 4 * kPartQuads>(inputs, block, quad, part);
+#pragma GCC unroll 8
+        for (int i = 0; i < Pixels * Block; ++i) sums[i] += part[i];
+      }
+    }
+  }
+
+  template <int Pixels, int Count>
+  KILONET_INLINE static void sum_part(const Byte* inputs, const Word* block, int quad,
+                                      Partial* sums) noexcept {
+    if constexpr (Pixels == 1) {
+      tiles::sum_row<kBytes, Block, Count>(inputs + 8 * quad, block + Block * kBytes * quad, sums);
+    } else {
+      tiles::sum_panel<kBytes, divide_up(Count, 4)>(inputs + 32 * quad,
+                                                    block + Block * kBytes * quad, sums);
+    }
+  }
+};
+
+}  // namespace kilonet::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/layers/quantize.hpp"
+#include "kilonet/numeric/interpolation.hpp"
+#include "kilonet/numeric/rescale.hpp"
+
+namespace kilonet {
+
+template <typename Out>
+struct ConvertConstants {
+  std::int32_t zero_point;  ///< Of the input.
+  Rescale below;            ///< For the values under it.
+  Rescale above;
+  Bounds<Out> bounds;
+};
+
+namespace detail {
+
+/// The count is a value, so that layers of all sizes share one copy.
+template <typename In, typename Out>
+KILONET_KERNEL void convert(const ConvertConstants<Out>& stored, const Byte* in, Byte* out,
+                            int count) noexcept {
+  const ConvertConstants<Out> constants = stored;  // A copy, which the stores cannot alias.
+  for (int i = 0; i < count; ++i) {
+    using Wide = std::conditional_t<sizeof(In) == 4, std::int64_t, std::int32_t>;
+    const auto steps = saturate<std::int32_t>(Wide{load<In>(in, i)} - constants.zero_point);
+    store(out, i,
+          clamp((steps < 0 ? constants.below : constants.above).template to<Out>(steps),
+                constants.bounds));
+  }
+}
+
+}  // namespace detail
+
+/// From one integer format to another, with a factor for each sign: so also a ReLU, leaky or not.
+template <typename InputT, typename OutputT>
+struct Convert {
+  static_assert(std::is_integral_v<typename InputT::Raw> &&
+                    std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
+                "kilonet::Convert: give both tensors an integer format and the same size");
+
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = ConvertConstants<typename Output::Raw>;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
+
+  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    detail::convert<typename Input::Raw>(constants, in, out, Input::kSize);
+  }
+};
+
+/// Any function of one 16-bit value, as 512 straight pieces.
+template <typename InputT, typename OutputT>
+struct Interpolate {
+  static_assert(InputT::kBytes == 2 * InputT::kSize && OutputT::kBytes == InputT::kBytes &&
+                    OutputT::kSize == InputT::kSize,
+                "kilonet::Interpolate: give both tensors a 16-bit format and the same size");
+
+  using Input = InputT;
+  using Output = OutputT;
+
+  struct Constants {
+    /// The results at the raw inputs -32768, -32640, and so on to 32768.
+    std::int16_t knots[detail::kKnots];
+  };
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = 0;
+
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    for (int i = 0; i < Input::kSize; ++i) {
+      detail::store(out, i,
+                    static_cast<std::int16_t>(
+                        detail::interpolate(constants.knots, detail::load<std::int16_t>(in, i))));
+    }
+  }
+};
+
+}  // namespace kilonet

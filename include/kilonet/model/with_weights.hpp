@@ -1,0 +1,127 @@
+// Gives a layer in Q formats its weights, from plain arrays. All of it happens at compile time.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/layers/conv1d.hpp"
+#include "kilonet/layers/dense.hpp"
+#include "kilonet/layers/gru.hpp"
+#include "kilonet/layers/pool2d.hpp"
+#include "kilonet/model/source_matrix.hpp"
+
+namespace kilonet {
+namespace detail {
+
+template <typename Layer>
+inline constexpr bool kHasDefaults = std::is_empty_v<typename Layer::Constants>;
+template <bool Average, typename Input, typename Output, typename Window>
+inline constexpr bool kHasDefaults<Pool2D<Average, Input, Output, Window>> = true;
+
+/// A Dense or a convolution. `With<Layout>` is the layer in the fastest layout that is exact.
+template <template <typename> class With, typename Input, typename Weight, typename Output,
+          int Depth, const auto&... Arrays>
+struct FilledLayer {
+  static constexpr int kChannels = Output::dim(Output::kRank - 1);
+  using Matrix = SourceMatrix<List<typename Input::Format, Weight, typename Output::Format>,
+                              kChannels, Depth, 0, Arrays...>;
+  using Layout = typename Matrix::template Fastest<Output::kSize / kChannels>;
+  using Layer = With<Layout>;
+
+  static constexpr typename Layer::Constants filled() noexcept {
+    typename Layer::Constants constants = {};
+    Matrix::template pack<Layout>(constants.weights);
+    return constants;
+  }
+};
+
+template <typename Layer, const auto&... Arrays>
+struct Filled {
+  static_assert(kNever<Layer>,
+                "kilonet::WithWeights: it takes a Dense, a Conv1D, a Conv2D or a Gru");
+};
+
+template <typename Input, typename Weight, typename Output, typename Old, const auto&... Arrays>
+struct Filled<Dense<Input, Weight, Output, Old>, Arrays...> {
+  template <typename Layout>
+  using With = Dense<Input, Weight, Output, Layout>;
+  using Type = FilledLayer<With, Input, Weight, Tensor<typename Output::Format, Output::kSize>,
+                           Input::kSize, Arrays...>;
+};
+
+template <typename Input, typename Weight, typename Output, typename Window, typename Old,
+          const auto&... Arrays>
+struct Filled<Conv2D<Input, Weight, Output, Window, Old>, Arrays...> {
+  template <typename Layout>
+  using With = Conv2D<Input, Weight, Output, Window, Layout>;
+  using Type = FilledLayer<With, Input, Weight, Output, Window::kTaps * Picture<Input>::kChannels,
+                           Arrays...>;
+};
+
+template <typename Input, typename Weight, typename Output, typename Time, typename Old,
+          const auto&... Arrays>
+struct Filled<Conv1D<Input, Weight, Output, Time, Old>, Arrays...> {
+  template <typename Layout>
+  using With = Conv1D<Input, Weight, Output, Time, Layout>;
+  using Type = FilledLayer<With, Input, Weight, Output,
+                           Time::kSlide.size * Input::dim(Input::kRank - 1), Arrays...>;
+};
+
+/// The arrays of the input's matrix come first, then as many of the hidden state's.
+template <typename Input, typename Weight, typename Output, typename Options, const auto&... Arrays>
+struct FilledGru {
+  static constexpr int kUnits = kUnitsOf<Output>;
+  using Gates = Q32<kCellBits>;
+  template <typename From, int Depth, std::size_t Half>
+  using MatrixOf = SourceMatrix<List<From, Weight, Gates>, 3 * kUnits, Depth,
+                                Half * kArraysFor<Weight>, Arrays...>;
+  using InputMatrix = MatrixOf<typename Input::Format, Input::dim(Input::kRank - 1), 0>;
+  using HiddenMatrix = MatrixOf<typename Output::Format, kUnits, 1>;
+  using InputLayout = typename InputMatrix::template Fastest<
+      Input::dim(Input::kRank - 1) % 2 == 0 ? Input::dim(Input::kRank - 2) : 1>;
+  using HiddenLayout = typename HiddenMatrix::template Fastest<1>;
+  using Layer = Gru<Input, Weight, Output, Options, InputLayout, HiddenLayout>;
+
+  static constexpr typename Layer::Constants filled() noexcept {
+    typename Layer::Constants constants = {};
+    InputMatrix::template pack<InputLayout>(constants.input_weights);
+    HiddenMatrix::template pack<HiddenLayout>(constants.hidden_weights);
+    return constants;
+  }
+};
+
+template <typename In, typename Weight, typename Out, int Units, Direction Way, typename OldHidden,
+          typename Input, typename Output, typename Old, const auto&... Arrays>
+struct Filled<Recurrent<GruCell<List<In, Weight, Out>, Units, Recurrence<Way>, OldHidden, true>,
+                        Input, Output, Way, Old>,
+              Arrays...> {
+  using Type = FilledGru<Input, Weight, Output, Recurrence<Way>, Arrays...>;
+};
+
+}  // namespace detail
+
+/// `Arrays` are constexpr and row-major, of any rank: the raw weights, output channel first; a raw
+/// bias for each channel, whose fraction bits are the input's and the weights' together; and for
+/// PerChannelQ each channel's count of fraction bits. A Gru takes them for its input, and again for
+/// its hidden state.
+template <typename LayerT, const auto&... Arrays>
+struct WithWeights {
+  using Layer = typename detail::Filled<LayerT, Arrays...>::Type::Layer;
+  static constexpr typename Layer::Constants kConstants =
+      detail::Filled<LayerT, Arrays...>::Type::filled();
+};
+
+/// A Dense or a convolution with its weights, and a ReLU after it.
+template <typename Weighted>
+struct WithRelu {
+  using Layer = typename Weighted::Layer;
+
+  static constexpr typename Layer::Constants rectified() noexcept {
+    typename Layer::Constants constants = Weighted::kConstants;
+    constants.bounds.low = 0;
+    return constants;
+  }
+  static constexpr typename Layer::Constants kConstants = rectified();
+};
+
+}  // namespace kilonet

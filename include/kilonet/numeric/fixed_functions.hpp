@@ -1,0 +1,61 @@
+// The functions of a recurrent cell on integers with 16 fraction bits.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/numeric/formats.hpp"
+#include "kilonet/numeric/functions.hpp"
+#include "kilonet/numeric/logistic_table.hpp"
+
+namespace kilonet {
+
+/// function::Parameters, times 2^16.
+struct FixedParameters {
+  std::int32_t a;
+  std::int32_t b;
+};
+
+namespace detail {
+
+inline constexpr int kCellBits = 16;
+inline constexpr std::int32_t kCellOne = 1 << kCellBits;
+
+/// It stays within 2^29, so that a few results can be added.
+KILONET_INLINE constexpr std::int32_t cell_product(std::int32_t a, std::int32_t b) noexcept {
+  return clamp<std::int32_t>((std::int64_t{a} * b + kCellOne / 2) >> kCellBits,
+                             {-(1 << 29), 1 << 29});
+}
+
+/// logistic(|x|) times 2^(16 + Bits), if `Bits` is 13; with 12, of 2 |x|. The table ends at 10.6.
+template <int Bits>
+KILONET_INLINE constexpr std::int32_t upper_logistic(std::int32_t x) noexcept {
+  const std::int32_t magnitude = x < 0 ? -x : x;
+  return magnitude >= (255 << Bits) / 3 ? kCellOne << Bits
+                                        : kLogisticTable.interpolate<Bits>(3 * magnitude);
+}
+
+template <typename Function>
+KILONET_INLINE constexpr std::int32_t fixed_value(std::int32_t x, FixedParameters p) noexcept {
+  if constexpr (std::is_same_v<Function, function::Logistic>) {
+    const std::int32_t upper = (upper_logistic<13>(x) + (1 << 12)) >> 13;
+    return x < 0 ? kCellOne - upper : upper;
+  } else if constexpr (std::is_same_v<Function, function::Tanh>) {
+    const std::int32_t upper = (upper_logistic<12>(x) - (1 << 27) + (1 << 10)) >> 11;
+    return x < 0 ? -upper : upper;
+  } else if constexpr (std::is_same_v<Function, function::HardSigmoid>) {
+    return clamp<std::int32_t>(cell_product(x, p.a) + p.b, {0, kCellOne});
+  } else if constexpr (std::is_same_v<Function, function::LeakyRelu>) {
+    return x < 0 ? cell_product(x, p.a) : x;
+  } else if constexpr (std::is_same_v<Function, function::Clamp>) {
+    return clamp<std::int32_t>(x, {p.a, p.b});
+  } else {
+    static_assert(std::is_same_v<Function, function::Identity>,
+                  "kilonet: an integer cell lacks this function; use Logistic, Tanh, HardSigmoid, "
+                  "Clamp, LeakyRelu or Identity");
+    return x;
+  }
+}
+
+}  // namespace detail
+}  // namespace kilonet

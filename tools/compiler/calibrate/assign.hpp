@@ -1,0 +1,25 @@
+// Decides what kind of numbers each tensor holds, and where they are converted.
+#pragma once
+
+#include <map>
+
+#include "calibrate/format.hpp"
+
+namespace kilonet::compiler {
+
+struct Assignment {
+  /// Still in float. An Identity stands for each conversion, and each constant value has one
+  /// reader.
+  Graph graph;
+  /// Of all tensors but weights and biases.
+  std::map<TensorId, Numbers> numbers;
+  /// For a new tensor, the one whose values it has.
+  std::map<TensorId, TensorId> origins;
+};
+
+/// Whether a node gives raw values of its inputs, or their average, and so keeps their format.
+bool keeps_format(const Operation& operation);
+
+Assignment assign_numbers(const Graph& graph, const Mix& mix);
+
+}  // namespace kilonet::compiler

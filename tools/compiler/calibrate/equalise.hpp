@@ -1,0 +1,17 @@
+// Moves a gain for each channel from the layers that read some tensors to those that write them.
+// The model's outputs stay as they are, but for float rounding.
+#pragma once
+
+#include "calibrate/format.hpp"
+#include "calibrate/observe.hpp"
+
+namespace kilonet::compiler {
+
+/// Evens out the channels of values, or the columns of weights, as far as `format` is short of bits
+/// for each.
+[[nodiscard]] Graph equalised(Graph graph, const Observations& seen, Format format);
+
+/// Brings values to the ranges that 8-bit Q formats have.
+[[nodiscard]] Graph aligned_to_powers_of_two(Graph graph, const Observations& seen);
+
+}  // namespace kilonet::compiler

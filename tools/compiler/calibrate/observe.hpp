@@ -1,0 +1,32 @@
+// Runs a float graph on samples, and keeps what the quantiser needs to know of its values.
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "calibrate/histogram.hpp"
+#include "calibrate/moments.hpp"
+#include "data/samples.hpp"
+
+namespace kilonet::compiler {
+
+struct Observed {
+  Histogram histogram;
+  /// The greatest magnitude at each index of the last axis.
+  Floats channel_peaks;
+};
+
+struct Observations {
+  std::size_t rows = 0;
+  std::size_t runs = 0;
+  /// Of each tensor that is not a constant. A recurrent layer's output covers all its steps.
+  std::map<TensorId, Observed> tensors;
+  /// Of an LSTM's memory at all steps, by the layer's first output.
+  std::map<TensorId, Histogram> memories;
+  /// By a node's first output, and the matrix's index.
+  std::map<std::pair<TensorId, std::size_t>, Moments> moments;
+};
+
+Observations observe(const Graph& graph, const Samples& samples, bool with_moments);
+
+}  // namespace kilonet::compiler

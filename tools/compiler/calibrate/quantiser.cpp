@@ -1,0 +1,177 @@
+#include "calibrate/quantiser.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "calibrate/assign.hpp"
+#include "calibrate/equalise.hpp"
+#include "calibrate/weights.hpp"
+#include "evaluate/evaluate.hpp"
+#include "kilonet/numeric/fixed_functions.hpp"
+#include "quantise/rescaling.hpp"
+#include "support/disjoint_sets.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// An average over the whole picture is far smaller than its inputs, and a Mean has its own scale.
+void take_global_pools_as_means(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    const auto* const pool = std::get_if<op::Pool>(&node.operation);
+    if (pool == nullptr || !pool->average || !pool->activation.is_none()) continue;
+    const Shape& input = graph.tensors[node.inputs[0]].shape;
+    const auto covers = [](const WindowAxis& axis, int length) {
+      return axis.slide.size - axis.slide.padding >= length;
+    };
+    if (PictureShape::of(graph.tensors[node.output()].shape).pixels() == 1 &&
+        covers(pool->window.rows, input[1]) &&
+        covers(pool->window.columns, PictureShape::of(input).width)) {
+      node.operation =
+          op::Reduce{op::Reduce::Kind::kMean, axes_between(1, static_cast<int>(input.size()) - 1)};
+    }
+  }
+}
+
+/// The tensors that must share a format.
+DisjointSets format_groups(const Graph& graph) {
+  DisjointSets groups(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    if (keeps_format(node.operation)) {
+      for (const TensorId id : node.inputs) groups.join(id, node.output());
+    }
+    for (std::size_t i = 1; i < node.outputs.size(); ++i)
+      groups.join(node.outputs[i], node.inputs[op::Recurrent::kFirstState + i - 1]);
+    if (node.outputs.size() > 1) groups.join(node.outputs[1], node.output());
+  }
+  for (const State& state : graph.states) {
+    for (const TensorId id : {state.after, state.initial}) groups.join(id, state.before);
+  }
+  return groups;
+}
+
+/// A cell computes with 16 fraction bits, and up to 2^13.
+Scaling cell_scaling(const Demand& demand) {
+  const int bits = -std::ilogb(scaling_for(demand, Numbers::kQ16).scales[0]);
+  if (bits < 2)
+    refuse("its state reaches {:.3g}, beyond an integer cell; keep it in float with --layer-format",
+           demand.reach);
+  return Scaling::q(std::min(bits, detail::kCellBits));
+}
+
+void set_format(Tensor& tensor, Numbers numbers, const Scaling& scaling) {
+  const Floats values = tensor.data ? tensor.floats() : Floats();
+  tensor.type = type_of(numbers);
+  tensor.scaling = scaling;
+  Integers raw;
+  for (const float value : values) raw.push_back(nearest_raw(value, tensor));
+  if (tensor.data) tensor.set_integers(raw);
+}
+
+/// The scaling of each group.
+class Scalings {
+ public:
+  Scalings(const Assignment& assigned, const std::map<TensorId, Demand>& demands)
+      : groups_(format_groups(assigned.graph)) {
+    for (const auto& entry : assigned.numbers) {
+      const TensorId id = entry.first;
+      const Tensor& tensor = assigned.graph.tensors[id];
+      const TensorId origin = assigned.origins.count(id) != 0 ? assigned.origins.at(id) : id;
+      demands_[groups_.group_of(id)].merge(tensor.data ? Demand::of_constant(tensor.floats())
+                                                       : demands.at(origin));
+    }
+  }
+
+  /// Fixes those that a recurrent layer or a softmax dictates.
+  void settle(Node& node, const Observations& seen) {
+    const std::size_t output = groups_.group_of(node.output());
+    if (is_one_of<op::Softmax>(node.operation)) scalings_[output] = Scaling::q(15);
+    auto* const layer = std::get_if<op::Recurrent>(&node.operation);
+    if (layer == nullptr) return;
+    scalings_[output] = cell_scaling(demands_[output]);
+    if (layer->cell != op::Recurrent::Cell::kLstm) return;
+    Demand memory = Demand::of(seen.memories.at(node.output()), seen.rows,
+                               {-layer->memory_limit, layer->memory_limit});
+    if (node.outputs.size() > 2) {
+      const std::size_t carried = groups_.group_of(node.outputs[2]);
+      demands_[carried].merge(memory);
+      scalings_[carried] = cell_scaling(demands_[carried]);
+    }
+    layer->memory_scale = cell_scaling(memory).scales[0];
+  }
+
+  const Scaling& of(TensorId id, Numbers numbers) {
+    const std::size_t group = groups_.group_of(id);
+    if (scalings_.count(group) == 0) scalings_[group] = scaling_for(demands_[group], numbers);
+    return scalings_[group];
+  }
+
+ private:
+  DisjointSets groups_;
+  std::map<std::size_t, Demand> demands_;
+  std::map<std::size_t, Scaling> scalings_;
+};
+
+/// Brings what the operation itself holds into line with its tensors' formats.
+void adapt(Node& node, const Graph& graph) {
+  const Operands operands = {graph, node};
+  const auto* const unary = std::get_if<op::Unary>(&node.operation);
+  if (unary != nullptr && unary->function == Function::kIdentity &&
+      operands.input().has_format_of(operands.output())) {
+    node.operation = op::Reshape{operands.output().shape};
+  }
+  if (operands.output().is_float()) return;
+  if (auto* pad = std::get_if<op::Pad>(&node.operation))
+    pad->value = static_cast<float>(nearest_raw(pad->value, operands.output()));
+  if (node.outputs.size() > 2)
+    std::get<op::Recurrent>(node.operation).memory_scale = operands.output(2).scale();
+}
+
+}  // namespace
+
+Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
+                     bool for_narrow_weights)
+    : graph_(dequantised(graph)) {
+  take_global_pools_as_means(graph_);
+  graph_ = equalised(graph_, observe(graph_, samples, false), format);
+  if (format == Format::kInt8x8)
+    graph_ = aligned_to_powers_of_two(graph_, observe(graph_, samples, false));
+  seen_ = observe(graph_, samples, for_narrow_weights);
+  demands_ = demands_of(graph_, seen_);
+}
+
+Quantised Quantiser::quantise(const Mix& mix) const {
+  const Assignment assigned = assign_numbers(graph_, mix);
+  Graph graph = assigned.graph;
+  graph.calibrated = true;
+  Scalings scalings(assigned, demands_);
+  const auto is_float = [&](const Node& node) {
+    return assigned.numbers.at(node.output()) == Numbers::kFloat;
+  };
+  for (Node& node : graph.nodes) {
+    if (!is_float(node)) concerning(describe(node.source), [&] { scalings.settle(node, seen_); });
+  }
+  for (const auto& entry : assigned.numbers) {
+    Tensor& tensor = graph.tensors[entry.first];
+    if (entry.second == Numbers::kFloat) continue;
+    concerning(literal(tensor.name),
+               [&] { set_format(tensor, entry.second, scalings.of(entry.first, entry.second)); });
+  }
+  for (Node& node : graph.nodes) {
+    adapt(node, graph);
+    if (is_float(node)) continue;
+    const Numbers numbers = weights_of(mix.format_of(node));
+    for (const WeightMatrix& matrix : matrices_of({graph, node})) {
+      const Moments* const moments =
+          numbers == Numbers::kQ16 ? nullptr : &seen_.moments.at({node.output(), matrix.index});
+      RoundedMatrix rounded = round_matrix({graph, node}, matrix, numbers, moments);
+      node.inputs.resize(std::max(node.inputs.size(), matrix.index + 2));
+      node.inputs[matrix.index] = graph.add(std::move(rounded.weights));
+      node.inputs[matrix.index + 1] = graph.add(std::move(rounded.bias));
+    }
+  }
+  return {std::move(graph), assigned.graph};
+}
+
+}  // namespace kilonet::compiler

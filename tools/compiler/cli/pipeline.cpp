@@ -1,0 +1,137 @@
+#include "cli/pipeline.hpp"
+
+#include <algorithm>
+
+#include "calibrate/search.hpp"
+#include "emit/names.hpp"
+#include "evaluate/evaluate.hpp"
+#include "import/import.hpp"
+#include "passes/passes.hpp"
+#include "passes/state.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// `whole` is the input before it was streamed. One that had a single step has time on axis 1.
+SampleInput sample_input(const Tensor& input, const Shape& whole, bool streams) {
+  const auto differs = std::mismatch(whole.begin(), whole.end(), input.shape.begin()).first;
+  if (differs != whole.end()) return {input, static_cast<int>(differs - whole.begin()), *differs};
+  return {input, streams && input.rank() == 3 && whole[1] == 1 ? std::optional(1) : std::nullopt};
+}
+
+void require_float(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    if (graph.tensors[node.output()].is_float() || moves_values(node.operation)) continue;
+    refuse("{} is already quantised; drop the options of formats, or give the float model",
+           describe(node.source));
+  }
+}
+
+/// Without labels, each class that differs from the float model's counts as lost.
+Mix within_bound(const Quantiser& quantiser, const Samples& samples, const Mix& start,
+                 const Request& request) {
+  const std::optional<Mix> mix =
+      cheapest_mix(quantiser, samples, start, request.schedule.target, [&](const Mix& tried) {
+        const Quantised model = quantiser.quantise(tried);
+        Comparison comparison =
+            compare(model, schedule(model.graph, request.schedule), samples, false);
+        if (request.max_loss->max_drop && !comparison.agreement)
+          refuse("its output has no classes; give --max-loss in decibels, as in 30dB");
+        if (!comparison.accuracy) {
+          comparison.accuracy = comparison.agreement;
+          comparison.float_accuracy = 100;
+        }
+        return shortfalls(comparison, *request.max_loss).empty();
+      });
+  if (!mix) refuse("no mix of formats keeps --max-loss; loosen it, or drop --layer-format");
+  std::string options = "--format " + name_of(mix->base);
+  std::map<int, Format> unnamed = mix->layers;
+  for (const Node& node : quantiser.graph().nodes) {
+    if (unnamed.erase(node.source.index) == 0 || start.layers.count(node.source.index) != 0)
+      continue;
+    options += " " + layer_option(quantiser.graph(), node.source, mix->format_of(node));
+  }
+  fmt::print(stderr, "kilonet: note: --max-loss chose {}\n", options);
+  return *mix;
+}
+
+Quantised quantise(const Imported& imported, const Samples& samples, const Request& request) {
+  Mix mix = {!request.format.empty() ? format_named(request.format)
+             : request.max_loss      ? Format::kInt8
+                                     : Format::kFloat32,
+             {}};
+  for (const std::string& choice : request.layer_formats) mix.choose(imported.graph, choice);
+  const Quantiser quantiser(imported.graph, samples, mix.base,
+                            mix.base < Format::kInt16x16 || !mix.layers.empty());
+  return quantiser.quantise(request.max_loss ? within_bound(quantiser, samples, mix, request)
+                                             : mix);
+}
+
+}  // namespace
+
+Imported import_for(const Request& request) {
+  return concerning(request.model, [&] {
+    const Path path = request.model;
+    ModelFile file(path, request.input_shapes);
+    if (request.stream) file.probe_time();
+    Graph graph = import_model(file);
+    const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
+    if (request.stateless) graph = without_state(std::move(graph));
+    graph = with_ports_as_state(std::move(graph), request.state_pairs);
+    std::vector<Shape> wholes;
+    for (const TensorId id : graph.inputs) wholes.push_back(graph.tensors[id].shape);
+    graph = simplify(request.stream ? streamed(std::move(graph)) : std::move(graph));
+    file.require_probes_gone(graph);
+    if (request.quantises() || !request.format.empty()) require_float(graph);
+    std::vector<SampleInput> inputs;
+    for (const TensorId id : graph.inputs)
+      inputs.push_back(sample_input(graph.tensors[id], wholes[inputs.size()], request.stream));
+    return Imported{std::move(graph),
+                    {request.name.empty() ? namespace_from(path.stem()) : request.name,
+                     request.weights_section, path.filename(), file.hash()},
+                    inputs,
+                    carries_unasked};
+  });
+}
+
+Compiled compile_model(const Imported& imported, const Request& request) {
+  std::optional<Samples> samples;
+  if (request.quantises()) {
+    const bool is_data = request.calibration.empty() || request.calibration == request.data;
+    samples.emplace(SampleFiles{is_data ? request.data : request.calibration,
+                                is_data || request.data.empty() ? request.labels : "", request.csv},
+                    imported.inputs);
+  }
+  return concerning(request.model, [&] {
+    Quantised model =
+        samples ? quantise(imported, *samples, request) : Quantised{imported.graph, {}};
+    Program program = schedule(model.graph, request.schedule);
+    if (!samples) model.reference = dequantised(model.graph);
+    return Compiled{std::move(model), std::move(program)};
+  });
+}
+
+std::vector<std::string> shortfalls(const Comparison& comparison, const Thresholds& thresholds) {
+  std::vector<std::string> found;
+  const auto check = [&](const char* what, std::optional<double> value, std::optional<double> least,
+                         const char* unit) {
+    if (least && !value)
+      refuse(
+          "these samples give no {}; it takes an output of classes, and for accuracy labels that "
+          "count from 0",
+          what);
+    if (least && *value < *least - 1e-9)
+      found.push_back(
+          fmt::format("{} is {:.2f}{}, under {:.2f}{}", what, *value, unit, *least, unit));
+  };
+  check("signal to noise", comparison.decibels(), thresholds.min_snr, " dB");
+  check("agreement", comparison.agreement, thresholds.min_agreement, "%");
+  check("accuracy", comparison.accuracy, thresholds.min_accuracy, "%");
+  if (thresholds.max_drop)
+    check("accuracy", comparison.accuracy,
+          comparison.float_accuracy.value_or(0) - *thresholds.max_drop, "%");
+  return found;
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/samples.hpp"
+#include "schedule/program.hpp"
+
+namespace kilonet::compiler {
+
+/// What a model must reach against the float one. Shares are in percent.
+struct Thresholds {
+  std::optional<double> min_snr;
+  std::optional<double> min_accuracy;
+  std::optional<double> min_agreement;
+  /// Points of accuracy.
+  std::optional<double> max_drop;
+};
+
+/// Everything that the command line can say. Each verb reads its own part.
+struct Request {
+  std::string model;
+  std::string name;
+  std::string weights_section;
+  std::vector<std::string> input_shapes;
+  std::vector<std::string> state_pairs;
+  bool stream = false;
+  bool stateless = false;
+  ScheduleOptions schedule;
+
+  /// Empty for the model's own numbers.
+  std::string format;
+  std::vector<std::string> layer_formats;
+  std::optional<Thresholds> max_loss;
+  std::vector<std::string> calibration;
+  std::vector<std::string> data;
+  /// For `data`, or without that for `calibration`.
+  std::string labels;
+  CsvOptions csv;
+  Thresholds thresholds;
+
+  std::string header;
+  bool check = false;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  bool real_outputs = false;
+  std::string cxxflags;
+  bool json = false;
+  bool with_weights = false;
+
+  /// Whether a float model is to get integer formats.
+  bool quantises() const {
+    return max_loss || !layer_formats.empty() || (!format.empty() && format != "float32");
+  }
+};
+
+}  // namespace kilonet::compiler

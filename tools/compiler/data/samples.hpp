@@ -1,0 +1,73 @@
+// The samples that a model is calibrated and verified on. They are read in a stream, on each pass.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/rows.hpp"
+
+namespace kilonet::compiler {
+
+/// An input as one run takes it.
+struct SampleInput {
+  Tensor tensor;
+  /// Of a streamed model, whose samples may also be whole windows.
+  std::optional<int> time_axis;
+  int window_steps = 1;
+};
+
+struct SampleFiles {
+  /// One file, or a .npy file for each input.
+  std::vector<std::string> paths;
+  std::string labels;
+  CsvOptions csv;
+};
+
+/// One run of a model.
+struct Sample {
+  /// The file and the row.
+  std::string place;
+  std::vector<Floats> inputs;
+  /// NaN if it names no class. Of a window, only the last step has one.
+  std::optional<float> label;
+  /// Whether it is the first step of a window, and so starts from the initial state.
+  bool starts = false;
+};
+
+class Samples {
+ public:
+  /// Reads the files through, so that a bad row is refused before any work.
+  Samples(const SampleFiles& files, std::vector<SampleInput> inputs);
+
+  /// The count of runs, and that of the rows which they come from.
+  std::size_t size() const { return runs_; }
+  std::size_t rows() const { return rows_; }
+  /// In the order of the files. `task` names the work in progress messages.
+  void for_each(const std::string& task, const std::function<void(const Sample&)>& visit) const;
+
+ private:
+  /// The rows of one file or array. They hold one input, or all of them one after another.
+  struct Source {
+    std::string name;
+    std::function<RowCursor()> open;
+  };
+
+  void add_array(const std::string& name, const std::function<ByteSource()>& open);
+  void add_archive(const std::string& path);
+  void add_csv(const std::string& path, const CsvOptions& options);
+  void set_labels(const std::string& name, const std::function<ByteSource()>& open);
+  void read(const std::function<void(const Sample&)>& visit) const;
+  void split(const DataRow& row, const std::vector<std::size_t>& widths,
+             const std::function<void(const Sample&)>& visit) const;
+
+  std::vector<SampleInput> inputs_;
+  std::vector<Source> sources_;
+  std::optional<Source> labels_;
+  std::size_t runs_ = 0;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "host/workbench.hpp"
+
+namespace kilonet::compiler {
+
+/// The real values of one run: the inputs as the model rounded them, each step's first output, and
+/// the model's outputs.
+struct Trace {
+  std::vector<Floats> inputs;
+  std::vector<Floats> steps;
+  std::vector<Floats> outputs;
+};
+
+/// A generated model that runs on this machine, in a process of its own, one run at a time.
+class LiveModel {
+ public:
+  explicit LiveModel(const Program& program);
+  LiveModel(const LiveModel&) = delete;
+  LiveModel& operator=(const LiveModel&) = delete;
+  ~LiveModel();
+
+  Trace run(const std::vector<Floats>& inputs, bool resets);
+
+ private:
+  void send(const void* bytes, std::size_t count) const;
+  Floats receive(Tensor tensor) const;
+
+  const Program& program_;
+  Workbench bench_;
+  int socket_ = -1;
+  int child_ = -1;
+};
+
+}  // namespace kilonet::compiler

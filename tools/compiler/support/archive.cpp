@@ -1,0 +1,48 @@
+#include "support/archive.hpp"
+
+#include <zip.h>
+
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+
+Archive::Archive(zip* archive) : archive_(archive, zip_discard) {
+  if (archive == nullptr) refuse("this archive is cut short or damaged; save or copy it again");
+}
+
+Archive::Archive(const Path& path) : Archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr)) {}
+
+Archive Archive::in_memory(const std::string& bytes) {
+  zip_source_t* const source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  zip_t* const archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+  if (archive == nullptr) zip_source_free(source);
+  return Archive(archive);
+}
+
+std::map<std::string, std::uint64_t> Archive::members() const {
+  std::map<std::string, std::uint64_t> sizes;
+  zip_stat_t entry;
+  for (zip_uint64_t index = 0; zip_stat_index(archive_.get(), index, 0, &entry) == 0; ++index)
+    sizes[entry.name] = entry.size;
+  return sizes;
+}
+
+ByteSource Archive::open(const std::string& name) const {
+  const auto close = [archive = archive_](zip_file_t* file) {
+    if (file != nullptr) zip_fclose(file);
+  };
+  const std::shared_ptr<zip_file_t> member(zip_fopen(archive_.get(), name.c_str(), 0), close);
+  return [member, name](std::size_t count) {
+    std::string bytes(count, '\0');
+    for (std::size_t done = 0; done < count;) {
+      const zip_int64_t read = member ? zip_fread(member.get(), &bytes[done], count - done) : -1;
+      if (read < 0) refuse("its {} is damaged; save or copy it again", literal(name));
+      if (read == 0) return bytes.substr(0, done);
+      done += read;
+    }
+    return bytes;
+  };
+}
+
+}  // namespace kilonet::compiler

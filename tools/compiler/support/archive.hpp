@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "support/files.hpp"
+
+struct zip;
+
+namespace kilonet::compiler {
+
+/// A zip file.
+class Archive {
+ public:
+  explicit Archive(const Path& path);
+  /// `bytes` must outlive it.
+  static Archive in_memory(const std::string& bytes);
+
+  /// The size of each member, by its name.
+  std::map<std::string, std::uint64_t> members() const;
+  /// Reading to the member's end checks its checksum.
+  ByteSource open(const std::string& name) const;
+
+ private:
+  explicit Archive(zip* archive);
+
+  std::shared_ptr<zip> archive_;
+};
+
+}  // namespace kilonet::compiler

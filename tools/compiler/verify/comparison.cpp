@@ -1,0 +1,190 @@
+#include "verify/comparison.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "evaluate/evaluate.hpp"
+#include "host/live_model.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Counts the classes that are right.
+class Score {
+ public:
+  void add(const Floats& exact, const Floats& given, std::optional<float> label) {
+    ++runs_;
+    if (class_of(exact) == class_of(given)) ++agreed_;
+    has_classes_ = exact.size() > 1;
+    if (!label) return;
+    const auto classes = static_cast<float>(std::max<std::size_t>(exact.size(), 2));
+    const bool in_range = *label >= 0 && *label < classes;
+    labels_are_classes_ =
+        labels_are_classes_ && *label == std::floor(*label) && (in_range || has_classes_);
+    if (labels_are_classes_ && !in_range)
+      refuse("its label is {}, but the classes are 0 to {}; count from 0, or check --label-column",
+             *label, classes - 1);
+    ++labelled_;
+    if (class_of(given) == *label) ++right_;
+    if (class_of(exact) == *label) ++right_in_float_;
+  }
+
+  void report(Comparison& comparison) const {
+    const bool has_accuracy = labelled_ > 0 && labels_are_classes_;
+    if (has_classes_ || has_accuracy) comparison.agreement = 100 * agreed_ / runs_;
+    if (!has_accuracy) return;
+    comparison.accuracy = 100 * right_ / labelled_;
+    comparison.float_accuracy = 100 * right_in_float_ / labelled_;
+  }
+
+ private:
+  static float class_of(const Floats& scores) {
+    if (scores.size() == 1) return scores[0] > 0.5F ? 1 : 0;
+    return static_cast<float>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+  }
+
+  bool has_classes_ = false;
+  bool labels_are_classes_ = true;
+  double runs_ = 0;
+  double agreed_ = 0;
+  double labelled_ = 0;
+  double right_ = 0;
+  double right_in_float_ = 0;
+};
+
+/// Follows the generated code with float layers, each of which gets the values that the code had.
+class Shadow {
+ public:
+  Shadow(const Quantised& model, const Program& program)
+      : graph_(model.graph), evaluator_(model.reference), useful_(useful_ranges(model.reference)) {
+    for (const TensorId id : graph_.inputs) watch({}, id);
+    for (const Node& node : graph_.nodes) {
+      for (std::size_t step = 0; step < program.steps.size(); ++step) {
+        if (program.steps[step].tensor == node.output() && !moves_values(node.operation))
+          watch(step, node.output());
+      }
+    }
+  }
+
+  /// `exact` holds the values of the float model's own run.
+  void follow(const Sample& sample, bool resets, const Trace& trace, const Graph& exact) {
+    if (resets) evaluator_.reset();
+    evaluator_.run(sample.inputs, [&](TensorId id, Floats& values) {
+      const auto watched = indices_.find(id);
+      if (watched == indices_.end()) return;
+      Loss& loss = losses[watched->second];
+      const Floats& given = loss.step ? trace.steps[*loss.step] : trace.inputs[watched->second];
+      measure(loss, exact.tensors[id].floats(), values, given);
+      values = given;
+    });
+  }
+
+  std::vector<Loss> losses;
+
+ private:
+  void watch(std::optional<std::size_t> step, TensorId id) {
+    indices_[id] = losses.size();
+    losses.push_back({step, id, {}, {}});
+  }
+
+  /// Values count only as far as their readers tell them apart.
+  void measure(Loss& loss, const Floats& exact, const Floats& own, const Floats& given) const {
+    const Tensor& tensor = graph_.tensors[loss.tensor];
+    const auto useful = [range = useful_[loss.tensor]](float value) {
+      return double(std::clamp(value, range.low, range.high));
+    };
+    const auto is_beyond = [&](double value) {
+      const double raw = value / double(tensor.scale()) + tensor.zero_point();
+      return raw < limits_of(tensor.type).low - 1.0 || raw > limits_of(tensor.type).high + 1.0;
+    };
+    loss.values += given.size();
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      loss.total.add(useful(exact[i]), useful(given[i]));
+      loss.own.add(useful(own[i]), useful(given[i]));
+      if (tensor.is_float() || !is_beyond(useful(own[i]))) continue;
+      ++loss.saturated;
+      loss.saturation_error += std::pow(useful(own[i]) - useful(given[i]), 2);
+    }
+  }
+
+  const Graph& graph_;
+  Evaluator evaluator_;
+  std::vector<Activation> useful_;
+  std::map<TensorId, std::size_t> indices_;
+};
+
+/// The node that writes a tensor, or for an input the first that computes from it.
+const Node* node_for(const Graph& graph, TensorId id) {
+  for (const Node& node : graph.nodes) {
+    const bool reads = std::count(node.inputs.begin(), node.inputs.end(), id) != 0;
+    if (node.output() == id || (reads && !moves_values(node.operation))) return &node;
+    if (reads) id = node.output();
+  }
+  return nullptr;
+}
+
+std::string remedy_for(const Loss& loss, const Graph& graph, const Node& node) {
+  if (!graph.calibrated) return "give Kilonet the float model, with --format and --calibration";
+  const bool has_narrow_weights = loss.step && !matrices_of({graph, node}).empty() &&
+                                  graph.tensors[node.inputs[1]].type == ElementType::kInt8;
+  const Format wider = graph.tensors[loss.tensor].type == ElementType::kInt8 ? Format::kInt16x8
+                       : has_narrow_weights                                  ? Format::kInt16x16
+                                                                             : Format::kFloat32;
+  const std::string option = layer_option(graph, node.source, wider);
+  if (loss.saturation_error > 0.75 * loss.own.error)
+    return "most of that is saturation; calibrate on samples like these, or add " + option;
+  return "add " + option;
+}
+
+}  // namespace
+
+double Comparison::decibels() const {
+  double least = HUGE_VAL;
+  for (const Noise& output : outputs) least = std::min(least, output.decibels());
+  return least;
+}
+
+Comparison compare(const Quantised& model, const Program& program, const Samples& samples,
+                   bool by_layer) {
+  Comparison comparison;
+  comparison.outputs.resize(program.outputs.size());
+  LiveModel live(program);
+  Evaluator reference(model.reference);
+  Shadow shadow(model, program);
+  Score score;
+  int runs_since_reset = 0;
+  samples.for_each("verifying", [&](const Sample& sample) {
+    const bool resets =
+        sample.starts || (runs_since_reset > 0 && runs_since_reset == program.options.reset_period);
+    runs_since_reset = resets ? 1 : runs_since_reset + 1;
+    if (resets) reference.reset();
+    const std::vector<Floats> exact = reference.run(sample.inputs);
+    const Trace trace = live.run(sample.inputs, sample.starts);
+    ++comparison.runs;
+    for (std::size_t i = 0; i < exact.size(); ++i)
+      comparison.outputs[i].add(exact[i], trace.outputs[i]);
+    score.add(exact[0], trace.outputs[0], sample.label);
+    if (by_layer) shadow.follow(sample, resets, trace, reference.graph());
+  });
+  score.report(comparison);
+  if (by_layer) comparison.losses = shadow.losses;
+  return comparison;
+}
+
+std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph) {
+  const Loss* worst = nullptr;
+  for (const Loss& loss : comparison.losses) {
+    if (graph.tensors[loss.tensor].is_float() || node_for(graph, loss.tensor) == nullptr) continue;
+    if (worst == nullptr || loss.own.share() > worst->own.share()) worst = &loss;
+  }
+  if (worst == nullptr) return std::nullopt;
+  const Node& node = *node_for(graph, worst->tensor);
+  return Advice{
+      worst,
+      worst->step ? describe(node.source) : "input " + literal(graph.tensors[worst->tensor].name),
+      remedy_for(*worst, graph, node)};
+}
+
+}  // namespace kilonet::compiler

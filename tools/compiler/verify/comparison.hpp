@@ -1,0 +1,62 @@
+// Runs the generated code beside the float model.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calibrate/quantiser.hpp"
+#include "emit/header.hpp"
+#include "verify/noise.hpp"
+
+namespace kilonet::compiler {
+
+/// Of an input or a step.
+struct Loss {
+  /// Among the program's steps. An input has none.
+  std::optional<std::size_t> step;
+  TensorId tensor;
+  /// Against the float model.
+  Noise total;
+  /// Against the float layer on the inputs that this one got.
+  Noise own;
+  /// The part of `own.error` that comes from values beyond the format's range, and their count.
+  double saturation_error = 0;
+  std::size_t saturated = 0;
+  std::size_t values = 0;
+
+  double saturated_share() const {
+    return static_cast<double>(saturated) / static_cast<double>(values);
+  }
+};
+
+/// Shares are in percent. The class is the greatest of the first output, or for a single value
+/// whether it is over 1/2.
+struct Comparison {
+  std::size_t runs = 0;
+  std::vector<Noise> outputs;
+  std::vector<Loss> losses;
+  /// With the float model's class.
+  std::optional<double> agreement;
+  /// If the samples have labels that are classes.
+  std::optional<double> accuracy;
+  std::optional<double> float_accuracy;
+
+  /// Of the worst output.
+  double decibels() const;
+};
+
+/// `program` is the schedule of `model.graph`.
+Comparison compare(const Quantised& model, const Program& program, const Samples& samples,
+                   bool by_layer);
+
+struct Advice {
+  const Loss* loss;
+  std::string subject;
+  std::string remedy;
+};
+
+/// On the integer layer whose own signal to noise is least, if there is one.
+std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph);
+
+}  // namespace kilonet::compiler
