@@ -3,7 +3,7 @@
 
 #include "catch.hpp"
 #include "formulas/values.hpp"
-#include "kilonet/layers/lstm.hpp"
+#include "kilonet/backend/quick_multiplier.hpp"
 #include "kilonet/numeric/fused_rescale.hpp"
 
 namespace kilonet::test {
@@ -94,7 +94,8 @@ TEST_CASE("QuickMultiplier equals the two roundings") {
               : static_cast<std::int32_t>(random.bits()) >> random.between(0, 30);
       const auto value = static_cast<std::int32_t>(std::clamp(near, -end, end - 1));
       CAPTURE(value, multiplier.mantissa, exponent);
-      REQUIRE(detail::QuickMultiplier(multiplier)(value) ==
+      REQUIRE(detail::QuickMultiplier(multiplier)(value) == multiplied(value, multiplier));
+      REQUIRE(detail::QuickMultiplier(multiplier).to_16_bits(value) ==
               saturated<std::int16_t>(multiplied(value, multiplier)));
     }
   }

@@ -7,10 +7,6 @@
 namespace kilonet::test {
 namespace {
 
-struct Int32 {
-  using Raw = std::int32_t;
-};
-
 /// Five pixels: four by a panel if the layout has one, and the rest by rows.
 template <typename Layout, int Depth, int Sums>
 struct Product {

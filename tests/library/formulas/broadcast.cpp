@@ -4,23 +4,37 @@ namespace kilonet::test {
 namespace {
 
 /// `combine` takes both operands less their zero points to the sum that the output rescales.
-template <typename Rescales, typename Combine>
-Bounds<std::int8_t> compute(Trial& trial, const BroadcastShapes& shapes, const Rescales& rescales,
-                            Combine combine) {
-  const Bounds<std::int8_t> bounds = draw_bounds<std::int8_t>(trial.random);
-  for (int i = 0; i < trial.expected.bytes(); ++i) {
-    const auto a = trial.input.get<std::int8_t>(shapes.output.project(i, shapes.a));
-    const auto b = trial.second_input.get<std::int8_t>(shapes.output.project(i, shapes.b));
+template <typename Raw, typename Rescales, typename Combine>
+Bounds<Raw> compute(Trial& trial, const BroadcastShapes& shapes, const Rescales& rescales,
+                    Combine combine) {
+  const Bounds<Raw> bounds = draw_bounds<Raw>(trial.random);
+  for (int i = 0; i < trial.expected.count<Raw>(); ++i) {
+    const auto a = trial.input.get<Raw>(shapes.output.project(i, shapes.a));
+    const auto b = trial.second_input.get<Raw>(shapes.output.project(i, shapes.b));
     const std::int64_t sum = combine(a - rescales.a_zero_point, b - rescales.b_zero_point);
-    trial.expected.set(i, bounded(rescaled(sum, rescales.output), bounds));
+    trial.expected.set(i, bounded(rescaled<Raw>(sum, rescales.output), bounds));
   }
   return bounds;
 }
 
+/// TFLite shifts both left by `Bits`, and scales by each scale over twice the larger one.
+template <typename Raw, int Bits>
+Bounds<Raw> compute_sum(Trial& trial, const BroadcastShapes& shapes, const AddRescale& rescale) {
+  return compute<Raw>(trial, shapes, rescale, [&](std::int64_t a, std::int64_t b) {
+    constexpr Multiplier kHalf = {1 << 30, 0};
+    const std::int64_t first = multiplied(a * two_to(Bits), kHalf);
+    const std::int64_t second = multiplied(b * two_to(Bits), rescale.b_multiplier);
+    if (shapes.function == PairFunction::kAdd) return first + second;
+    return shapes.function == PairFunction::kSub ? first - second : second - first;
+  });
+}
+
+std::int64_t product(std::int64_t a, std::int64_t b) { return a * b; }
+
 }  // namespace
 
-Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shapes,
-                                      AddRescale& rescale) {
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+                       Bounds<std::int8_t>& bounds) {
   Random& random = trial.random;
   draw_values<std::int8_t>(trial, trial.input);
   draw_values<std::int8_t>(trial, trial.second_input);
@@ -37,25 +51,18 @@ Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shape
       trial.second_input.set(i, draw_value<std::int8_t>(random));
     }
   }
-  // TFLite shifts both left by 20, and scales by each scale over twice the larger one.
-  return compute(trial, shapes, rescale, [&](std::int64_t a, std::int64_t b) {
-    constexpr Multiplier kHalf = {1 << 30, 0};
-    const std::int64_t first = multiplied(a * two_to(20), kHalf);
-    const std::int64_t second = multiplied(b * two_to(20), rescale.b_multiplier);
-    if (shapes.signs == detail::Signs::kSum) return first + second;
-    return shapes.signs == detail::Signs::kALessB ? first - second : second - first;
-  });
+  bounds = compute_sum<std::int8_t, 20>(trial, shapes, rescale);
 }
 
-Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shapes,
-                                      MulRescale& rescale) {
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+                       Bounds<std::int8_t>& bounds) {
   Random& random = trial.random;
   draw_values<std::int8_t>(trial, trial.input);
   draw_values<std::int8_t>(trial, trial.second_input);
   rescale = {draw_zero_point(random),
              draw_zero_point(random),
              {draw_multiplier(random, two_to(random.between(10, 14))), draw_zero_point(random)}};
-  return compute(trial, shapes, rescale, [](std::int64_t a, std::int64_t b) { return a * b; });
+  bounds = compute<std::int8_t>(trial, shapes, rescale, product);
 }
 
 }  // namespace kilonet::test

@@ -1,40 +1,37 @@
-// Int8 Add, Sub and Mul.
+// The functions of two tensors in integer formats.
 #pragma once
 
 #include "formulas/geometry.hpp"
 #include "formulas/values.hpp"
 #include "harness/erase.hpp"
-#include "kilonet/layers/add.hpp"
-#include "kilonet/layers/mul.hpp"
+#include "kilonet/layers/broadcast.hpp"
 
 namespace kilonet::test {
 
+using detail::PairFunction;
+
 struct BroadcastShapes {
+  PairFunction function;
   Dimensions a;
   Dimensions b;
   Dimensions output;
-  detail::Signs signs;
 };
 
-template <typename Operation>
-inline constexpr detail::Signs kSignsOf = detail::Signs::kSum;
-template <detail::Signs Which>
-inline constexpr detail::Signs kSignsOf<detail::Addition<Which, Int8, Int8, Int8>> = Which;
+/// Each draws the rescale and the activation.
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+                       Bounds<std::int8_t>& bounds);
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+                       Bounds<std::int8_t>& bounds);
 
-/// Each draws `rescale`, and returns the activation.
-Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shapes,
-                                      AddRescale& rescale);
-Bounds<std::int8_t> prepare_broadcast(Trial& trial, const BroadcastShapes& shapes,
-                                      MulRescale& rescale);
+template <PairFunction Function, typename A, typename B, typename Output>
+struct Formula<detail::Broadcast<Function, A, B, Output>> : RunsWhole {
+  static constexpr BroadcastShapes kShapes = {Function, kDimensionsOf<A>, kDimensionsOf<B>,
+                                              kDimensionsOf<Output>};
 
-template <typename Operation, typename A, typename B, typename Output>
-struct Formula<detail::Broadcast<Operation, A, B, Output>> : RunsWhole {
   static void prepare(Trial& trial) {
-    using Constants = typename detail::Broadcast<Operation, A, B, Output>::Constants;
+    using Constants = typename detail::Broadcast<Function, A, B, Output>::Constants;
     auto* const constants = trial.constants.create<Constants>();
-    constants->bounds = prepare_broadcast(
-        trial, {kDimensionsOf<A>, kDimensionsOf<B>, kDimensionsOf<Output>, kSignsOf<Operation>},
-        constants->rescale);
+    prepare_broadcast(trial, kShapes, constants->rescale, constants->bounds);
   }
 };
 

@@ -1,7 +1,10 @@
 // What one output channel of a weighted layer holds and computes, in each family of formats.
 #pragma once
 
+#include <algorithm>
+#include <cassert>
 #include <cstdint>
+#include <limits>
 
 #include "formulas/values.hpp"
 #include "kilonet/tensor/channel.hpp"
@@ -12,6 +15,7 @@ template <typename Source>
 struct LayoutLimits {
   bool (*holds)(const Source&, int depth);
   bool rectified;  ///< Only results from the zero point up are exact.
+  bool shifts;     ///< The output is in a Q format: each stage is a shift, with no zero point.
 };
 
 template <typename Sum, typename In, typename Weight>
@@ -25,8 +29,66 @@ Sum dot(const In* patch, const Weight* weights, int depth) {
 ///   draw(patch, weights)     fills `weights` and returns a channel that is hard on this patch
 ///   output(channel, patch)   the channel's result, before the activation
 ///   bounds()                 the layer's activation
+/// This one is for sums of 64 bits.
 template <typename In, typename Weight, typename Out>
-class Channels;
+class Channels {
+  using InRaw = typename In::Raw;
+  using WeightRaw = typename Weight::Raw;
+  using OutRaw = typename Out::Raw;
+
+ public:
+  using Source = layout::Channel<In, Weight, Out>;
+
+  Channels(Random& random, LayoutLimits<Source> limits, int depth)
+      : random_(random), limits_(limits), depth_(depth), bounds_(draw_bounds<OutRaw>(random)) {}
+
+  /// The bias brings this patch's sum to a tie, or next to one, within the output's range.
+  Source draw(const InRaw* patch, WeightRaw* weights) {
+    draw_weights(patch, weights);
+    const auto products = dot<std::int64_t>(patch, weights, depth_);
+    const int mantissa = limits_.shifts ? 1 : random_.between(1 << 14, (1 << 15) - 1);
+    const int zero_point = limits_.shifts || kOutBits > 7 ? 0 : draw_zero_point(random_);
+    // The least shift that the layout holds, or one that leaves other patches in range too.
+    int shift = random_.one_in(4) ? 0 : std::max(bit_length(products * mantissa) - kOutBits + 2, 0);
+    const std::int64_t steps = random_.between(-(1 << (kOutBits - 1)), 1 << (kOutBits - 1));
+    const int miss = random_.between(-1, 1);
+    for (;; ++shift) {
+      assert(shift + kOutBits < 62 && "the layout refuses an ordinary channel");
+      const std::int64_t tie = (2 * steps + 1) * two_to(shift) / 2 / mantissa;
+      const Source channel = {weights, tie + miss - products, {mantissa, shift, zero_point}};
+      if (limits_.holds(channel, depth_)) return channel;
+    }
+  }
+
+  OutRaw output(const Source& channel, const InRaw* patch) const {
+    const std::int64_t sum = channel.bias + dot<std::int64_t>(patch, channel.weights, depth_);
+    const std::int64_t steps = round_up(sum * channel.stage.mantissa, channel.stage.shift);
+    return saturated<OutRaw>(std::clamp(steps + channel.stage.zero_point, -two_to(29), two_to(29)));
+  }
+
+  Bounds<OutRaw> bounds() const { return bounds_; }
+
+ private:
+  /// The sum of a gate stays within 2^29.
+  static constexpr int kOutBits = std::min(std::numeric_limits<OutRaw>::digits, 29);
+
+  /// The first channel has full-scale weights that take every product up, and the second down.
+  void draw_weights(const InRaw* patch, WeightRaw* weights) {
+    using Limits = std::numeric_limits<WeightRaw>;
+    const Texture texture = random_.pick({Texture::kUniform, Texture::kUniform, Texture::kSmall});
+    for (int i = 0; i < depth_; ++i) {
+      const WeightRaw extreme = (patch[i] < 0) == (drawn_ == 0) ? Limits::min() : Limits::max();
+      weights[i] = drawn_ < 2 ? extreme : draw_value<WeightRaw>(random_, texture);
+    }
+    ++drawn_;
+  }
+
+  Random& random_;
+  LayoutLimits<Source> limits_;
+  int depth_;
+  Bounds<OutRaw> bounds_;
+  int drawn_ = 0;
+};
 
 template <>
 class Channels<Int8, Int8, Int8> {
@@ -78,39 +140,6 @@ class Channels<Float32, Float32, Float32> {
   Random& random_;
   int depth_;
   Bounds<float> bounds_;
-};
-
-template <typename In, int InBits, typename Weight, int WeightBits, typename Out, int OutBits>
-class Channels<Q<In, InBits>, Q<Weight, WeightBits>, Q<Out, OutBits>> {
- public:
-  using Source = layout::Channel<Q<In, InBits>, Q<Weight, WeightBits>, Q<Out, OutBits>>;
-
-  Channels(Random& random, LayoutLimits<Source> /*limits*/, int depth)
-      : random_(random), depth_(depth), bounds_(draw_bounds<Out>(random)) {}
-
-  /// The bias brings this patch's sum to a tie, or next to one, within the output's range.
-  Source draw(const In* patch, Weight* weights) {
-    const auto texture = static_cast<Texture>(random_.between(0, kTextures - 1));
-    for (int i = 0; i < depth_; ++i) weights[i] = draw_value<Weight>(random_, texture);
-    const std::int64_t tie = draw_value<Out>(random_) * two_to(kShift) + two_to(kShift) / 2;
-    const std::int64_t sum = tie + random_.between(-1, 0);
-    const std::int64_t bias = sum - dot<std::int64_t>(patch, weights, depth_);
-    return {weights, static_cast<decltype(Source::bias)>(bias), {}};
-  }
-
-  Out output(const Source& channel, const In* patch) const {
-    const std::int64_t sum = channel.bias + dot<std::int64_t>(patch, channel.weights, depth_);
-    return saturated<Out>(round_up(sum, kShift));
-  }
-
-  Bounds<Out> bounds() const { return bounds_; }
-
- private:
-  static constexpr int kShift = InBits + WeightBits - OutBits;
-
-  Random& random_;
-  int depth_;
-  Bounds<Out> bounds_;
 };
 
 }  // namespace kilonet::test

@@ -30,7 +30,9 @@ Int8Channels::Channels(Random& random, LayoutLimits<Source> limits, int depth)
       depth_(depth),
       zero_point_(limits.rectified && random.one_in(2) ? -128 : draw_zero_point(random)),
       bounds_(draw_bounds<std::int8_t>(random)) {
-  if (limits.rectified) {
+  if (limits.shifts) {
+    zero_point_ = 0;
+  } else if (limits.rectified) {
     bounds_.low = std::max(bounds_.low, static_cast<std::int8_t>(zero_point_));
     bounds_.high = std::max(bounds_.low, bounds_.high);
   }
@@ -97,6 +99,12 @@ void Int8Channels::push_bias_to_limit(Source& channel, bool upward) const {
 }
 
 void Int8Channels::draw_stage(Source& channel, std::int64_t typical_sum) {
+  if (limits_.shifts) {
+    int bits = random_.one_in(16) ? 31 : bit_length(typical_sum) - random_.between(5, 8);
+    do channel.stage = Rescale::by_shift(bits++);
+    while (bits <= 1 && !holds(channel));
+    return;
+  }
   Multiplier& multiplier = channel.stage.multiplier;
   multiplier = draw_multiplier(random_, typical_sum);
   if (random_.one_in(16)) multiplier.exponent = random_.pick({-31, 2});

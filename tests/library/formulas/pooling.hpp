@@ -27,9 +27,10 @@ struct Pool {
     ++count;
   }
 
-  /// Integers round to the nearest, ties away from zero.
-  Raw average() const {
+  /// Integers round to the nearest, ties up or away from zero.
+  Raw average(bool ties_up) const {
     if constexpr (std::is_integral_v<Raw>) {
+      if (ties_up) return static_cast<Raw>(divide_ties_up(sum, count));
       return static_cast<Raw>((2 * sum + (sum < 0 ? -count : count)) / (2 * count));
     } else {
       return sum / static_cast<Raw>(count);
@@ -39,7 +40,8 @@ struct Pool {
 
 /// Returns the activation.
 template <typename Raw>
-[[gnu::noinline]] Bounds<Raw> prepare_pool(Trial& trial, const Geometry& geometry, bool average) {
+[[gnu::noinline]] Bounds<Raw> prepare_pool(Trial& trial, const Geometry& geometry, bool average,
+                                           bool ties_up) {
   const int channels = geometry.in_channels;
   draw_values<Raw>(trial, trial.input);
   const Bounds<Raw> bounds = draw_bounds<Raw>(trial.random);
@@ -51,7 +53,7 @@ template <typename Raw>
       if (taps[tap] == Geometry::kInPadding) continue;
       pool.add(trial.input.get<Raw>(taps[tap] * channels + i % channels));
     }
-    trial.expected.set(i, bounded(average ? pool.average() : pool.most, bounds));
+    trial.expected.set(i, bounded(average ? pool.average(ties_up) : pool.most, bounds));
   }
   return bounds;
 }
@@ -62,8 +64,8 @@ struct Formula<detail::Pool2D<Average, Input, Output, Window>> {
   static constexpr Geometry kGeometry = geometry_of<Input, Output>(Window{});
 
   static void prepare(Trial& trial) {
-    trial.constants.create<typename Layer::Constants>()->bounds =
-        prepare_pool<typename Input::Raw>(trial, kGeometry, Average);
+    trial.constants.create<typename Layer::Constants>()->bounds = prepare_pool<typename Input::Raw>(
+        trial, kGeometry, Average, detail::kIsQ<typename Input::Format>);
   }
 
   static constexpr SumEntries sums_if_global() {

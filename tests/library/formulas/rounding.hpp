@@ -35,6 +35,12 @@ constexpr std::int64_t round_up(std::int64_t value, int power) {
   return (2 * value + two_to(power)) >> (power + 1);
 }
 
+/// over / under to the nearest, ties toward +infinity. `under` is positive.
+constexpr std::int64_t divide_ties_up(std::int64_t over, std::int64_t under) {
+  const std::int64_t rest = (over % under + under) % under;
+  return (over - rest) / under + (2 * rest >= under ? 1 : 0);
+}
+
 /// TFLite's MultiplyByQuantizedMultiplier: a left shift, a doubling high multiply that nudges and
 /// truncates, and a rounding right shift. TFLite leaves the left shift's overflow open; we
 /// saturate.
@@ -46,8 +52,9 @@ constexpr std::int64_t multiplied(std::int64_t value, Multiplier by) {
   return round_away((product + nudge) / two_to(31), by.exponent < 0 ? -by.exponent : 0);
 }
 
-constexpr std::int8_t rescaled(std::int64_t sum, Rescale by) {
-  return saturated<std::int8_t>(multiplied(sum, by.multiplier) + by.zero_point);
+template <typename Raw = std::int8_t>
+constexpr Raw rescaled(std::int64_t sum, Rescale by) {
+  return saturated<Raw>(multiplied(sum, by.multiplier) + by.zero_point);
 }
 
 /// The sum that `by` takes nearest to steps + 1/2. The mantissa is positive, the exponent not.

@@ -99,7 +99,8 @@ template <typename Layer, typename Layout>
 constexpr WeightedLayer<typename Layout::Source> weighted(Geometry geometry, bool depthwise) {
   return {geometry,
           depthwise,
-          {Layout::holds, kIsRectified<typename Layout::Stage>},
+          {Layout::holds, kIsRectified<typename Layout::Stage>,
+           detail::kIsQ<typename Layer::Output::Format>},
           Layout::pack,
           create_weighted<typename Layer::Constants>};
 }
