@@ -13,11 +13,13 @@ MODEL = model_file("residual_block")
 CAUSES = {
     "bad_tensor_index": ["tensor 99"],
     "fused_tanh": ["CONV_2D", "fused activation TANH"],
+    "int16_with_int32_bias": ["FULLY_CONNECTED", "int32 bias", "int64"],
     "keras2_lambda": ['Lambda "doubling"', "never runs"],
     "keras_custom_layer": ['Doubler "doubler"', "never runs"],
     "keras_lambda": ['Lambda "doubling"', "never runs"],
     "keras_masking": ["Masking", "masks are not supported"],
     "keras_open_time": ['input "x"', "axis 1", "--input-shape"],
+    "keras_operator_average": ['Average "average"', "not supported"],
     "keras_weights_only": ["model.save()"],
     "onnx_data_outside": ["../x.data", "outside"],
     "onnx_missing_data": ["onnx_missing_data.onnx.data", "missing"],
