@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.toolchain import HOST_VIEW_FLAGS, ROOT, Toolchain, execute
+from tests.toolchain import HOST_VIEW_FLAGS, ROOT, Toolchain, execute, succeed
 
 PRELUDE = """
     #include <kilonet/kilonet.hpp>
@@ -13,6 +13,8 @@ PRELUDE = """
     template <int... Dims> using F = Tensor<Float32, Dims...>;
     template <int... Dims> using U = Tensor<Uint8, Dims...>;
     template <int Bits> using Q8 = Q<std::int8_t, Bits>;
+    template <int Bits, int... Dims> using B = Tensor<Q8<Bits>, Dims...>;
+    template <int Bits, int... Dims> using H = Tensor<Q<std::int16_t, Bits>, Dims...>;
     using One = Window<Axis<1>>;
     using Table = Lookup<I<16>, I<16>>;
     struct Constants { Table::Constants table; };
@@ -30,6 +32,10 @@ PRELUDE = """
       return model.run(buffers...);
     }
     using Bytes = signed char[16];
+    inline constexpr std::int8_t kWeights[2][3] = {{1, 2, 3}, {4, 5, 6}};
+    inline constexpr int kBias[2] = {}, kThreeBiases[3] = {}, kHugeBias[2] = {INT32_MAX, 0};
+    using Small = Dense<B<0, 3>, Q8<0>, B<0, 2>>;
+    using Ready = WithWeights<Small, kWeights, kBias>;
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.
@@ -40,10 +46,8 @@ MISUSES = {
     "only global pooling": "&MaxPool2D<I<2, 2, 1>, I<2, 2, 1>, One>::begin",
     "pooling keeps the format": "MaxPool2D<I<2, 2, 1>, I<2, 2, 2>, One>",
     "a pooling window has no dilation": "MaxPool2D<I<2, 2, 1>, I<3, 3, 1>, One>",
-    "finer than a product": "Dense<Tensor<Q8<1>, 2>, Q8<1>, Tensor<Q8<3>, 2>>",
-    "formats do not mix": "Dense<I<2>, Float32, I<2>>",
+    "make the input, the weights and the output": "Dense<I<2>, Float32, I<2>>",
     "layout is for other formats": "Dense<F<2>, Float32, F<2>, layout::Split<2>>",
-    "Add: unsupported formats": "Add<U<2>, U<2>, U<2>>::Constants",
     "Affine: unsupported storage": "Affine<long>",
     "Axis: size": "Axis<0>",
     "a multiple of the input's": "DepthwiseConv2D<I<1, 1, 2>, Int8, I<1, 1, 3>, One>",
@@ -51,11 +55,10 @@ MISUSES = {
     "Lookup: give": "Lookup<I<2>, I<3>>",
     "Mean: give both": "Mean<I<2, 2>, I<2>>",
     "Mean: make each": "&Mean<I<3, 3>, I<1, 2>>::run",
-    "Mean: unsupported formats": "Mean<U<2, 2>, U<1, 2>>::Constants",
+    "Mean: unsupported formats": "Mean<F<2, 2>, I<1, 2>>::Constants",
     "operands overlap": "Model<Graph<At<0>, At<8>>>",
     "no such input": "Model<Good>::Input<1>",
     "unknown policy": "Model<Good, int>",
-    "Mul: unsupported formats": "Mul<U<2>, U<2>, U<2>>::Constants",
     "Pad: give both": "Pad<I<2, 2>, I<3, 3>, 1>",
     "padded input does not fit": "&Pad<I<2, 2>, I<2, 2>, 0, 1>::run",
     "Q: unsupported storage": "Q<float, 3>",
@@ -66,19 +69,13 @@ MISUSES = {
     "Conv1D: give both": "Conv1D<I<2, 2, 2>, Int8, I<2, 2>, Axis<1>>",
     "Copy: give both": "Copy<I<4>, I<2, 2>, 0, 1>",
     "Copy: it reads beyond": "&Copy<I<4>, I<2>, 1, 3>::run",
-    "Div: unsupported": "Div<U<2>, U<2>, U<2>>::Constants",
     "Gather: give both": "Gather<I<2, 2, 2>, I<2, 2, 3>>",
-    "Gru: unsupported": "Gru<I<2, 2>, Int8, I<2>>",
-    "Lstm: unsupported": "Lstm<I<2, 2>, Int8, I<2>, Recurrence<kWay, function::Silu>>",
-    "SimpleRnn: unsupported": "SimpleRnn<I<2, 2>, Int8, I<2>>",
     "takes [time, features]": "Gru<F<2, 2, 2, 2>, Float32, F<4, 2>>",
     "the input's batch and time": "Gru<F<3, 2>, Float32, F<2, 2>>",
     "Map: use Float32": "Map<I<2>, I<2>, function::Tanh>",
-    "Normalise: use Float32": "Normalise<I<2>, I<2>>",
-    "takes Float32 alone": "Maximum<I<2>, I<2>, I<2>>::Constants",
     "1 to 8 channels": "layout::Interleaved<9>",
     "a multiple of the multiplier": (
-        "DepthwiseConv2D<F<1, 1, 2>, Float32, F<1, 1, 6>, One, layout::Interleaved<4>>"
+        "&DepthwiseConv2D<F<1, 1, 2>, Float32, F<1, 1, 6>, One, layout::Interleaved<4>>::run"
     ),
     "the area is too small": "Model<Good, SharedScratch<small>>",
     "a buffer for each input": "&run_on<Bytes>",
@@ -88,6 +85,37 @@ MISUSES = {
     "one place for each input": "Step<Table, &Constants::table, At<0>>",
     "every dimension": "I<0>",
     "1 to 4 channels": "layout::Split<5>",
+    "2 or 4 channels": "layout::Wide<Int8, Int16, 3>",
+    "make both operands and the output": "Add<F<2>, I<2>, I<2>>::Constants",
+    "over 45 bits apart": "Add<H<0, 2>, H<46, 2>, H<0, 2>>::Constants",
+    "affine format lacks the function": "Maximum<I<2>, I<2>, I<2>>::Constants",
+    "both Q in 16 bits": "Gru<B<7, 2, 2>, Q8<7>, B<7, 2>>",
+    "2 to 16 fraction bits": "Gru<H<8, 2, 2>, Q8<7>, H<1, 2>>",
+    "an integer cell lacks": (
+        "&Gru<H<8, 2, 2>, Q8<7>, H<15, 2>, Recurrence<kWay, function::Silu>>::run"
+    ),
+    "Convert: give": "Convert<I<2>, F<2>>",
+    "Interpolate: give": "Interpolate<I<2>, I<2>>",
+    "Normalise: unsupported": "Normalise<I<2>, I<2>>",
+    "Normalise: give both": "Normalise<F<2>, F<3>>",
+    "this layer needs values": "Sequential<Small>",
+    "give its input and output Q": "Model<Sequential<Softmax<F<2>, F<2>>>>::Input<>",
+    "another format than the output": "Sequential<Ready, Softmax<H<0, 2>, H<15, 2>>>",
+    "another size than the output": "Sequential<Ready, Ready>",
+    "it takes a Dense": "WithWeights<Table, kWeights, kBias>",
+    "the weights and the output Q": "WithWeights<Dense<I<3>, Int8, I<2>>, kWeights, kBias>",
+    "give weights, a bias": "WithWeights<Small, kWeights>",
+    "the weights do not fit": "WithWeights<Dense<B<0, 4>, Q8<0>, B<0, 2>>, kWeights, kBias>",
+    "the bias or the fraction bits": "WithWeights<Small, kWeights, kWeights>",
+    "the weights are transposed": (
+        "WithWeights<Dense<B<0, 2>, Q8<0>, B<0, 3>>, kWeights, kThreeBiases>"
+    ),
+    "does not fit the window": (
+        "WithWeights<Conv1D<B<0, 8, 1>, Q8<0>, B<0, 5, 2>, Axis<3>>, kWeights, kBias>"
+    ),
+    "WithRelu: it takes": "WithRelu<Small>",
+    "a sum can overflow": "WithWeights<Small, kWeights, kHugeBias>",
+    "finer than a product": "WithWeights<Dense<B<0, 3>, Q8<0>, B<15, 2>>, kWeights, kBias>",
 }
 HOST_MISUSE = "name the tensor that the view shows"
 # These concern the compiler's flags.
@@ -103,17 +131,27 @@ def errors_of(folder, code, *flags):
     return execute(*Toolchain("clang").command(), "-fsyntax-only", *flags, source).stderr
 
 
-def test_the_prelude_is_sound(tmp_path):
-    assert errors_of(tmp_path, PRELUDE + "auto used = &run_on<const Bytes, Bytes>;") == ""
+@pytest.fixture(scope="module")
+def prelude(tmp_path_factory):
+    """The flags that include PRELUDE, which is parsed once."""
+    header = tmp_path_factory.mktemp("prelude") / "prelude.hpp"
+    header.write_text(PRELUDE)
+    parsed = header.with_suffix(".pch")
+    succeed(*Toolchain("clang").command(), "-xc++-header", header, "-o", parsed)
+    return "-include-pch", parsed
+
+
+def test_the_prelude_is_sound(tmp_path, prelude):
+    code = "auto used = &run_on<const Bytes, Bytes>; Model<Sequential<Ready>> model;"
+    assert errors_of(tmp_path, code, *prelude) == ""
 
 
 @pytest.mark.parametrize("message", MISUSES)
-def test_misuse(tmp_path, message):
+def test_misuse(tmp_path, prelude, message):
     misuse = MISUSES[message]
     use = f"auto used = {misuse};" if misuse[0] == "&" else f"auto used = sizeof({misuse});"
-    assert re.search(
-        f"error: static_assert.*{re.escape(message)}", errors_of(tmp_path, PRELUDE + use)
-    )
+    first_error = errors_of(tmp_path, use, *prelude).partition("error: ")[2].partition("\n")[0]
+    assert re.match(f"static.assert.*{re.escape(message)}", first_error)
 
 
 @pytest.mark.parametrize("message", FLAGS)

@@ -2,47 +2,86 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 #include <utility>
 
+#include "kilonet/layers/convert.hpp"
+#include "kilonet/layers/pool2d.hpp"
+#include "kilonet/layers/softmax.hpp"
 #include "kilonet/model/model.hpp"
 #include "kilonet/model/with_weights.hpp"
 
 namespace kilonet {
 namespace detail {
 
+template <typename Layer>
+inline constexpr bool kHasDefaults = std::is_empty_v<typename Layer::Constants>;
+template <bool Average, typename Input, typename Output, typename Window>
+inline constexpr bool kHasDefaults<Pool2D<Average, Input, Output, Window>> = true;
+
 /// A layer with its constants. Those of a layer without weights must follow from its type.
 template <typename Item, typename = void>
 struct Part {
   using Layer = Item;
   static_assert(kHasDefaults<Layer>,
-                "kilonet::Sequential: this layer needs values; wrap it in WithWeights");
+                "kilonet::Sequential: this layer needs values; wrap a Dense, a convolution or a "
+                "Gru in WithWeights");
   static constexpr typename Layer::Constants kConstants = {};
 };
 template <typename Item>
 struct Part<Item, std::void_t<typename Item::Layer>> : Item {};
+
+template <typename From, int FromBits, int... FromDims, typename To, int ToBits, int... ToDims>
+struct Part<Convert<Tensor<Q<From, FromBits>, FromDims...>, Tensor<Q<To, ToBits>, ToDims...>>> {
+  using Layer = Convert<Tensor<Q<From, FromBits>, FromDims...>, Tensor<Q<To, ToBits>, ToDims...>>;
+  static constexpr Rescale kShift = Rescale::by_shift(FromBits - ToBits);
+  static constexpr typename Layer::Constants kConstants = {0, kShift, kShift, {}};
+};
 
 template <std::size_t Index, typename Item>
 struct Member {
   typename Part<Item>::Layer::Constants value;
 };
 
-template <typename Tensor, int Offset>
-struct FixedPort : Port<Tensor, At<Offset>> {
+/// 2^-bits
+constexpr float step_of(int bits) noexcept {
+  float step = 1;
+  for (; bits > 0; --bits) step /= 2;
+  for (; bits < 0; ++bits) step *= 2;
+  return step;
+}
+
+template <typename Tensor, typename Place>
+struct FixedPort : Port<Tensor, Place> {
   static_assert(kIsQ<typename Tensor::Format>,
                 "kilonet::Sequential: give its input and output Q formats");
-  static constexpr float scale() noexcept {
-    float value = 1;
-    for (int bits = Tensor::Format::kFracBits; bits != 0; bits += bits < 0 ? 1 : -1)
-      value *= bits < 0 ? 2 : 0.5F;
-    return value;
-  }
   static constexpr const char* kName = "";
-  static constexpr float kScale = scale();
+  static constexpr float kScale = step_of(Tensor::Format::kFracBits);
   static constexpr int kZeroPoint = 0;
 };
 
+template <typename... Rest>
+constexpr int greatest(int first, Rest... rest) noexcept {
+  ((first = greater(first, rest)), ...);
+  return first;
+}
+
 constexpr int aligned(int bytes) noexcept {
   return divide_up(bytes, kScratchAlignment) * kScratchAlignment;
+}
+
+template <typename Before, typename After>
+constexpr bool joins() noexcept {
+  using Given = typename Before::Output;
+  using Taken = typename After::Input;
+  static_assert(std::is_same_v<typename Given::Format, typename Taken::Format>,
+                "kilonet::Sequential: a layer's input has another format than the output before "
+                "it; make them one, or put a Convert between");
+  static_assert(Given::kSize == Taken::kSize,
+                "kilonet::Sequential: a layer's input has another size than the output before it; "
+                "make them one");
+  return true;
 }
 
 /// Tensors lie at the two ends of scratch in turn, with each workspace between them.
@@ -53,43 +92,31 @@ template <std::size_t... I, typename... Items>
 class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
   template <std::size_t Index>
   using LayerAt = typename Part<typename ItemAt<Index, List<Items...>>::Type>::Layer;
-  static constexpr std::size_t kCount = sizeof...(Items);
+  using First = LayerAt<0>;
+  using Last = LayerAt<sizeof...(Items) - 1>;
 
+  /// What stands before the first layer.
+  struct Entry {
+    using Output = typename First::Input;
+  };
   template <std::size_t Index>
-  static constexpr bool follows() noexcept {
-    if constexpr (Index > 0) {
-      using Given = typename LayerAt<Index - 1>::Output;
-      using Taken = typename LayerAt<Index>::Input;
-      static_assert(std::is_same_v<typename Given::Format, typename Taken::Format>,
-                    "kilonet::Sequential: a layer's input has another format than the output "
-                    "before it; make them one");
-      static_assert(Given::kSize == Taken::kSize,
-                    "kilonet::Sequential: a layer's input has another size than the output before "
-                    "it; make them one");
-    }
-    return true;
-  }
-  static_assert((follows<I>() && ...));
+  using Before = typename ItemAt<Index, List<Entry, LayerAt<I>...>>::Type;
+  static_assert((joins<Before<I>, LayerAt<I>>() && ...));
 
   /// Of each layer's input, and then of the model's output.
-  static constexpr int kBytes[] = {aligned(LayerAt<I>::Input::kBytes)...,
-                                   aligned(LayerAt<kCount - 1>::Output::kBytes)};
+  static constexpr int kBytes[sizeof...(Items) + 1] = {aligned(LayerAt<I>::Input::kBytes)...,
+                                                       aligned(Last::Output::kBytes)};
+  static constexpr int kMostBytes =
+      greatest(kBytes[I] + aligned(LayerAt<I>::kWorkspaceBytes) + kBytes[I + 1]...);
 
-  static constexpr int scratch_bytes() noexcept {
-    int most = 0;
-    ((most = greater(most, kBytes[I] + aligned(LayerAt<I>::kWorkspaceBytes) + kBytes[I + 1])), ...);
-    return most;
-  }
-
-  static constexpr int offset(std::size_t tensor) noexcept {
-    return tensor % 2 == 0 ? 0 : scratch_bytes() - kBytes[tensor];
-  }
+  template <std::size_t Index>
+  using PlaceOf = At<Index % 2 == 0 ? 0 : kMostBytes - kBytes[Index]>;
 
   struct Constants : Member<I, Items>... {};
 
   template <std::size_t Index, typename Item, typename... Workspace>
-  using StepWith = Step<LayerAt<Index>, &Member<Index, Item>::value, At<offset(Index)>,
-                        At<offset(Index + 1)>, Workspace...>;
+  using StepWith = Step<LayerAt<Index>, &Member<Index, Item>::value, PlaceOf<Index>,
+                        PlaceOf<Index + 1>, Workspace...>;
 
   template <std::size_t Index, typename Item>
   using StepOf = std::conditional_t<LayerAt<Index>::kWorkspaceBytes == 0, StepWith<Index, Item>,
@@ -98,10 +125,10 @@ class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
   static constexpr Constants kConstants = {{Part<Items>::kConstants}...};
 
  public:
-  using Inputs = List<FixedPort<typename LayerAt<0>::Input, 0>>;
-  using Outputs = List<FixedPort<typename LayerAt<kCount - 1>::Output, offset(kCount)>>;
+  using Inputs = List<FixedPort<typename First::Input, PlaceOf<0>>>;
+  using Outputs = List<FixedPort<typename Last::Output, PlaceOf<sizeof...(Items)>>>;
   using Steps = List<StepOf<I, Items>...>;
-  static constexpr int kScratchBytes = scratch_bytes();
+  static constexpr int kScratchBytes = kMostBytes;
   static constexpr std::uint64_t kModelHash = 0;
   static constexpr std::uint64_t kStructureHash = 0;
   static constexpr const Constants& constants() noexcept { return kConstants; }

@@ -19,19 +19,50 @@ struct Q32 {
 };
 
 template <typename Array>
-inline constexpr int kCountOf =
-    static_cast<int>(sizeof(Array)) / kSizeOf<std::remove_all_extents_t<Array>>;
+using ElementOf = std::remove_cv_t<std::remove_all_extents_t<Array>>;
+
+/// Whether this is an array of `count` integers, of any rank.
+template <typename Array>
+constexpr bool has_integers(int count) noexcept {
+  return std::is_integral_v<ElementOf<Array>> &&
+         kSizeOf<Array> == count * kSizeOf<ElementOf<Array>>;
+}
+
+/// Whether an array is flat, or its leading axes count `rows`.
+template <typename Array>
+constexpr bool has_rows(int rows) noexcept {
+  if constexpr (std::rank_v<Array> <= 1) {
+    return true;
+  } else {
+    constexpr auto kExtent = static_cast<int>(std::extent_v<Array>);
+    return rows == kExtent || (rows % kExtent == 0 && std::rank_v<Array> > 2 &&
+                               has_rows<std::remove_extent_t<Array>>(rows / kExtent));
+  }
+}
 
 /// Copies an array of any rank, in order.
 template <typename Array, typename T>
 constexpr T* flatten(const Array& array, T* to) noexcept {
-  if constexpr (std::is_array_v<Array>) {
-    for (const auto& item : array) to = flatten(item, to);
-    return to;
+  if constexpr (std::rank_v < Array >> 1) {
+    for (const auto& row : array) to = flatten(row, to);
+  } else if constexpr (std::rank_v<Array> == 1) {
+    for (const auto value : array) *to++ = static_cast<T>(value);
   } else {
-    *to = array;
-    return to + 1;
+    *to++ = static_cast<T>(array);
   }
+  return to;
+}
+
+template <typename T, int Count>
+struct Flat {
+  T values[static_cast<unsigned>(Count)];
+};
+
+template <typename T, int Count, typename Array>
+constexpr Flat<T, Count> flat(const Array& array) noexcept {
+  Flat<T, Count> copy = {};
+  flatten(array, copy.values);
+  return copy;
 }
 
 template <std::size_t Index, const auto& First, const auto&... Rest>
@@ -55,8 +86,8 @@ template <typename In, typename Weight, typename Out, int Channels, int Depth, s
 class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   using Raw = typename Weight::Raw;
   static constexpr bool kIsGate = sizeof(typename Out::Raw) == 4;
-  static_assert(kIsQ<In> && (kIsQ<Weight> ||
-                             std::is_same_v<Weight, PerChannelQ<Raw>>)&&(kIsQ<Out> || kIsGate),
+  static constexpr bool kIsPerChannel = std::is_same_v<Weight, PerChannelQ<Raw>>;
+  static_assert((kIsQ<Weight> || kIsPerChannel) && kIsQ<In> && (kIsGate || kIsQ<Out>),
                 "kilonet::WithWeights: give the input, the weights and the output Q formats");
   static_assert(sizeof...(Arrays) == (kIsGate ? 2 : 1) * kArraysFor<Weight>,
                 "kilonet::WithWeights: give weights, a bias, and for PerChannelQ the fraction "
@@ -65,56 +96,61 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   template <std::size_t Index>
   using Array =
       std::remove_cv_t<std::remove_reference_t<decltype(array_at<First + Index, Arrays...>())>>;
-  static_assert(std::is_same_v<std::remove_cv_t<std::remove_all_extents_t<Array<0>>>, Raw> &&
-                    kCountOf<Array<0>> == Channels * Depth,
-                "kilonet::WithWeights: the weights do not fit the layer; give it channels times "
-                "inputs of its weights' type");
-  static_assert(kCountOf<Array<1>> == Channels &&
-                    kCountOf<Array<kArraysFor<Weight> - 1>> == Channels,
+  static_assert(std::is_same_v<ElementOf<Array<0>>, Raw> &&
+                    has_integers<Array<0>>(Channels * Depth),
+                "kilonet::WithWeights: the weights do not fit the layer; give a C array of "
+                "channels times inputs values, of the weight format's type");
+  static_assert(has_rows<Array<0>>(Channels),
+                "kilonet::WithWeights: the weights are transposed; put the output channel first");
+  static_assert(has_integers<Array<1>>(Channels) &&
+                    has_integers<Array<kArraysFor<Weight> - 1>>(Channels),
                 "kilonet::WithWeights: the bias or the fraction bits do not fit the layer; give "
-                "one for each output channel");
+                "a C array with an integer for each output channel");
 
   using Plain = layout::Plain<In, Weight, Out>;
   using Source = typename Plain::Source;
 
-  /// Calls `use` with the channels and their right shifts.
-  template <typename Use>
-  static constexpr auto with_channels(Use use) noexcept {
-    Raw weights[static_cast<unsigned>(Channels * Depth)] = {};
-    std::int64_t bias[static_cast<unsigned>(Channels)] = {};
-    int shifts[static_cast<unsigned>(Channels)] = {};
-    flatten(array_at<First, Arrays...>(), weights);
-    flatten(array_at<First + 1, Arrays...>(), bias);
+  // Each constant is evaluated on its own, since compilers limit the steps of one evaluation.
+
+  static constexpr auto kWeights = flat<Raw, Channels * Depth>(array_at<First, Arrays...>());
+
+  /// From a channel's sum to its output, to the right.
+  static constexpr Flat<int, Channels> shifts() noexcept {
+    Flat<int, Channels> bits = {};
     if constexpr (kIsQ<Weight>) {
-      for (int& bits : shifts) bits = Weight::kFracBits;
+      for (int& count : bits.values) count = Weight::kFracBits;
     } else {
-      flatten(array_at<First + 2, Arrays...>(), shifts);
+      flatten(array_at<First + 2, Arrays...>(), bits.values);
     }
-    Source channels[static_cast<unsigned>(Channels)] = {};
+    for (int& count : bits.values) count += In::kFracBits - Out::kFracBits;
+    return bits;
+  }
+
+  static constexpr Flat<Source, Channels> channels() noexcept {
+    const auto bias = flat<std::int64_t, Channels>(array_at<First + 1, Arrays...>());
+    const auto bits = shifts();
+    Flat<Source, Channels> all = {};
     for (int i = 0; i < Channels; ++i) {
-      shifts[i] += In::kFracBits - Out::kFracBits;
-      channels[i] = {weights + i * Depth, saturate<typename Plain::Sum>(bias[i]),
-                     Plain::Stage::by_shift(shifts[i])};
+      all.values[i] = {kWeights.values + i * Depth, saturate<typename Plain::Sum>(bias.values[i]),
+                       Plain::Stage::by_shift(bits.values[i])};
     }
-    return use(channels, shifts);
+    return all;
   }
 
   static constexpr int least_shift() noexcept {
-    return with_channels([](const Source* /*channels*/, const int* shifts) {
-      int least = shifts[0];
-      for (int i = 1; i < Channels; ++i) least = lesser(least, shifts[i]);
-      return least;
-    });
+    const auto all = shifts();
+    int least = 0;
+    for (const int bits : all.values) least = lesser(least, bits);
+    return least;
   }
 
   template <typename Layout>
   static constexpr bool holds() noexcept {
-    return with_channels([](const Source* channels, const int* /*shifts*/) {
-      for (int i = 0; i < Channels; ++i) {
-        if (!Layout::holds(channels[i], Depth)) return false;
-      }
-      return true;
-    });
+    const auto all = channels();
+    for (const Source& channel : all.values) {
+      if (!Layout::holds(channel, Depth)) return false;
+    }
+    return true;
   }
 
   template <typename Layout, typename... Slower>
@@ -127,34 +163,34 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
       static_assert(
           kNever<Layout>,
           "kilonet::WithWeights: a sum can overflow; give the weights fewer fraction bits");
+      return Layout{};
     }
   }
 
-  template <int Block>
+ public:
+  /// The fastest layout that is exact, for so many pixels or steps.
+  template <int Pixels>
   static constexpr auto fastest() noexcept {
     static_assert(least_shift() >= -14,
                   "kilonet::WithWeights: the output is over 14 bits finer than a product; give it "
                   "fewer fraction bits");
-    constexpr auto kExact = layout::Results::kRectified;
+    constexpr int kWidest = Pixels >= kPanelPixels ? 2 : 4;
     if constexpr (std::is_same_v<Source, layout::Int8Channel>) {
-      return first_that_holds<layout::Paired<Block, kExact>, layout::Split<Block, kExact>, Plain>();
+      constexpr int kBlock = lesser(Channels, kWidest);
+      constexpr auto kExact = layout::Results::kRectified;  // Also below 0, for a plain shift.
+      return first_that_holds<layout::Paired<kBlock, kExact>, layout::Split<kBlock, kExact>,
+                              Plain>();
     } else if constexpr (sizeof(typename In::Raw) == 2) {
-      return first_that_holds<layout::Wide<Weight, Out, Block>, Plain>();
+      return first_that_holds<layout::Wide<Weight, Out, Channels <= 2 ? 2 : kWidest>, Plain>();
     } else {
       return first_that_holds<Plain>();
     }
   }
 
- public:
-  /// For so many pixels or steps.
-  template <int Pixels>
-  using Fastest = decltype(fastest<(Pixels >= kPanelPixels || Channels <= 2 ? 2 : 4)>());
-
   template <typename Layout>
   static constexpr void pack(Word* packed) noexcept {
-    with_channels([packed](const Source* channels, const int* /*shifts*/) {
-      Layout::pack(channels, {Channels, Depth}, packed);
-    });
+    const auto all = channels();
+    Layout::pack(all.values, {Channels, Depth}, packed);
   }
 };
 

@@ -7,16 +7,26 @@
 #include "kilonet/layers/conv1d.hpp"
 #include "kilonet/layers/dense.hpp"
 #include "kilonet/layers/gru.hpp"
-#include "kilonet/layers/pool2d.hpp"
 #include "kilonet/model/source_matrix.hpp"
 
 namespace kilonet {
 namespace detail {
 
-template <typename Layer>
-inline constexpr bool kHasDefaults = std::is_empty_v<typename Layer::Constants>;
-template <bool Average, typename Input, typename Output, typename Window>
-inline constexpr bool kHasDefaults<Pool2D<Average, Input, Output, Window>> = true;
+/// Whether each of `outputs` windows meets the input, and no further one lies within it.
+constexpr bool covers(Slide slide, int inputs, int outputs) noexcept {
+  return slide.origin(outputs - 1) < inputs && slide.origin(outputs) + slide.span() > inputs;
+}
+
+template <typename Input, typename Output, typename Window>
+struct Convolution {
+  using In = Picture<Input>;
+  using Out = Picture<Output>;
+  static_assert(covers(Window::kRows, In::kHeight, Out::kHeight) &&
+                    covers(Window::kColumns, In::kWidth, Out::kWidth),
+                "kilonet::WithWeights: the output does not fit the window; along each axis give it "
+                "(padded input - span) / stride + 1 values");
+  static constexpr int kDepth = Window::kTaps * In::kChannels;
+};
 
 /// A Dense or a convolution. `With<Layout>` is the layer in the fastest layout that is exact.
 template <template <typename> class With, typename Input, typename Weight, typename Output,
@@ -25,7 +35,7 @@ struct FilledLayer {
   static constexpr int kChannels = Output::dim(Output::kRank - 1);
   using Matrix = SourceMatrix<List<typename Input::Format, Weight, typename Output::Format>,
                               kChannels, Depth, 0, Arrays...>;
-  using Layout = typename Matrix::template Fastest<Output::kSize / kChannels>;
+  using Layout = decltype(Matrix::template fastest<Output::kSize / kChannels>());
   using Layer = With<Layout>;
 
   static constexpr typename Layer::Constants filled() noexcept {
@@ -38,7 +48,8 @@ struct FilledLayer {
 template <typename Layer, const auto&... Arrays>
 struct Filled {
   static_assert(kNever<Layer>,
-                "kilonet::WithWeights: it takes a Dense, a Conv1D, a Conv2D or a Gru");
+                "kilonet::WithWeights: it takes a Dense, a Conv1D, a Conv2D, or a Gru with the "
+                "default functions");
 };
 
 template <typename Input, typename Weight, typename Output, typename Old, const auto&... Arrays>
@@ -54,7 +65,7 @@ template <typename Input, typename Weight, typename Output, typename Window, typ
 struct Filled<Conv2D<Input, Weight, Output, Window, Old>, Arrays...> {
   template <typename Layout>
   using With = Conv2D<Input, Weight, Output, Window, Layout>;
-  using Type = FilledLayer<With, Input, Weight, Output, Window::kTaps * Picture<Input>::kChannels,
+  using Type = FilledLayer<With, Input, Weight, Output, Convolution<Input, Output, Window>::kDepth,
                            Arrays...>;
 };
 
@@ -63,23 +74,28 @@ template <typename Input, typename Weight, typename Output, typename Time, typen
 struct Filled<Conv1D<Input, Weight, Output, Time, Old>, Arrays...> {
   template <typename Layout>
   using With = Conv1D<Input, Weight, Output, Time, Layout>;
-  using Type = FilledLayer<With, Input, Weight, Output,
-                           Time::kSlide.size * Input::dim(Input::kRank - 1), Arrays...>;
+  using Shape = Convolution<typename AsPicture<Input>::Type, typename AsPicture<Output>::Type,
+                            Window<Time, Axis<1>>>;
+  using Type = FilledLayer<With, Input, Weight, Output, Shape::kDepth, Arrays...>;
 };
 
 /// The arrays of the input's matrix come first, then as many of the hidden state's.
 template <typename Input, typename Weight, typename Output, typename Options, const auto&... Arrays>
 struct FilledGru {
+  // The layer's own checks speak first.
+  static_assert(Gru<Input, Weight, Output, Options>::kWorkspaceBytes > 0);
   static constexpr int kUnits = kUnitsOf<Output>;
+  static constexpr int kFeatures = Input::dim(Input::kRank - 1);
   using Gates = Q32<kCellBits>;
   template <typename From, int Depth, std::size_t Half>
   using MatrixOf = SourceMatrix<List<From, Weight, Gates>, 3 * kUnits, Depth,
                                 Half * kArraysFor<Weight>, Arrays...>;
-  using InputMatrix = MatrixOf<typename Input::Format, Input::dim(Input::kRank - 1), 0>;
+  using InputMatrix = MatrixOf<typename Input::Format, kFeatures, 0>;
   using HiddenMatrix = MatrixOf<typename Output::Format, kUnits, 1>;
-  using InputLayout = typename InputMatrix::template Fastest<
-      Input::dim(Input::kRank - 1) % 2 == 0 ? Input::dim(Input::kRank - 2) : 1>;
-  using HiddenLayout = typename HiddenMatrix::template Fastest<1>;
+  /// A panel takes steps of whole words.
+  static constexpr int kPanelSteps = kFeatures % 2 == 0 ? Input::dim(Input::kRank - 2) : 1;
+  using InputLayout = decltype(InputMatrix::template fastest<kPanelSteps>());
+  using HiddenLayout = decltype(HiddenMatrix::template fastest<1>());
   using Layer = Gru<Input, Weight, Output, Options, InputLayout, HiddenLayout>;
 
   static constexpr typename Layer::Constants filled() noexcept {
@@ -98,6 +114,11 @@ struct Filled<Recurrent<GruCell<List<In, Weight, Out>, Units, Recurrence<Way>, O
   using Type = FilledGru<Input, Weight, Output, Recurrence<Way>, Arrays...>;
 };
 
+template <typename Item, typename = void>
+inline constexpr bool kTakesRelu = false;
+template <typename Item>
+inline constexpr bool kTakesRelu<Item, std::void_t<decltype(Item::kConstants.bounds)>> = true;
+
 }  // namespace detail
 
 /// `Arrays` are constexpr and row-major, of any rank: the raw weights, output channel first; a raw
@@ -114,6 +135,8 @@ struct WithWeights {
 /// A Dense or a convolution with its weights, and a ReLU after it.
 template <typename Weighted>
 struct WithRelu {
+  static_assert(detail::kTakesRelu<Weighted>,
+                "kilonet::WithRelu: it takes the WithWeights of a Dense, a Conv1D or a Conv2D");
   using Layer = typename Weighted::Layer;
 
   static constexpr typename Layer::Constants rectified() noexcept {
