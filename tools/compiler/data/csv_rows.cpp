@@ -16,28 +16,69 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-/// Whether the fields from `first` on count up from 0 or 1, as pandas names its columns.
-bool counts_up(const Fields& fields, std::size_t first) {
-  if (fields.size() < first + 2 || (fields[first] != "0" && fields[first] != "1")) return false;
-  for (std::size_t i = first; i < fields.size(); ++i) {
-    if (fields[i] != std::to_string(i - first + (fields[first][0] - '0'))) return false;
+bool is_number(const std::string& field) { return number_in(field).has_value(); }
+
+/// Not a number, even a badly written or a missing one.
+bool is_name(const std::string& field) {
+  static const std::regex value(
+      R"(^([-+.,$'(\[]|\xE2\x88\x92)*\d|^(-*|\?|#?n/?a|null|none|true|false)$)", std::regex::icase);
+  return !is_number(field) && !std::regex_search(field.substr(0, 40), value);
+}
+
+bool is_label_name(const std::string& field) {
+  static const std::regex name("labels?|class|target", std::regex::icase);
+  return std::regex_match(field, name);
+}
+
+bool is_index_name(const std::string& field) { return field.empty() || field == "Unnamed: 0"; }
+
+bool has(const Fields& fields, bool (*is_wanted)(const std::string&)) {
+  return std::any_of(fields.begin(), fields.end(), is_wanted);
+}
+
+/// Whether at least `least` fields count up from 0 or 1, as pandas names its columns.
+bool counts_up(Fields::const_iterator field, Fields::const_iterator end, int least) {
+  if (end - field < least) return false;
+  for (int next = *field == "1" ? 1 : 0; field != end; ++field) {
+    if (*field != std::to_string(next++)) return false;
   }
   return true;
 }
 
+/// Whether all fields do, or all but the first or the last. Beside a number, two could be chance.
+bool counts_up_beside_a_label(const Fields& fields) {
+  const auto least = [](const std::string& label) { return is_name(label) ? 2 : 3; };
+  return counts_up(fields.begin(), fields.end(), 2) ||
+         (!fields.empty() && (counts_up(fields.begin() + 1, fields.end(), least(fields.front())) ||
+                              counts_up(fields.begin(), fields.end() - 1, least(fields.back()))));
+}
+
+/// As "1,234" could, but not "0,234" or "1,23".
+bool may_group_thousands(const std::string& number) {
+  const std::size_t first = number.find_first_not_of("+-");
+  const std::size_t comma = number.find(',');
+  return number[first] != '0' && comma > first && comma <= first + 3 && comma + 4 == number.size();
+}
+
+[[noreturn]] void refuse_as_header_or_sample(std::size_t row) {
+  refuse("row {0} could be a header or a sample; say which with --header-rows {0} or {1}", row,
+         row - 1);
+}
+
 /// What a column has held so far.
 struct ColumnTraits {
-  std::optional<std::string> first;
-  bool varies = false;
-  bool names_classes = true;
+  float least = INFINITY;
+  float most = -INFINITY;
+  bool whole = true;
 
   void see(const std::string& field) {
-    if (!first) first = field;
-    varies = varies || field != *first;
     const float value = number_in(field).value_or(0);
-    names_classes = names_classes && value >= 0 && value == std::floor(value);
+    least = std::min(least, value);
+    most = std::max(most, value);
+    whole = whole && value == std::floor(value);
   }
-  bool looks_like_labels() const { return varies && names_classes; }
+  bool names_classes() const { return whole && least >= 0; }
+  bool varies() const { return least < most; }
 };
 
 class CsvRows {
@@ -46,28 +87,26 @@ class CsvRows {
       : lines_(path), widths_(std::move(widths)), options_(options) {}
 
   std::optional<DataRow> operator()() {
-    while (const std::optional<std::string> line = lines_.next()) {
+    while (std::optional<std::string> line = lines_.next()) {
+      const bool is_comment = line->rfind("# ", 0) == 0;  // As numpy.savetxt writes them.
+      if (is_comment) line->erase(0, 2);
       if (line->find_first_not_of(" \t,;\"") == std::string::npos) continue;
       if (columns_ == 0) delimiter_ = delimiter_for(*line);
-      Fields fields = fields_of(*line, delimiter_);
-      if (columns_ == 0 && is_above_the_samples(fields)) {
-        header_ = fields;
+      const Fields fields = fields_of(*line, delimiter_);
+      if (fields.empty() || (is_comment && columns_ != 0)) continue;
+      if (columns_ == 0 && (is_comment || is_above_the_samples(fields))) {
+        if (!names_label_) header_ = *line;  // A row of units may follow the names.
+        names_label_ =
+            names_label_ || (fits(fields) && has(fields, is_label_name) && delimiter_ != ' ');
         continue;
       }
       const std::string place = fmt::format("row {}", lines_.number());
-      return concerning(place, [&] {
-        if (columns_ == 0) find_columns(fields.size());
-        return row_of(fields, place);
-      });
+      if (columns_ == 0) concerning(place, [&] { find_columns(fields.size()); });
+      ends_empty_ = delimiter_ != ' ' && line->back() == delimiter_;
+      if (label_) require_one_kind_of_label(fields);
+      return concerning(place, [&] { return row_of(fields, place); });
     }
-    if (columns_ == 0)
-      refuse("row {}: the file ends before its first sample; save at least one",
-             lines_.number() + 1);
-    if (guessed_label_ && last_column_.looks_like_labels() && !first_column_.looks_like_labels()) {
-      refuse(
-          "its label could be in the first column or the last; say which with --label-column first "
-          "or last");
-    }
+    require_one_reading();
     return std::nullopt;
   }
 
@@ -76,48 +115,62 @@ class CsvRows {
     return std::count(widths_.begin(), widths_.end(), count) != 0;
   }
 
+  /// With or without a label and an index.
+  bool fits(const Fields& fields) const {
+    return is_width(fields.size()) || is_width(fields.size() - 1) ||
+           (is_width(fields.size() - 2) && is_index_name(fields[0]));
+  }
+
   /// Commas within numbers that spaces divide are decimal.
   char delimiter_for(const std::string& line) const {
     const char delimiter = delimiter_of(line);
-    const auto fits = [&](char tried) {
+    const auto texts = [&](char tried) {
       const Fields fields = fields_of(line, tried);
-      return (is_width(fields.size()) || is_width(fields.size() - 1)) && number_in(fields.back());
+      return fields.end() - fields.begin() - std::count_if(fields.begin(), fields.end(), is_number);
     };
-    return !fits(delimiter) && fields_of(line, ' ').size() > 1 && fits(' ') ? ' ' : delimiter;
+    const Fields spaced = fields_of(line, ' ');
+    return spaced.size() > 1 && fits(spaced) && texts(' ') < texts(delimiter) ? ' ' : delimiter;
   }
 
-  /// A sample has at most a label of text. One with more text, but mostly numbers, is a bad sample.
-  bool is_above_the_samples(const Fields& fields) const {
+  /// A row of a sample's width is a header if it is mostly names, and else a sample, good or bad.
+  bool is_above_the_samples(Fields fields) {
     if (options_.header_rows) return static_cast<int>(lines_.number()) <= *options_.header_rows;
-    const auto is_text = [](const std::string& field) { return !number_in(field); };
-    const std::size_t texts = std::count_if(fields.begin(), fields.end(), is_text);
-    if (texts == 0 && counts_up(fields, 0)) {
-      refuse(
-          "row {} counts up, so it could be a header or a sample; say which with --header-rows {} "
-          "or {}",
-          lines_.number(), lines_.number(), lines_.number() - 1);
+    if (!fits(fields)) {
+      if (!has(fields, is_number)) return true;
+      if (is_name(fields[0]) && fields.size() <= 8) {
+        title_with_numbers_ = {lines_.number(), delimiter_};
+        return true;
+      }
     }
-    const bool fits = is_width(fields.size()) || is_width(fields.size() - 1);
-    const bool is_short_title = !fits && is_text(fields[0]) && fields.size() <= 8;
-    const Fields before_last(fields.begin(), fields.end() - 1);
-    return 2 * texts > fields.size() || is_short_title ||
-           (texts > 0 && (counts_up(fields, texts) || counts_up(before_last, texts - 1)));
+    const std::size_t count = fields.size();
+    if (is_index_name(fields[0])) fields.erase(fields.begin());
+    if (2 * static_cast<std::size_t>(std::count_if(fields.begin(), fields.end(), is_name)) >
+        fields.size())
+      return true;
+    const bool names_label = has(fields, is_label_name);
+    fields.erase(std::remove_if(fields.begin(), fields.end(), is_label_name), fields.end());
+    if (fields.size() < count && counts_up(fields.begin(), fields.end(), 1)) return true;
+    if (names_label || counts_up_beside_a_label(fields))
+      refuse_as_header_or_sample(lines_.number());
+    return false;
   }
 
   void find_columns(std::size_t count) {
     columns_ = count;
-    if (header_.size() != count) header_.assign(count, "?");
-    has_index_ = header_[0].empty();  // As pandas writes it.
+    first_row_ = lines_.number();
+    Fields header = fields_of(header_, delimiter_);
+    if (header.size() > count && names_label_)
+      refuse("it has {} columns, but the header has {}; mend or remove the row", count,
+             header.size());
+    if (header.size() != count) header.assign(count, "?");
+    has_index_ = is_index_name(header[0]);
     const std::size_t given = count - (has_index_ ? 1 : 0);
-    const std::regex label_name("labels?|class|target", std::regex::icase);
-    const auto named = std::find_if(header_.begin(), header_.end(), [&](const std::string& name) {
-      return std::regex_match(name, label_name);
-    });
+    const auto named = std::find_if(header.begin(), header.end(), is_label_name);
     if (const int column = options_.label_column.value_or(0); column != 0) {
-      label_ = column < 0 ? count - 1 : column - 1;
+      label_ = column < 0 ? count - 1 : std::max<std::size_t>(column - 1, count - given);
       if (*label_ >= count) refuse("it has {} columns, so no --label-column {}", count, column);
-    } else if (!options_.label_column && named != header_.end()) {
-      label_ = named - header_.begin();
+    } else if (!options_.label_column && named != header.end()) {
+      label_ = named - header.begin();
     } else if (!options_.label_column && !is_width(given)) {
       label_ = count - given;
       guessed_label_ = true;
@@ -129,6 +182,21 @@ class CsvRows {
            label_ && !guessed_label_ ? " with its label" : "", fmt::join(widths_, " or "),
            may_be_decimal ? "if some commas are decimal, divide the columns by semicolons"
                           : "put one sample in a row, or skip a title with --header-rows");
+  }
+
+  /// Text labels make a sample look like a title, and a header of numbers like a sample.
+  void require_one_kind_of_label(const Fields& fields) {
+    if (fields.size() != columns_ || fields[*label_].empty()) return;
+    const bool is_text = !is_number(fields[*label_]);
+    if (lines_.number() == first_row_) has_text_labels_ = is_text;
+    if (has_text_labels_ && title_with_numbers_.second == delimiter_)
+      refuse_as_header_or_sample(title_with_numbers_.first);
+    if (is_text == has_text_labels_) return;
+    refuse(
+        "row {}: its label {} is {}, unlike that of row {}; mend the row, or skip a header with "
+        "--header-rows",
+        lines_.number(), literal(fields[*label_].substr(0, 40)), is_text ? "text" : "a number",
+        first_row_);
   }
 
   DataRow row_of(const Fields& fields, const std::string& place) {
@@ -146,9 +214,10 @@ class CsvRows {
       if (!value || !std::isfinite(*value)) {
         refuse("column {} holds {}, which is not a finite number; {}", column + 1,
                literal(field.substr(0, 40)),
-               guessed_label_ && !value && !field.empty()
+               guessed_label_ && is_name(field)
                    ? "mend the row, or name a label with --label-column"
-                   : "mend or remove the row");
+               : lines_.number() == first_row_ ? "mend the row, or skip it with --header-rows"
+                                               : "mend or remove the row");
       }
       require_one_decimal_mark(field);
       if (label_ == column) {
@@ -165,7 +234,11 @@ class CsvRows {
   void require_one_decimal_mark(const std::string& number) {
     const std::size_t mark = number.find_first_of(".,");
     if (mark == std::string::npos) return;
-    if (decimal_mark_ == '\0') decimal_mark_ = number[mark];
+    if (decimal_mark_ == '\0') {
+      decimal_mark_ = number[mark];
+      maybe_thousands_ = fmt::format("row {}: {}", lines_.number(), literal(number));
+    }
+    if (number[mark] == '.' || !may_group_thousands(number)) maybe_thousands_.clear();
     if (decimal_mark_ == number[mark]) return;
     refuse(
         "{} follows numbers with '{}', so either mark could be decimal or divide thousands; use "
@@ -173,17 +246,56 @@ class CsvRows {
         literal(number), decimal_mark_);
   }
 
+  /// What only the whole file can tell.
+  void require_one_reading() const {
+    if (columns_ == 0)
+      refuse("row {}: the file ends before its first row of numbers; save at least one",
+             lines_.number() + 1);
+    if (!maybe_thousands_.empty())
+      refuse(
+          "{} could have a decimal comma or be in thousands; write decimal points, and no mark for "
+          "thousands",
+          maybe_thousands_);
+    const ColumnTraits& first = first_column_;
+    const ColumnTraits& last = last_column_;
+    if (ends_empty_ && !label_ && !options_.label_column && first.names_classes() &&
+        first.varies() && !last.whole)
+      refuse(
+          "its first column could be a label, and its last one empty; fill that in, or add "
+          "--label-column none");
+    if (!guessed_label_ || has_text_labels_) return;
+    if (columns_ == 2 && delimiter_ == ',' && decimal_mark_ == '\0')
+      refuse(
+          "its commas could be decimal or follow a label; write decimal points, or add "
+          "--label-column first");
+    const bool last_is_likelier =
+        last.names_classes() && last.varies() && (!first.varies() || last.most < first.most);
+    if (!first.names_classes() || last_is_likelier) {
+      refuse(
+          "its label could be in the first column or the last; say which with --label-column first "
+          "or last");
+    }
+  }
+
   Lines lines_;
   std::vector<std::size_t> widths_;
   CsvOptions options_;
-  Fields header_;
+  std::string header_;
+  bool names_label_ = false;
+  /// Its row and its delimiter.
+  std::pair<std::size_t, char> title_with_numbers_ = {0, '\0'};
   char delimiter_ = ',';
   char decimal_mark_ = '\0';
-  /// 0 until the first sample.
+  /// The first number with a comma, as long as all such could be in thousands.
+  std::string maybe_thousands_;
+  /// Both 0 until the first sample.
   std::size_t columns_ = 0;
+  std::size_t first_row_ = 0;
   bool has_index_ = false;
+  bool ends_empty_ = false;
   std::optional<std::size_t> label_;
   bool guessed_label_ = false;
+  bool has_text_labels_ = false;
   ColumnTraits first_column_;
   ColumnTraits last_column_;
 };

@@ -128,9 +128,12 @@ void Samples::add_archive(const std::string& path) {
   std::vector<std::string> members;
   std::vector<std::string> keys;
   for (const auto& entry : archive.members()) {
+    if (Path(entry.first).extension() != ".npy") continue;
     members.push_back(entry.first);
     keys.push_back(literal(Path(entry.first).replace_extension().string()));
   }
+  if (members.empty())
+    refuse("{}: this archive holds no .npy file; if it is a spreadsheet, save it as CSV", path);
   std::vector<std::optional<std::string>> found;
   for (const SampleInput& input : inputs_)
     found.push_back(take_member(members, {input.tensor.name}));
