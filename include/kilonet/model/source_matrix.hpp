@@ -7,15 +7,15 @@
 #include <utility>
 
 #include "kilonet/backend/wide_matrix.hpp"
+#include "kilonet/numeric/fixed_functions.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet::detail {
 
 /// The format of a gate's sums.
-template <int FracBits>
-struct Q32 {
+struct GateSums {
   using Raw = std::int32_t;
-  static constexpr int kFracBits = FracBits;
+  static constexpr int kFracBits = kCellBits;
 };
 
 template <typename Array>
@@ -85,7 +85,7 @@ template <typename In, typename Weight, typename Out, int Channels, int Depth, s
           const auto&... Arrays>
 class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   using Raw = typename Weight::Raw;
-  static constexpr bool kIsGate = sizeof(typename Out::Raw) == 4;
+  static constexpr bool kIsGate = std::is_same_v<Out, GateSums>;
   static constexpr bool kIsPerChannel = std::is_same_v<Weight, PerChannelQ<Raw>>;
   static_assert((kIsQ<Weight> || kIsPerChannel) && kIsQ<In> && (kIsGate || kIsQ<Out>),
                 "kilonet::WithWeights: give the input, the weights and the output Q formats");

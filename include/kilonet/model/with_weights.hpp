@@ -86,9 +86,8 @@ struct FilledGru {
   static_assert(Gru<Input, Weight, Output, Options>::kWorkspaceBytes > 0);
   static constexpr int kUnits = kUnitsOf<Output>;
   static constexpr int kFeatures = Input::dim(Input::kRank - 1);
-  using Gates = Q32<kCellBits>;
   template <typename From, int Depth, std::size_t Half>
-  using MatrixOf = SourceMatrix<List<From, Weight, Gates>, 3 * kUnits, Depth,
+  using MatrixOf = SourceMatrix<List<From, Weight, GateSums>, 3 * kUnits, Depth,
                                 Half * kArraysFor<Weight>, Arrays...>;
   using InputMatrix = MatrixOf<typename Input::Format, kFeatures, 0>;
   using HiddenMatrix = MatrixOf<typename Output::Format, kUnits, 1>;
