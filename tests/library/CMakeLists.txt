@@ -8,8 +8,8 @@ set(harness
   harness/buffer.cpp harness/schedules.cpp
   formulas/broadcast.cpp formulas/int8_channels.cpp formulas/pooling.cpp formulas/weighted.cpp)
 set(tile_cases
-  cases/broadcast.cpp cases/conv2d.cpp cases/dense.cpp cases/depthwise.cpp cases/floats.cpp
-  cases/pooling.cpp cases/sums.cpp)
+  cases/broadcast.cpp cases/conv2d.cpp cases/dense.cpp cases/depthwise.cpp cases/fixed_point.cpp
+  cases/floats.cpp cases/pooling.cpp cases/sums.cpp cases/wide.cpp)
 
 # add_host_test(NAME FLAGS...)
 function(add_host_test name)

@@ -129,6 +129,30 @@ TEST_CASE("A layout holds only the exponents that its output stage can shift by"
   }
 }
 
+TEST_CASE("Wide is exact up to the greatest sum that it holds") {
+  using Layout = layout::Wide<Int16, Int16, 2>;
+  constexpr std::int16_t kWeight = -32768;
+  for (const int mantissa : {0, 1, 1 << 14, 32767}) {
+    for (int shift = 0; shift <= 62; ++shift) {
+      for (const int sign : {-1, 1}) {
+        Layout::Source channel = {&kWeight, 0, {mantissa, shift, 0}};
+        if (!Layout::holds(channel, 1)) continue;
+        for (int power = 45; power >= 0; --power) {
+          channel.bias += sign * two_to(power);
+          if (!Layout::holds(channel, 1)) channel.bias -= sign * two_to(power);
+        }
+        Word packed[Layout::words({1, 1})] = {};
+        Layout::pack(&channel, {1, 1}, packed);
+        for (const std::int64_t product : {32767 * kWeight, -32768 * kWeight}) {
+          CAPTURE(mantissa, shift, channel.bias, product);
+          REQUIRE(Layout::finish(packed, 1, 0, product) ==
+                  saturated<std::int16_t>(round_up((channel.bias + product) * mantissa, shift)));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("Paired refuses two weights a, b if 256 a + b leaves a halfword") {
   constexpr std::int8_t kInOnePair[] = {0, 0, -128, -1};
   constexpr std::int8_t kAcrossPairs[] = {-128, 0, -127, -128, -128};

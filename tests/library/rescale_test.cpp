@@ -4,6 +4,7 @@
 #include "catch.hpp"
 #include "formulas/values.hpp"
 #include "kilonet/backend/quick_multiplier.hpp"
+#include "kilonet/numeric/arithmetic.hpp"
 #include "kilonet/numeric/fused_rescale.hpp"
 
 namespace kilonet::test {
@@ -80,6 +81,24 @@ TEST_CASE("The formula rounds twice, as worked by hand") {
 TEST_CASE("Rescale equals the two roundings at ties") {
   check_stage({[](Rescale /*rescale*/) { return true; },
                [](std::int32_t sum, Rescale rescale) { return rescale(sum); }, 32, false});
+}
+
+TEST_CASE("A shift rounds once, with ties up") {
+  for (int bits = -40; bits <= 40; ++bits) {
+    const std::int64_t half = bits > 0 ? two_to(bits - 1) : 1;
+    for (int halves = -260; halves <= 260; ++halves) {
+      for (int miss = -1; miss <= 1; ++miss) {
+        const std::int64_t sum = halves * half + miss;
+        const std::int64_t exact = bits > 0 ? round_up(sum, bits) : sum * two_to(-bits);
+        CAPTURE(bits, sum);
+        if (bits >= -14)
+          REQUIRE(WideRescale<std::int16_t>::by_shift(bits)(sum) == saturated<std::int16_t>(exact));
+        if (sum != saturated<std::int32_t>(sum)) continue;
+        REQUIRE(+Rescale::by_shift(bits)(static_cast<std::int32_t>(sum)) ==
+                +saturated<std::int8_t>(exact));
+      }
+    }
+  }
 }
 
 TEST_CASE("QuickMultiplier equals the two roundings") {

@@ -18,7 +18,7 @@ struct WideRescale {
   std::int32_t shift;
   std::int32_t zero_point;
 
-  /// sum / 2^bits
+  /// sum / 2^bits, for bits from -14 up.
   static constexpr WideRescale by_shift(int bits) noexcept {
     return {1 << detail::clamp<int>(-bits, {0, 14}), detail::clamp<int>(bits, {0, 62}), 0};
   }

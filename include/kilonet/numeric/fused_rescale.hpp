@@ -14,8 +14,7 @@ namespace kilonet::layout {
 /// Which results of an output stage are exact.
 enum class Results {
   /// Those from the zero point up. Lower ones stay at or below it, for a ReLU. They too are exact
-  /// if
-  /// the multiplier rounds once, as for Q formats.
+  /// if the multiplier rounds once, as for Q formats.
   kRectified,
   kSigned,
   kSums,  ///< There is no stage: the results are the 32-bit sums.

@@ -117,7 +117,7 @@ struct WideLayout {
   /// How far the mantissa and the shift grow, toward a shift of 32.
   static constexpr int spare_bits(Stage stage) noexcept {
     int bits = 0;
-    while (stage.shift + bits < 32 && stage.mantissa << bits < 1 << 30) ++bits;
+    while (bits < lesser<int>(32 - stage.shift, 30) && stage.mantissa << bits < 1 << 30) ++bits;
     return bits;
   }
 

@@ -19,6 +19,8 @@ constexpr Subject kCases[] = {
                  layout::Interleaved<4>>>(),
     check<DepthwiseConv2D<Tensor<Float32, 2, 2, 5>, Float32, Tensor<Float32, 2, 2, 5>, Same3x3,
                           layout::Interleaved<3>>>(),
+    check<
+        Conv2D<Halves<1, 5, 6>, Int8, Halves<1, 5, 3>, Pointwise, layout::Wide<Int8, Int16, 2>>>(),
     check<AveragePool2D<Bytes<4, 4, 5>, Bytes<2, 2, 5>, Window<Axis<2, 2>>>>(),
     check<MaxPool2D<Bytes<4, 4, 5>, Bytes<2, 2, 5>, Window<Axis<2, 2>>>>(),
     check<Add<Bytes<3, 11>, Bytes<1, 11>, Bytes<3, 11>>>(),

@@ -10,11 +10,14 @@
 #include "kilonet/tensor/float_layout.hpp"
 #include "kilonet/tensor/plain_layout.hpp"
 #include "kilonet/tensor/tap_layout.hpp"
+#include "kilonet/tensor/wide_layout.hpp"
 
 namespace kilonet::test {
 
 template <int... Dims>
 using Bytes = Tensor<Int8, Dims...>;
+template <int... Dims>
+using Halves = Tensor<Int16, Dims...>;
 
 using Pointwise = Window<Axis<1>>;
 using Same3x3 = Window<Axis<3, 1, 1>>;

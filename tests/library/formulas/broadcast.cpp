@@ -65,4 +65,31 @@ void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& 
   bounds = compute<std::int8_t>(trial, shapes, rescale, product);
 }
 
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+                       Bounds<std::int16_t>& bounds) {
+  Random& random = trial.random;
+  draw_values<std::int16_t>(trial, trial.input);
+  draw_values<std::int16_t>(trial, trial.second_input);
+  const Multiplier equal_scales = {1 << 30, 0};
+  rescale = {0,
+             0,
+             random.pick({equal_scales, {draw_mantissa(random), random.between(-3, -1)}}),
+             {{draw_mantissa(random), random.between(-15, -13)}, 0}};
+  if (trial.texture == Texture::kSmall) {
+    // The rounding of b shows only where the output keeps the lowest bits.
+    rescale.b_multiplier.exponent = random.between(-16, -15);
+    rescale.output.multiplier.exponent = random.between(-1, 0);
+  }
+  bounds = compute_sum<std::int16_t, 15>(trial, shapes, rescale);
+}
+
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+                       Bounds<std::int16_t>& bounds) {
+  draw_values<std::int16_t>(trial, trial.input);
+  draw_values<std::int16_t>(trial, trial.second_input);
+  const int exponent = trial.texture == Texture::kSmall ? -1 : trial.random.between(-16, -13);
+  rescale = {0, 0, {{draw_mantissa(trial.random), exponent}, 0}};
+  bounds = compute<std::int16_t>(trial, shapes, rescale, product);
+}
+
 }  // namespace kilonet::test

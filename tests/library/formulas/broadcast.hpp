@@ -1,4 +1,4 @@
-// The functions of two tensors in integer formats.
+// Add, Sub and Mul in the affine formats.
 #pragma once
 
 #include "formulas/geometry.hpp"
@@ -22,6 +22,10 @@ void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& 
                        Bounds<std::int8_t>& bounds);
 void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
                        Bounds<std::int8_t>& bounds);
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+                       Bounds<std::int16_t>& bounds);
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+                       Bounds<std::int16_t>& bounds);
 
 template <PairFunction Function, typename A, typename B, typename Output>
 struct Formula<detail::Broadcast<Function, A, B, Output>> : RunsWhole {

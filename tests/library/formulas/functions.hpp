@@ -54,10 +54,10 @@ struct Formula<Lookup<Input, Output>> : RunsWhole {
 
 /// A scale that is a power of two makes ties exact.
 template <typename Raw>
-Quantisation draw_quantisation(Trial& trial) {
+Quantisation draw_quantisation(Trial& trial, bool symmetric = false) {
   return *trial.constants.create<Quantisation>() = {
              trial.random.pick({0.25F, 1.F, 0x1p-10F, 0.1F, 0.0037F, 7.3F}),
-             draw_value<Raw>(trial.random)};
+             symmetric ? 0 : draw_value<Raw>(trial.random)};
 }
 
 /// A tie, a neighbour of one, any value in and around the range, or no ordinary number.
@@ -65,8 +65,9 @@ inline float draw_real(Random& random, float scale) {
   using Limits = std::numeric_limits<float>;
   const float sign = random.pick({-1.F, 1.F});
   if (random.one_in(4)) {
-    return sign * random.pick({Limits::quiet_NaN(), Limits::infinity(), Limits::max(), 0.F,
-                               Limits::denorm_min(), 0x1p31F * scale, 0x1p20F * scale});
+    return sign *
+           random.pick({Limits::quiet_NaN(), Limits::infinity(), Limits::max(), 0.F,
+                        Limits::denorm_min(), 0x1p31F * scale, 0x1p20F * scale, 32767.5F * scale});
   }
   if (random.one_in(3)) return sign * scale * static_cast<float>(random.between(0, 30'000)) / 100;
   const int steps = random.one_in(4) ? 0 : random.between(0, 260);
@@ -78,12 +79,15 @@ template <typename Input, typename Output>
 struct Formula<Quantize<Input, Output>> : RunsWhole {
   static void prepare(Trial& trial) {
     using Raw = typename Output::Raw;
-    const Quantisation to = draw_quantisation<Raw>(trial);
+    constexpr bool kTiesUp = detail::kIsQ<typename Output::Format>;
+    const Quantisation to = draw_quantisation<Raw>(trial, kTiesUp);
     for (int i = 0; i < Input::kSize; ++i) {
       const float real = draw_real(trial.random, to.scale);
-      const float steps = std::isnan(real) ? 0 : std::clamp(real / to.scale, -1e6F, 1e6F);
+      const float steps = std::isnan(real) ? 0 : std::clamp(real / to.scale, -1e12F, 1e12F);
       trial.input.set(i, real);
-      trial.expected.set(i, saturated<Raw>(std::llround(steps) + to.zero_point));
+      trial.expected.set(i, kTiesUp ? nearest<Raw>(static_cast<double>(steps))
+                                    : saturated<Raw>(static_cast<std::int64_t>(std::round(steps)) +
+                                                     to.zero_point));
     }
   }
 };

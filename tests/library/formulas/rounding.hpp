@@ -35,6 +35,15 @@ constexpr std::int64_t round_up(std::int64_t value, int power) {
   return (2 * value + two_to(power)) >> (power + 1);
 }
 
+/// To the nearest, ties toward +infinity, and saturated.
+template <typename Raw>
+Raw nearest(double steps) {
+  const double within = std::clamp(steps, -0x1p40, 0x1p40);
+  auto below = static_cast<std::int64_t>(within);
+  if (static_cast<double>(below) > within) --below;
+  return saturated<Raw>(within < static_cast<double>(below) + 0.5 ? below : below + 1);
+}
+
 /// over / under to the nearest, ties toward +infinity. `under` is positive.
 constexpr std::int64_t divide_ties_up(std::int64_t over, std::int64_t under) {
   const std::int64_t rest = (over % under + under) % under;
