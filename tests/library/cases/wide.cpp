@@ -38,7 +38,7 @@ constexpr Subject kCases[] = {
     check<WideDense<Int16, Int16, 2, 256, 3>>(),
     // A sum of 8-bit weights is split from 509 inputs on; 512 of them can wrap 32 bits.
     check<WideDense<Q8, Q16, 4, 508, 4>>(),
-    check<WideDense<Int8, Int32, 2, 513, 3>>(),
+    check<WideDense<Int8, Int32, 2, 517, 3>>(),
     check<WideDense<Int8, Int16, 4, 1024, 5>>(),
     // Padding with odd channels, so that patches are gathered, and a pixel left after the panels.
     check<Conv<Halves<3, 3, 3>, Int8, Halves<3, 3, 5>, Same3x3>>(),
