@@ -22,7 +22,7 @@ WINDOWS = {
 RECTIFIED = {"conv2d", "conv1d"}
 FORMATS = ["int16x16", "int16x8", "int8x8"]
 HOST_GCC, HOST_CLANG = (Toolchain(name, flags=f"-O0 {SANITIZERS}") for name in ("gcc", "clang"))
-M4_GCC, M4_CLANG = Toolchain("gcc", M4), Toolchain("clang", M4, "-O2 -munaligned-access")
+M4_GCC, M4_CLANG = Toolchain("gcc", M4), Toolchain("clang", M4)
 
 PROGRAM = """
     #include "generated.hpp"

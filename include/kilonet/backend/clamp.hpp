@@ -1,56 +1,60 @@
-// Fused activations. Tiles only saturate, which is all that an int8 ReLU asks for, since its range
-// starts at 0. Narrower bounds take a second pass.
+// Fused activations. Tiles only saturate, which is all that an affine ReLU asks for, since its
+// range starts at 0. Narrower bounds take a second pass.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
 #include "kilonet/backend/tiles.hpp"
-#include "kilonet/numeric/real.hpp"
 #include "kilonet/tensor/rows.hpp"
 
 namespace kilonet::detail {
 
-/// Four words at a time, so that the loads pipeline.
-KILONET_INLINE void rectify_floats(Byte* values, int count) noexcept {
-  const auto rectified = [](std::int32_t bits) __attribute__((always_inline)) {
-    return bits & ~(bits >> 31);
-  };
-  for (; count >= 4; count -= 4, values += 16) {
-    const auto a = load<std::int32_t>(values, 0);
-    const auto b = load<std::int32_t>(values, 1);
-    const auto c = load<std::int32_t>(values, 2);
-    const auto d = load<std::int32_t>(values, 3);
-    store(values, 0, rectified(a));
-    store(values, 1, rectified(b));
-    store(values, 2, rectified(c));
-    store(values, 3, rectified(d));
+/// Four words at a time, so that the loads pipeline. What is left over goes value by value.
+template <typename Raw, typename Lanes>
+KILONET_INLINE void clamp_by_words(Byte* values, int count, Bounds<Raw> bounds,
+                                   Lanes clamped) noexcept {
+  constexpr int kBatch = 16 / kSizeOf<Raw>;
+  for (; count >= kBatch; count -= kBatch, values += 16) {
+    const Word a = load_word<Raw>(values);
+    const Word b = load_word<Raw>(values + 4);
+    const Word c = load_word<Raw>(values + 8);
+    const Word d = load_word<Raw>(values + 12);
+    store_word<Raw>(values, clamped(a));
+    store_word<Raw>(values + 4, clamped(b));
+    store_word<Raw>(values + 8, clamped(c));
+    store_word<Raw>(values + 12, clamped(d));
   }
-  for (int i = 0; i < count; ++i) store(values, i, rectified(load<std::int32_t>(values, i)));
+  for (int i = 0; i < count; ++i) store(values, i, clamp(load<Raw>(values, i), bounds));
+}
+
+template <typename Raw>
+inline constexpr bool kHasLanes = std::is_signed_v<Raw> &&
+                                  sizeof(Raw) <= 2 && KILONET_DETAIL_CORTEX_M4 != 0;
+
+template <typename Raw>
+KILONET_KERNEL void rectify_run(Byte* values, int count) noexcept {
+  clamp_by_words<Raw>(
+      values, count, {0}, [](Word word) __attribute__((always_inline)) {
+        if constexpr (kHasLanes<Raw>) {
+          return tiles::rectify_lanes<Raw>(word);
+        } else {
+          return word &
+                 ~static_cast<Word>(static_cast<std::int32_t>(word) >> 31);  // A float's sign.
+        }
+      });
 }
 
 template <typename Raw>
 KILONET_KERNEL void clamp_run(Byte* values, int count, Bounds<Raw> bounds) noexcept {
-  if constexpr (std::is_same_v<Raw, float>) {
-    if (bits_of(bounds.low) == 0 && bounds.high >= Bounds<float>{}.high) {
-      return rectify_floats(values, count);
-    }
-  } else if constexpr (std::is_signed_v<Raw> && sizeof(Raw) <= 2 && KILONET_DETAIL_CORTEX_M4 != 0) {
-    constexpr int kLanes = 8 / kSizeOf<Raw>;
-    const Word low = in_each_lane(bounds.low);
-    const Word high = in_each_lane(bounds.high);
-    for (; count >= kLanes; count -= kLanes, values += 8) {
-      Word first = 0;
-      Word second = 0;
-      __builtin_memcpy(&first, values, 4);
-      __builtin_memcpy(&second, values + 4, 4);
-      first = tiles::clamp_lanes<Raw>(first, low, high);
-      second = tiles::clamp_lanes<Raw>(second, low, high);
-      __builtin_memcpy(values, &first, 4);
-      __builtin_memcpy(values + 4, &second, 4);
-    }
+  if constexpr (kHasLanes<Raw>) {
+    clamp_by_words(
+        values, count, bounds,
+        [ low = in_each_lane(bounds.low), high = in_each_lane(bounds.high) ](Word word)
+            __attribute__((always_inline)) { return tiles::clamp_lanes<Raw>(word, low, high); });
+  } else {
+    for (int i = 0; i < count; ++i) store(values, i, clamp(load<Raw>(values, i), bounds));
   }
-  for (int i = 0; i < count; ++i) store(values, i, clamp(load<Raw>(values, i), bounds));
 }
 
 /// Clamps `channels` of each of `pixels`.
@@ -58,6 +62,11 @@ template <typename Raw>
 KILONET_INLINE void apply_bounds(Byte* out, int pixels, int pixel_size, Range channels,
                                  const Bounds<Raw>& bounds) noexcept {
   if (bounds.low <= Bounds<Raw>{}.low && bounds.high >= Bounds<Raw>{}.high) return;
+  if constexpr (kHasLanes<Raw> || std::is_same_v<Raw, float>) {
+    const bool rectifies = bounds.low == 0 && bounds.high >= Bounds<Raw>{}.high;
+    if (rectifies && channels.size() == pixel_size)
+      return rectify_run<Raw>(out, pixels * pixel_size);
+  }
   if (channels.size() == pixel_size) return clamp_run(out, pixels * pixel_size, bounds);
   for (int pixel = 0; pixel < pixels; ++pixel) {
     clamp_run(out + (pixel * pixel_size + channels.begin) * kSizeOf<Raw>, channels.size(), bounds);

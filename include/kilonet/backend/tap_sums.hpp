@@ -71,8 +71,8 @@ struct TapSums<layout::Interleaved<Block>, Input, Output, Taps> {
 
 /// The tile takes whole blocks without a multiplier.
 template <typename Weight, typename Out, typename Input, typename Output, int Taps>
-struct TapSums<WideLayout<Weight, Out, 4, true>, Input, Output, Taps> {
-  using Layout = WideLayout<Weight, Out, 4, true>;
+struct TapSums<WideLayout<Weight, Out, 4, WideKind::kByTap>, Input, Output, Taps> {
+  using Layout = WideLayout<Weight, Out, 4, WideKind::kByTap>;
   static constexpr int kMultiplier = Picture<Output>::kChannels / Picture<Input>::kChannels;
   static constexpr int kInputs = 4;
   static constexpr bool kTuned = false;

@@ -11,6 +11,7 @@
 #include "kilonet/backend/cortex_m4/strip.hpp"
 #include "kilonet/backend/cortex_m4/taps.hpp"
 #include "kilonet/backend/cortex_m4/wide.hpp"
+#include "kilonet/backend/cortex_m4/wide_row.hpp"
 #include "kilonet/backend/portable/add.hpp"
 #include "kilonet/backend/portable/depthwise.hpp"
 #include "kilonet/backend/portable/floats.hpp"

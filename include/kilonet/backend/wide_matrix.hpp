@@ -19,16 +19,16 @@ KILONET_INLINE typename Layout::OutRaw wide_output(const Word* stage, Sum sum) n
   }
 }
 
-template <typename Weight, typename Out, int Block, int Channels, int Depth>
-struct Matrix<WideLayout<Weight, Out, Block, false>, Channels, Depth> {
+template <typename Weight, typename Out, int Block, WideKind Kind, int Channels, int Depth>
+struct Matrix<WideLayout<Weight, Out, Block, Kind>, Channels, Depth> {
  private:
-  using Layout = WideLayout<Weight, Out, Block, false>;
+  using Layout = WideLayout<Weight, Out, Block, Kind>;
   static constexpr int kBytes = Layout::kWeightBytes;
   using Partial = WideSum<kBytes>;
 
   /// 508 products of 8-bit weights fit 32 bits. A deeper sum is split into parts of equal depth.
   static constexpr int kQuads = divide_up(Depth, 4);
-  static constexpr int kParts = kBytes == 1 ? divide_up(kQuads, 127) : 1;
+  static constexpr int kParts = kBytes == 1 && !Layout::kShortSums ? divide_up(kQuads, 127) : 1;
   static constexpr int kPartQuads = divide_up(kQuads, kParts);
   static constexpr int kFullParts = (kQuads - 1) / kPartQuads;
   static constexpr int kLastQuad = kFullParts * kPartQuads;
@@ -37,7 +37,14 @@ struct Matrix<WideLayout<Weight, Out, Block, false>, Channels, Depth> {
  public:
   KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
                                  Range channels) noexcept {
-    multiply<1>(weights, inputs, out, channels);
+    constexpr int kOutBytes = kSizeOf<typename Out::Raw>;
+    if constexpr (kBytes == 1 && Block == 4 && kOutBytes < 4) {
+      tiles::multiply_wide_row<Layout, Depth, Channels % Block>(
+          inputs, weights + channels.begin / Block * Layout::block_words(Depth),
+          out + kOutBytes * channels.begin, out + kOutBytes * channels.end);
+    } else {
+      multiply<1>(weights, inputs, out, channels);
+    }
   }
 
   /// It reads whole words.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/backend/quick_multiplier.hpp"
 #include "kilonet/layers/quantize.hpp"
 #include "kilonet/numeric/interpolation.hpp"
 #include "kilonet/numeric/rescale.hpp"
@@ -19,17 +20,33 @@ struct ConvertConstants {
 
 namespace detail {
 
+/// Whether it suits a QuickMultiplier, for steps of up to 16 bits.
+constexpr bool is_quick(Multiplier multiplier) noexcept {
+  return multiplier.mantissa >= 0 && multiplier.exponent <= 13;
+}
+
 /// The count is a value, so that layers of all sizes share one copy.
 template <typename In, typename Out>
-KILONET_KERNEL void convert(const ConvertConstants<Out>& stored, const Byte* in, Byte* out,
+KILONET_KERNEL void convert(const ConvertConstants<Out>& constants, const Byte* in, Byte* out,
                             int count) noexcept {
-  const ConvertConstants<Out> constants = stored;  // A copy, which the stores cannot alias.
+  const std::int32_t from = constants.zero_point;
+  const Bounds<Out> bounds = constants.bounds;
+  if (sizeof(In) < 4 && sizeof(Out) < 4 && is_quick(constants.below.multiplier) &&
+      is_quick(constants.above.multiplier) &&
+      constants.below.zero_point == constants.above.zero_point) {
+    const QuickMultiplier below(constants.below.multiplier);
+    const QuickMultiplier above(constants.above.multiplier);
+    const std::int32_t to = constants.above.zero_point;
+    for (int i = 0; i < count; ++i) {
+      const std::int32_t steps = load<In>(in, i) - from;
+      store(out, i, clamp((steps < 0 ? below(steps) : above(steps)) + to, bounds));
+    }
+    return;
+  }
   for (int i = 0; i < count; ++i) {
-    using Wide = std::conditional_t<sizeof(In) == 4, std::int64_t, std::int32_t>;
-    const auto steps = saturate<std::int32_t>(Wide{load<In>(in, i)} - constants.zero_point);
+    const auto steps = saturate<std::int32_t>(std::int64_t{load<In>(in, i)} - from);
     store(out, i,
-          clamp((steps < 0 ? constants.below : constants.above).template to<Out>(steps),
-                constants.bounds));
+          clamp((steps < 0 ? constants.below : constants.above).template to<Out>(steps), bounds));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/backend/tiles.hpp"
 #include "kilonet/numeric/exponential.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
 #include "kilonet/numeric/interpolation.hpp"
@@ -72,21 +73,15 @@ struct SoftmaxRow<Int8, Int8, Classes> {
   }
 };
 
-/// `to_table` takes steps of the input to those of the table of exponentials, 65535 for 10.
-/// Beyond the table, TFLite Micro repeats its last entry; with `Vanishes` the result is 0.
-template <bool Vanishes>
-KILONET_KERNEL void softmax_in_16_bits(Multiplier to_table, const Byte* in, Byte* out,
+/// `decay` gives exp(-steps of the input) in Q0.15. The roundings are those of TFLite Micro.
+template <typename Decays>
+KILONET_KERNEL void softmax_in_16_bits(Decays decay, const Byte* in, Byte* out,
                                        int classes) noexcept {
-  using User = std::bool_constant<Vanishes>;
-  std::int32_t most = INT16_MIN;
-  for (int i = 0; i < classes; ++i) most = greater<std::int32_t>(most, load<std::int16_t>(in, i));
+  std::int32_t most = load<std::int16_t>(in);
+  for (int i = 1; i < classes; ++i) most = greater<std::int32_t>(most, load<std::int16_t>(in, i));
   std::uint32_t sum = 0;
   for (int i = 0; i < classes; ++i) {
-    const std::int32_t position = to_table(load<std::int16_t>(in, i) - most) + INT16_MAX;
-    const std::int32_t share =
-        Vanishes && position < INT16_MIN
-            ? 0
-            : interpolate(kKnotsOf<Decay, User>.values, saturate<std::int16_t>(position));
+    const std::int32_t share = decay(most - load<std::int16_t>(in, i));
     store(out, i, static_cast<std::int16_t>(share));
     sum += static_cast<std::uint32_t>(share);
   }
@@ -94,21 +89,47 @@ KILONET_KERNEL void softmax_in_16_bits(Multiplier to_table, const Byte* in, Byte
   const int shift = 31 - __builtin_clz(sum);
   const auto fraction =
       static_cast<std::int32_t>(((sum << (30 - shift)) + (1U << 13)) >> 14) - 3 * (1 << 15);
-  const std::int32_t reciprocal =
-      interpolate(kKnotsOf<Reciprocal, User>.values, saturate<std::int16_t>(fraction));
+  const std::int32_t reciprocal = interpolate(kKnotsOf<Reciprocal, typename Decays::Tables>.values,
+                                              tiles::saturate_to<std::int16_t>(fraction));
   for (int i = 0; i < classes; ++i) {
-    store(out, i,
-          saturate<std::int16_t>((load<std::int16_t>(out, i) * reciprocal + (1 << (shift - 1))) >>
-                                 shift));
+    const std::int32_t share =
+        (load<std::int16_t>(out, i) * reciprocal + (1 << (shift - 1))) >> shift;
+    store(out, i, static_cast<std::int16_t>(tiles::saturate_to<std::int16_t>(share)));
   }
 }
+
+/// The table has 65535 steps for 10. Beyond them, TFLite Micro repeats its last entry.
+template <typename Format>
+struct AffineDecays {
+  using Tables = Format;
+
+  Multiplier to_table;
+
+  KILONET_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
+    return interpolate(kKnotsOf<Decay, Tables>.values,
+                       tiles::saturate_to<std::int16_t>(to_table(-steps) + INT16_MAX));
+  }
+};
+
+/// A step of the input is 13107 / 2^(Bits + 1) of the table's. Beyond the table the result is 0.
+template <int Bits>
+struct FixedDecays {
+  using Tables = Repeated<Int16, FixedDecays>;
+
+  KILONET_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
+    constexpr int kShift = clamp<int>(Bits + 1, {0, 30});
+    if (Bits < -1) steps = lesser<std::int32_t>(steps, 8) << clamp<int>(-1 - Bits, {0, 3});
+    const std::int32_t below = (steps * 13107 + (1 << kShift) / 2) >> kShift;
+    return below > UINT16_MAX ? 0 : interpolate(kKnotsOf<Decay, Tables>.values, INT16_MAX - below);
+  }
+};
 
 template <int Classes>
 struct SoftmaxRow<Int16, Int16, Classes> {
   using Constants = Multiplier;
 
   KILONET_INLINE static void normalise(Constants to_table, const Byte* in, Byte* out) noexcept {
-    softmax_in_16_bits<false>(to_table, in, out, Classes);
+    softmax_in_16_bits(AffineDecays<Repeated<Int16, SoftmaxRow>>{to_table}, in, out, Classes);
   }
 };
 
@@ -117,8 +138,7 @@ struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
   using Constants = NoConstants;
 
   KILONET_INLINE static void normalise(Constants /*none*/, const Byte* in, Byte* out) noexcept {
-    softmax_in_16_bits<true>({13107 << 17, clamp<int>(13 - Bits, {-31, 31})}, in, out,
-                             Classes);  // 6553.5 / 2^Bits
+    softmax_in_16_bits(FixedDecays<Bits>{}, in, out, Classes);
   }
 };
 

@@ -42,6 +42,19 @@ KILONET_INLINE void store(void* array, int index, T value) noexcept {
   __builtin_memcpy(__builtin_assume_aligned(at, alignof(T)), &value, sizeof value);
 }
 
+/// A word of values of T, which need only be aligned for T.
+template <typename T>
+KILONET_INLINE Word load_word(const Byte* from) noexcept {
+  Word word = 0;
+  __builtin_memcpy(&word, __builtin_assume_aligned(from, alignof(T)), sizeof word);
+  return word;
+}
+
+template <typename T>
+KILONET_INLINE void store_word(Byte* to, Word word) noexcept {
+  __builtin_memcpy(__builtin_assume_aligned(to, alignof(T)), &word, sizeof word);
+}
+
 template <typename T>
 KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
   for (int i = 0; i < count; ++i) {

@@ -9,6 +9,8 @@
 namespace kilonet {
 namespace detail {
 
+enum class WideKind { kMatrix, kShortSums, kByTap };
+
 /// One block of N channels, in words. Missing weights and channels are zero.
 ///
 ///   word 0 of each channel [N]   word 1 [N]   ...   (offset low, offset high, factor, shift)[N]
@@ -18,7 +20,7 @@ namespace detail {
 ///
 /// The output is saturate((offset + sum * factor) >> (32 + shift)). The offset holds the bias, the
 /// rounding and the zero point, so sums start from 0.
-template <typename Weight, typename Out, int BlockChannels, bool ByTap>
+template <typename Weight, typename Out, int BlockChannels, WideKind Kind>
 struct WideLayout {
   static_assert(BlockChannels == 2 || BlockChannels == 4,
                 "kilonet::layout::Wide: a block has 2 or 4 channels");
@@ -30,12 +32,15 @@ struct WideLayout {
   using OutRaw = typename Out::Raw;
 
   static constexpr int kBlockChannels = BlockChannels;
-  static constexpr int kWeightBytes = ByTap ? 2 : kSizeOf<Raw>;
+  static constexpr bool kByTap = Kind == WideKind::kByTap;
+  /// Whether the products of all inputs are known to add up within 32 bits.
+  static constexpr bool kShortSums = Kind == WideKind::kShortSums;
+  static constexpr int kWeightBytes = kByTap ? 2 : kSizeOf<Raw>;
   static constexpr Panel kPanel = BlockChannels == 2 ? Panel::kHalves : Panel::kNone;
 
   /// The words before the stages.
   static constexpr int weight_words(int depth) noexcept {
-    return ByTap ? 2 * depth : BlockChannels * kWeightBytes * divide_up(depth, 4);
+    return kByTap ? 2 * depth : BlockChannels * kWeightBytes * divide_up(depth, 4);
   }
 
   static constexpr int block_words(int depth) noexcept {
@@ -48,6 +53,8 @@ struct WideLayout {
 
   /// Whether the output's formula is exact, and stays within 64 bits for every input.
   static constexpr bool holds(const Source& channel, int depth) noexcept {
+    if (kShortSums && !sum_range<std::int16_t>(channel.weights, depth, 0).fits_bits(32))
+      return false;
     const int spare = spare_bits(channel.stage);
     const int shift = channel.stage.shift + spare;
     const SumRange range = sum_range<std::int16_t>(channel.weights, depth, channel.bias);
@@ -122,7 +129,7 @@ struct WideLayout {
   }
 
   KILONET_INLINE static constexpr int byte_of(int lane, int in) noexcept {
-    if (ByTap) return 8 * in + 2 * lane;
+    if (kByTap) return 8 * in + 2 * lane;
     if (kWeightBytes == 2) return 4 * (in / 2 * BlockChannels + lane) + in % 2 * 2;
     return 4 * (in / 4 * BlockChannels + lane) + in % 2 * 2 + in % 4 / 2;
   }
@@ -134,12 +141,18 @@ namespace layout {
 
 /// Conv2D is best with blocks of 2, Dense with 4. An output of Int32 is the sum of a gate.
 template <typename Weight, typename Out, int BlockChannels>
-using Wide =
-    detail::WideLayout<detail::StorageOf<Weight>, detail::StorageOf<Out>, BlockChannels, false>;
+using Wide = detail::WideLayout<detail::StorageOf<Weight>, detail::StorageOf<Out>, BlockChannels,
+                                detail::WideKind::kMatrix>;
+
+/// The same for weights whose products add up within 32 bits, so that a deep sum is not split.
+template <typename Weight, typename Out, int BlockChannels>
+using WideShort = detail::WideLayout<detail::StorageOf<Weight>, detail::StorageOf<Out>,
+                                     BlockChannels, detail::WideKind::kShortSums>;
 
 /// For DepthwiseConv2D.
 template <typename Weight, typename Out>
-using WideTaps = detail::WideLayout<detail::StorageOf<Weight>, detail::StorageOf<Out>, 4, true>;
+using WideTaps = detail::WideLayout<detail::StorageOf<Weight>, detail::StorageOf<Out>, 4,
+                                    detail::WideKind::kByTap>;
 
 }  // namespace layout
 }  // namespace kilonet

@@ -40,6 +40,7 @@ constexpr Subject kCases[] = {
     check<WideDense<Q8, Q16, 4, 508, 4>>(),
     check<WideDense<Int8, Int32, 2, 517, 3>>(),
     check<WideDense<Int8, Int16, 4, 1024, 5>>(),
+    check<WideDense<Int8, Int8, 4, 573, 7>>(),
     // Padding with odd channels, so that patches are gathered, and a pixel left after the panels.
     check<Conv<Halves<3, 3, 3>, Int8, Halves<3, 3, 5>, Same3x3>>(),
     check<Conv<Halves<3, 4, 1>, Q16, Tensor<Q16, 2, 2, 5>, Window<Axis<3, 2, 1>>, 4>>(),

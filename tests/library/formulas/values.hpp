@@ -41,6 +41,7 @@ Bounds<Raw> draw_bounds(Random& random) {
   const Raw a = draw_value<Raw>(random);
   const Raw b = draw_value<Raw>(random);
   Bounds<Raw> bounds;
+  if (random.one_in(8)) return {0};
   if (random.one_in(4)) bounds.low = std::min(a, b);
   if (random.one_in(4)) bounds.high = std::max(a, b);
   return bounds;

@@ -26,19 +26,30 @@ class WidePacker {
   }
 
   Packed in(Form form) const {
-    // The Wide layouts all hold the same channels.
-    const auto is_held = [&](const auto& channel) {
-      return layout::WideTaps<Weight, Out>::holds(channel, depth_);
-    };
-    if (form == Form::kPlain || !std::all_of(channels_.begin(), channels_.end(), is_held)) {
+    if (form == Form::kPlain || !is_held<layout::WideTaps<Weight, Out>>())
       return pack<layout::Plain<Int16, Weight, Out>>("Plain", "Int16, " + formats_);
-    }
     if (form == Form::kTaps) return pack<layout::WideTaps<Weight, Out>>("WideTaps", formats_);
-    if (form == Form::kTwos) return pack<layout::Wide<Weight, Out, 2>>("Wide", formats_ + ", 2");
-    return pack<layout::Wide<Weight, Out, 4>>("Wide", formats_ + ", 4");
+    return form == Form::kTwos ? pack_blocks<2>() : pack_blocks<4>();
   }
 
  private:
+  template <typename Layout>
+  bool is_held() const {
+    return std::all_of(channels_.begin(), channels_.end(),
+                       [&](const auto& channel) { return Layout::holds(channel, depth_); });
+  }
+
+  /// Up to 508 products of 8-bit weights are never split.
+  template <int Block>
+  Packed pack_blocks() const {
+    const std::string arguments = formats_ + ", " + std::to_string(Block);
+    if constexpr (std::is_same_v<Weight, Int8>) {
+      using Short = layout::WideShort<Weight, Out, Block>;
+      if (depth_ > 508 && is_held<Short>()) return pack<Short>("WideShort", arguments);
+    }
+    return pack<layout::Wide<Weight, Out, Block>>("Wide", arguments);
+  }
+
   template <typename Layout>
   Packed pack(const std::string& family, const std::string& arguments) const {
     const layout::Shape first = {second_, depth_};

@@ -36,5 +36,15 @@ KILONET_INLINE Word clamp_lanes(Word values, Word low, Word high) noexcept {
   return values;
 }
 
+template <typename Raw>
+KILONET_INLINE Word rectify_lanes(Word values) noexcept {
+  if constexpr (sizeof(Raw) == 2) {
+    asm("usat16 %0, #15, %0" : "+r"(values) : : "cc");
+  } else {
+    asm("ssub8 %0, %0, %1; sel %0, %0, %1" : "+&r"(values) : "r"(0) : "cc");
+  }
+  return values;
+}
+
 }  // namespace kilonet::detail::cortex_m4
 #endif

@@ -32,4 +32,9 @@ KILONET_INLINE Word clamp_lanes(Word values, Word low, Word high) noexcept {
   return values;
 }
 
+template <typename Raw>
+KILONET_INLINE Word rectify_lanes(Word values) noexcept {
+  return clamp_lanes<Raw>(values, 0, in_each_lane(Bounds<Raw>{}.high));
+}
+
 }  // namespace kilonet::detail::portable

@@ -43,6 +43,19 @@ void sum_row(const Byte* inputs, const Word* weights, WideSum<WeightBytes>* sums
   }
 }
 
+/// One pixel, through the output stage: the channels [out, out_end) of a layout with 8-bit weights
+/// in blocks of 4. The last block has `Remainder` channels, if not 0.
+template <typename Layout, int Depth, int Remainder>
+void multiply_wide_row(const Byte* inputs, const Word* weights, Byte* out,
+                       const Byte* out_end) noexcept {
+  for (int channel = 0; out + channel * kSizeOf<typename Layout::OutRaw> != out_end; ++channel) {
+    std::int64_t sum = 0;
+    for (int in = 0; in < Depth; ++in)
+      sum += load<std::int16_t>(inputs, in) * Layout::weight(weights, Depth, channel, in);
+    store(out, channel, Layout::finish(weights, Depth, channel, sum));
+  }
+}
+
 /// Four pixels by two channels, to sums by pixel then channel.
 template <int WeightBytes, int Quads>
 void sum_panel(const Byte* panel, const Word* weights, WideSum<WeightBytes>* sums) noexcept {
