@@ -35,6 +35,8 @@ void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
     }
     if (layer.kind() == "Masking") refuse("masks are not supported; remove the layer");
     if (layer.is_model() || layer.kind() == "InputLayer" || find_entry(layer) != nullptr) return;
+    if (layer.is_operator)
+      refuse("this keras.ops function is not supported; use a layer that `kilonet ops` lists");
     refuse("not supported; replace it by what `kilonet ops` lists");
   });
   for (const KerasLayer& child : layer.children) check_support(child, refusals);

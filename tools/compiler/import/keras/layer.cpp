@@ -21,8 +21,9 @@ KerasLayer parse(const Json& description, int depth, int& count) {
                   outer.text("name", settings.text("name", ""))};
   const std::string module = outer.text("module", "keras") + ".";
   layer.is_custom = module.rfind("keras.", 0) != 0 && module.rfind("tf_keras.", 0) != 0;
+  // Every layer but these states whether it is trainable, and no keras.ops function does.
   layer.is_operator = layer.calls != nullptr && !layer.is_model() && layer.kind() != "InputLayer" &&
-                      !settings.has("trainable");
+                      layer.kind().rfind("SpatialDropout", 0) != 0 && !settings.has("trainable");
   if (layer.kind() == "TFOpLambda" || layer.kind() == "SlicingOpLambda") {
     layer.source.kind = "tf." + settings.text("function", "");
     layer.is_operator = true;
