@@ -88,6 +88,8 @@ class Toolchain:
             words = (
                 ["arm-none-eabi-g++"] if self.compiler == "gcc" else ["clang++", *arm_clang_flags()]
             )
+            if self.compiler == "clang" and self.core == M4:
+                words.append("-munaligned-access")  # Without it, Clang gets the portable tiles.
             words += [*self._cpu_flags(), *FIRMWARE_FLAGS.split(), f"-I{BOARD}"]
         paths = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests/product'}"]
         return [*words, "-std=c++17", *WARNINGS.split(), *paths, *self.flags.split()]

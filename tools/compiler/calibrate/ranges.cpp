@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "support/refusal.hpp"
 
@@ -178,9 +179,12 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
   for (const TensorId id : graph.inputs)
     demands[id].exact = {seen.tensors.at(id).histogram.low(), seen.tensors.at(id).histogram.high()};
   // Other samples may be surer of their class than these were.
+  std::set<TensorId> shares;
   for (const Node& node : graph.nodes) {
-    if (is_one_of<op::Softmax>(node.operation))
-      demands[node.output()].merge({{{1, static_cast<double>(seen.runs)}}, 1, {}});
+    const bool moves_shares = moves_values(node.operation) && shares.count(node.inputs[0]) != 0;
+    if (!moves_shares && !is_one_of<op::Softmax>(node.operation)) continue;
+    shares.insert(node.output());
+    demands[node.output()].merge({{{1, static_cast<double>(seen.runs)}}, 1, {}});
   }
   return demands;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "calibrate/outliers.hpp"
 #include "calibrate/search.hpp"
 #include "emit/names.hpp"
 #include "evaluate/evaluate.hpp"
@@ -62,6 +63,8 @@ Quantised quantise(const Imported& imported, const Samples& samples, const Reque
                                      : Format::kFloat32,
              {}};
   for (const std::string& choice : request.layer_formats) mix.choose(imported.graph, choice);
+  if (const std::optional<std::string> outlier = outlier_in(samples))
+    fmt::print(stderr, "kilonet: note: {}\n", *outlier);
   const Quantiser quantiser(imported.graph, samples, mix.base,
                             mix.base < Format::kInt16x16 || !mix.layers.empty());
   return quantiser.quantise(request.max_loss ? within_bound(quantiser, samples, mix, request)
