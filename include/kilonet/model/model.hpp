@@ -8,7 +8,7 @@
 #include "kilonet/model/buffers.hpp"
 #include "kilonet/model/graph.hpp"
 #include "kilonet/model/scratch.hpp"
-#include "kilonet/numeric/real.hpp"
+#include "kilonet/model/weights.hpp"
 
 namespace kilonet {
 
@@ -22,10 +22,11 @@ struct SavedState {
 namespace detail {
 
 template <typename Port>
-KILONET_INLINE void write_input(const float* values, void* raw) noexcept {
+KILONET_INLINE void write_input(const float* values, void* raw,
+                                Quantisation to = {Port::kScale, Port::kZeroPoint}) noexcept {
   for (int i = 0; i < Port::kSize; ++i) {
     if constexpr (std::is_integral_v<typename Port::Raw>) {
-      store(raw, i, quantise<typename Port::Format>(values[i], {Port::kScale, Port::kZeroPoint}));
+      store(raw, i, quantise<typename Port::Format>(values[i], to));
     } else {
       // As bits, since -ffast-math need not keep a NaN through a float.
       store(raw, i, is_nan(values[i]) ? 0 : bits_of(values[i]));
@@ -39,6 +40,7 @@ KILONET_INLINE void write_input(const float* values, void* raw) noexcept {
 /// One object serves one caller at a time; two objects run independently.
 template <typename Graph, typename... Policies>
 class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
+              public detail::Weights<Graph>,
               detail::Storage<detail::Area::kState, Graph::kStateBytes>,
               detail::Storage<detail::Area::kPorts, Graph::kPortBytes> {
   static constexpr detail::ByArea<int> kSizes = {Graph::kScratchBytes, Graph::kStateBytes,
@@ -80,7 +82,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
     if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
       return Status::kNoScratch;
     }
-    detail::write_input<In>(values, address<In>());
+    detail::write_input<In>(values, address<In>(), this->template quantisation<In>());
     return Status::kOk;
   }
 
@@ -89,7 +91,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
     if (!this->has_scratch()) return Status::kNoScratch;
     const detail::Memory areas = memory();
     if constexpr (kStateBytes > 0) count_run(areas);
-    detail::run_all(typename Graph::Steps{}, Graph::constants(), areas);
+    detail::run_all(typename Graph::Steps{}, this->constants(), areas);
     return Status::kOk;
   }
 
@@ -115,7 +117,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
     using Out = Output<I>;
     const auto raw = detail::load<typename Out::Raw>(address<Out>(), static_cast<int>(index));
     if constexpr (std::is_integral_v<typename Out::Raw>) {
-      return detail::dequantise(raw, {Out::kScale, Out::kZeroPoint});
+      return detail::dequantise(raw, this->template quantisation<Out>());
     } else {
       return raw;
     }
@@ -155,12 +157,12 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   template <typename Port>
   KILONET_INLINE void* address() const noexcept {
     if (Port::Place::kArea == detail::Area::kScratch && !this->has_scratch()) return nullptr;
-    return Port::Place::address(Graph::constants(), memory());
+    return Port::Place::address(this->constants(), memory());
   }
 
-  KILONET_INLINE static void count_run(const detail::Memory& areas) noexcept {
+  KILONET_INLINE void count_run(const detail::Memory& areas) const noexcept {
     const auto runs = detail::load<std::uint32_t>(areas.state);
-    if (runs == 0) detail::run_all(typename Graph::Starts{}, Graph::constants(), areas);
+    if (runs == 0) detail::run_all(typename Graph::Starts{}, this->constants(), areas);
     std::uint32_t next = 1;
     if constexpr (Graph::kResetPeriod > 0) next = runs + 1 < Graph::kResetPeriod ? runs + 1 : 0;
     detail::store(areas.state, 0, next);

@@ -90,7 +90,8 @@ void add_format_options(CLI::App& verb, Request& request) {
     if (request.quantises() && request.calibration.empty() && request.data.empty()) {
       throw CLI::ValidationError("an integer format needs samples; add --calibration DATA");
     }
-    if (!request.calibration.empty() && request.format.empty() && !request.quantises()) {
+    if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
+        request.emit != "ml-inference") {
       throw CLI::ValidationError("--calibration has no use without a format; add --format");
     }
   });
@@ -99,7 +100,6 @@ void add_format_options(CLI::App& verb, Request& request) {
 void add_verify_options(CLI::App& verb, Request& request) {
   Thresholds& thresholds = request.thresholds;
   verb.add_option("--data", request.data, "Samples to compare on, as for --calibration")
-      ->required()
       ->allow_extra_args(false);
   verb.add_option("--min-snr", thresholds.min_snr, "Fail under this signal to noise, in dB")
       ->check(CLI::Range(-200.0, 200.0));
@@ -138,6 +138,7 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
       ->allow_extra_args(false);
   verb.add_flag("--keep-io", request.schedule.keep_io,
                 "Give inputs and outputs memory of their own");
+  verb.add_flag("--updatable", request.schedule.updatable, "Let firmware load other weights");
   add_state_options(verb, request);
   add_format_options(verb, request);
   return verb;
@@ -149,7 +150,17 @@ void add_verbs(CLI::App& app, Request& request) {
   };
 
   CLI::App& compiling = add_model_verb(app, request, "compile", "Write a model as a C++ header");
-  compiling.add_option("-o,--output", request.header, "The header")->required();
+  compiling.add_option("-o,--output", request.output, "The header, or with --emit the folder")
+      ->required();
+  compiling
+      .add_option("--emit", request.emit,
+                  "A C++ header, a C interface, Infineon's interface, or a self-test")
+      ->check(CLI::IsMember({"header", "c", "ml-inference", "regression"}));
+  compiling.add_option("--data", request.data, "The samples of a self-test")
+      ->allow_extra_args(false);
+  compiling
+      .add_option("--max-samples", request.max_samples, "The most samples that a self-test holds")
+      ->check(CLI::Range(1, INT32_MAX));
   compiling.add_flag("--check", request.check, "Write nothing, and fail if the header is stale");
   compiling.callback([&] { compile(request); });
 
@@ -167,13 +178,23 @@ void add_verbs(CLI::App& app, Request& request) {
       ->required()
       ->allow_extra_args(false);
   running.add_flag("--real", request.real_outputs, "Write real values as float32, not raw ones");
+  running.add_option("--dump-layers", request.dump_layers, "A folder for each layer's output");
   running.callback([&] { run(request); });
 
   CLI::App& verifying =
       add_model_verb(app, request, "verify", "Compare the generated code with the float model");
   add_verify_options(verifying, request);
   add_json(verifying);
-  verifying.callback([&] { verify_model(request); });
+  verifying.add_option("--device-log", request.device_log,
+                       "The serial log of a self-test, to compare with this machine");
+  verifying.callback(
+      [&] { request.device_log.empty() ? verify_model(request) : verify_device(request); });
+
+  CLI::App& reporting = add_model_verb(app, request, "report", "Write an HTML page about a model");
+  reporting.add_option("-o,--output", request.output, "The page")->required();
+  reporting.add_option("--data", request.data, "Samples to measure the quantisation error on")
+      ->allow_extra_args(false);
+  reporting.callback([&] { report(request); });
 
   CLI::App& profiling = add_model_verb(app, request, "profile", "Show modelled cycles by layer");
   profiling.add_option("--cxxflags", request.cxxflags, "Flags after -O2, as in --cxxflags=-Os");

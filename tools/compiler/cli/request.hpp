@@ -40,7 +40,16 @@ struct Request {
   CsvOptions csv;
   Thresholds thresholds;
 
-  std::string header;
+  /// The file or the folder to write.
+  std::string output;
+  /// "header", "c", "ml-inference" or "regression".
+  std::string emit = "header";
+  /// The most samples that a self-test holds.
+  std::optional<int> max_samples;
+  std::string dump_layers;
+  std::string device_log;
+  /// The header that `pack` makes weights for.
+  std::string deployed;
   bool check = false;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

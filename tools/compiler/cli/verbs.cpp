@@ -6,20 +6,50 @@
 #include <set>
 
 #include "cli/pipeline.hpp"
-#include "host/run.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-/// Refuses to write a file twice, or over one that is read.
+Style style_of(const Request& request) { return request.json ? Style::kJson : Style::kText; }
+
+/// Git may check a file out with Windows line ends.
+void require_fresh(const File& file) {
+  const auto without_returns = [](std::string text) {
+    text.erase(std::remove(text.begin(), text.end(), '\r'), text.end());
+    return text;
+  };
+  concerning(file.path, [&] {
+    if (without_returns(read_file(file.path)) != without_returns(file.bytes))
+      refuse("it is stale; run the same command without --check");
+  });
+}
+
+void emit_folder(const Request& request) {
+  std::vector<File> files = (request.emit == "c"            ? c_files
+                             : request.emit == "regression" ? regression_files
+                                                            : ml_inference_files)(request);
+  std::vector<std::string> paths;
+  for (File& file : files) paths.push_back(file.path = request.output / file.path);
+  require_distinct(request, paths);
+  if (request.check) {
+    for (const File& file : files) require_fresh(file);
+    return;
+  }
+  for (const File& file : files) std::filesystem::create_directories(file.path.parent_path());
+  write_files(files);
+}
+
+}  // namespace
+
 void require_distinct(const Request& request, const std::vector<std::string>& written) {
   const auto resolved = [](const Path& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
   std::set<Path> used;
-  for (const auto& read : {request.inputs, request.calibration, {request.model, request.labels}}) {
+  for (const auto& read :
+       {request.inputs, request.calibration, request.data, {request.model, request.labels}}) {
     for (const std::string& path : read) {
       if (!path.empty()) used.insert(resolved(path));
     }
@@ -31,23 +61,14 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
   }
 }
 
-void require_count(const Request& request, const char* kind, std::size_t given, std::size_t ports) {
-  if (given == ports) return;
-  refuse("{0}: the model has {1} {2}(s), not {3}; give --{2} once for each, in the model's order",
-         request.model, ports, kind, given);
-}
-
-Style style_of(const Request& request) { return request.json ? Style::kJson : Style::kText; }
-
-}  // namespace
-
 void compile(const Request& request) {
-  require_distinct(request, {request.header});
+  if (request.emit != "header") return emit_folder(request);
+  require_distinct(request, {request.output});
   const Imported imported = import_for(request);
   const std::string header =
       emit_header(compile_model(imported, request).program, imported.options);
   if (!request.check) {
-    write_files({{request.header, header}});
+    write_files({{request.output, header}});
     if (!imported.carries_unasked) return;
     return fmt::print(stderr,
                       "kilonet: note: {}: its recurrent state carries from run to run until "
@@ -55,12 +76,7 @@ void compile(const Request& request) {
                       request.model);
   }
 
-  concerning(request.header, [&] {
-    std::string existing = read_file(request.header);
-    // Git may check the file out with Windows line ends.
-    existing.erase(std::remove(existing.begin(), existing.end(), '\r'), existing.end());
-    if (existing != header) refuse("it is stale; run the same command without --check");
-  });
+  require_fresh({request.output, header});
 }
 
 void inspect(const Request& request) {
@@ -69,31 +85,8 @@ void inspect(const Request& request) {
                                         : inspect_report(program, style_of(request)));
 }
 
-void run(const Request& request) {
-  require_distinct(request, request.outputs);
-  const Imported imported = import_for(request);
-  const Program program = compile_model(imported, request).program;
-  require_count(request, "input", request.inputs.size(), program.inputs.size());
-  require_count(request, "output", request.outputs.size(), program.outputs.size());
-
-  std::vector<Frames> inputs;
-  for (const std::string& path : request.inputs) {
-    concerning(path, [&] {
-      inputs.push_back(
-          frames_for(program.inputs[inputs.size()].tensor, parse_npy(read_file(path))));
-      if (inputs.back().count == inputs.front().count) return;
-      refuse("it has {} frames, but {} has {}; give each input as many", inputs.back().count,
-             request.inputs.front(), inputs.front().count);
-    });
-  }
-  std::vector<File> files;
-  for (const Array& output : run_on_host(program, imported.options, inputs, request.real_outputs)) {
-    files.push_back({request.outputs[files.size()], format_npy(output)});
-  }
-  write_files(files);
-}
-
 void verify_model(const Request& request) {
+  if (request.data.empty()) refuse("there is nothing to compare on; add --data or --device-log");
   const Imported imported = import_for(request);
   const Samples samples({request.data, request.labels, request.csv}, imported.inputs);
   std::vector<std::string> missed;

@@ -9,7 +9,17 @@ void compile(const Request& request);
 void inspect(const Request& request);
 void run(const Request& request);
 void verify_model(const Request& request);
+void verify_device(const Request& request);
+void report(const Request& request);
 void profile(const Request& request);
 void list_operators(const Request& request);
+
+/// The files of `compile --emit`, by their paths from the output folder.
+std::vector<File> c_files(const Request& request);
+std::vector<File> ml_inference_files(const Request& request);
+std::vector<File> regression_files(const Request& request);
+
+/// Refuses to write a file twice, or over one that is read.
+void require_distinct(const Request& request, const std::vector<std::string>& written);
 
 }  // namespace kilonet::compiler

@@ -49,6 +49,8 @@ struct ScheduleOptions {
   bool keep_io = false;
   /// The count of runs after which the state is initial again, or 0 for never.
   int reset_period = 0;
+  /// The steps do not depend on the values of weights, which can then be replaced.
+  bool updatable = false;
 };
 
 /// Suits a stored tensor of any type.
@@ -72,6 +74,8 @@ Program schedule(Graph graph, const ScheduleOptions& options);
 /// The size of the model's constants as one struct: the steps' in order, then the stored tensors.
 std::int64_t weight_bytes(const Program& program);
 
+/// The bytes of that struct.
+std::string constants_image(const Program& program);
 std::int64_t total_macs(const Program& program);
 
 }  // namespace kilonet::compiler

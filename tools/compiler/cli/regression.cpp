@@ -1,0 +1,10 @@
+#include "cli/pipeline.hpp"
+#include "cli/verbs.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+
+std::vector<File> regression_files(const Request& /*request*/) { refuse("not built"); }
+void verify_device(const Request& /*request*/) { refuse("not built"); }
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,41 @@
+#include "host/run.hpp"
+#include "cli/pipeline.hpp"
+#include "cli/verbs.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+void require_count(const Request& request, const char* kind, std::size_t given, std::size_t ports) {
+  if (given == ports) return;
+  refuse("{0}: the model has {1} {2}(s), not {3}; give --{2} once for each, in the model's order",
+         request.model, ports, kind, given);
+}
+
+}  // namespace
+
+void run(const Request& request) {
+  require_distinct(request, request.outputs);
+  const Imported imported = import_for(request);
+  const Program program = compile_model(imported, request).program;
+  require_count(request, "input", request.inputs.size(), program.inputs.size());
+  require_count(request, "output", request.outputs.size(), program.outputs.size());
+
+  std::vector<Frames> inputs;
+  for (const std::string& path : request.inputs) {
+    concerning(path, [&] {
+      inputs.push_back(
+          frames_for(program.inputs[inputs.size()].tensor, parse_npy(read_file(path))));
+      if (inputs.back().count == inputs.front().count) return;
+      refuse("it has {} frames, but {} has {}; give each input as many", inputs.back().count,
+             request.inputs.front(), inputs.front().count);
+    });
+  }
+  std::vector<File> files;
+  for (const Array& output : run_on_host(program, imported.options, inputs, request.real_outputs)) {
+    files.push_back({request.outputs[files.size()], format_npy(output)});
+  }
+  write_files(files);
+}
+
+}  // namespace kilonet::compiler
