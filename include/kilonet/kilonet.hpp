@@ -37,6 +37,8 @@
 #include "kilonet/layers/with_state.hpp"
 #include "kilonet/model/model.hpp"
 #include "kilonet/model/sequential.hpp"
+#include "kilonet/profile/profiler.hpp"
+#include "kilonet/profile/taps.hpp"
 #include "kilonet/version.hpp"
 
 #pragma pop_macro("min")

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kilonet/model/layer_info.hpp"
 #include "kilonet/model/step.hpp"
 
 namespace kilonet {
@@ -15,7 +16,8 @@ struct Port : Tensor {
 };
 
 /// The base of a graph. That adds the lists Inputs, Outputs and Steps, kScratchBytes, kModelHash,
-/// kStructureHash and constants(), and hides what it has other values for.
+/// kStructureHash and constants(), and hides what it has other values for. A generated one also
+/// has kStepNames and kStepNotes.
 struct GraphDefaults {
   /// The steps that write the initial state.
   using Starts = List<>;

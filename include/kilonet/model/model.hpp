@@ -8,6 +8,7 @@
 #include "kilonet/model/buffers.hpp"
 #include "kilonet/model/graph.hpp"
 #include "kilonet/model/scratch.hpp"
+#include "kilonet/model/stepwise.hpp"
 #include "kilonet/model/weights.hpp"
 
 namespace kilonet {
@@ -39,10 +40,23 @@ KILONET_INLINE void write_input(const float* values, void* raw,
 /// A model and its memory. All zero bytes are a valid start, so a static one lives in .bss.
 /// One object serves one caller at a time; two objects run independently.
 template <typename Graph, typename... Policies>
-class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
+class Model : public detail::ScratchPart<Graph, Policies...>,
               public detail::Weights<Graph>,
               detail::Storage<detail::Area::kState, Graph::kStateBytes>,
-              detail::Storage<detail::Area::kPorts, Graph::kPortBytes> {
+              detail::Storage<detail::Area::kPorts, Graph::kPortBytes>,
+              public detail::PartFor<detail::Role::kProfiler, Graph, Policies...>,
+              public detail::PartFor<detail::Role::kTaps, Graph, Policies...>,
+              public detail::PartFor<detail::Role::kStepwise, Graph, Policies...>,
+              public detail::PartFor<detail::Role::kKeeper, Graph, Policies...> {
+  using Role = detail::Role;
+  template <Role Which>
+  static constexpr bool kHas = detail::kPoliciesIn<Which, Policies...> > 0;
+  static_assert(detail::kPoliciesIn<Role::kUnknown, Policies...> == 0,
+                "kilonet::Model: unknown policy; name SharedScratch, BorrowedScratch, Profiler, "
+                "Taps, KeepLayers, KeepAllLayers or Stepwise");
+  static_assert(((detail::kPoliciesIn<detail::kRoleOf<Policies>, Policies...> == 1) && ...),
+                "kilonet::Model: two policies do the same job; name one of them");
+
   static constexpr detail::ByArea<int> kSizes = {Graph::kScratchBytes, Graph::kStateBytes,
                                                  Graph::kPortBytes};
   static_assert(detail::all_fit(typename Graph::Steps{}, kSizes) &&
@@ -66,6 +80,23 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   static constexpr std::uint64_t kModelHash = Graph::kModelHash;
   static constexpr std::uint64_t kStructureHash = Graph::kStructureHash;
 
+  /// A layer here is a step: it may do the work of several source layers, or a part of one's.
+  static constexpr int kLayerCount = Graph::Steps::kSize;
+
+  /// All zero if there is no such layer.
+  static constexpr const LayerInfo& layer(int index) noexcept {
+    return detail::LayerTable<Graph>::kLayers[index >= 0 && index < kLayerCount ? index
+                                                                                : kLayerCount];
+  }
+
+  /// The first layer that has this source layer's name and gives an output of the source, or -1.
+  static constexpr int find_layer(const char* name) noexcept {
+    for (int index = 0; index < kLayerCount; ++index) {
+      if (layer(index).in_source && detail::is_named(layer(index).name, name)) return index;
+    }
+    return -1;
+  }
+
   using State = SavedState<detail::greater<std::size_t>(kStateBytes, kScratchAlignment)>;
 
   /// Where to write an input. Write every input before each run().
@@ -82,6 +113,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
     if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
       return Status::kNoScratch;
     }
+    abandon_run();
     detail::write_input<In>(values, address<In>(), this->template quantisation<In>());
     return Status::kOk;
   }
@@ -90,9 +122,37 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   Status run() noexcept {
     if (!this->has_scratch()) return Status::kNoScratch;
     const detail::Memory areas = memory();
-    if constexpr (kStateBytes > 0) count_run(areas);
-    detail::run_all(typename Graph::Steps{}, this->constants(), areas);
+    abandon_run();
+    begin_run(areas);
+    if constexpr (kHas<Role::kProfiler> || kHas<Role::kTaps> || kHas<Role::kKeeper>) {
+      run_watched(typename Graph::Steps{});
+    } else {
+      detail::run_all(typename Graph::Steps{}, this->constants(), areas);
+    }
+    if constexpr (kHas<Role::kProfiler>) this->end_frame();
     return Status::kOk;
+  }
+
+  /// Runs one layer. Until a run is done, set_input(), run(), reset() and restore_state() abandon
+  /// it, and the state that it had half written is initial again.
+  template <bool Allowed = kHas<Role::kStepwise>>
+  Progress run_next() noexcept {
+    static_assert(Allowed, "kilonet::Model: run_next() needs a policy; add kilonet::Stepwise");
+    if (!this->has_scratch()) return {Status::kNoScratch, true};
+    const detail::Memory areas = memory();
+    if (this->next_layer_ == 0) {
+      begin_run(areas);
+      if constexpr (kStateBytes > 0) {
+        this->runs_ = detail::load<std::uint32_t>(areas.state);
+        detail::store<std::uint32_t>(areas.state, 0, 0);
+      }
+    }
+    if constexpr (kLayerCount > 0) run_one(typename Graph::Steps{}, this->next_layer_++);
+    if (this->next_layer_ < kLayerCount) return {Status::kOk, false};
+    this->next_layer_ = 0;
+    if constexpr (kStateBytes > 0) detail::store(areas.state, 0, this->runs_);
+    if constexpr (kHas<Role::kProfiler>) this->end_frame();
+    return {Status::kOk, true};
   }
 
   /// Runs from and to the caller's raw values: a buffer for each input, then one for each output.
@@ -125,6 +185,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
 
   /// Returns to the initial state. With kStateBytes 0, nothing carries from one run to the next.
   void reset() noexcept {
+    abandon_run();
     if constexpr (kStateBytes > 0) detail::store<std::uint32_t>(memory().state, 0, 0);
   }
 
@@ -136,6 +197,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   /// Changes nothing if the state is that of another model.
   Status restore_state(const State& saved) noexcept {
     if (saved.model != Graph::kStateHash) return Status::kOtherModel;
+    abandon_run();
     detail::copy<Graph::kStateBytes>(memory().state, saved.bytes);
     return Status::kOk;
   }
@@ -148,7 +210,7 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
                                   detail::ItemAt<I - kInputCount, typename Graph::Outputs>>::Type;
 
   KILONET_INLINE detail::Memory memory() const noexcept {
-    return {detail::Scratch<kScratchBytes, Policies...>::bytes(),
+    return {detail::ScratchPart<Graph, Policies...>::bytes(),
             detail::Storage<detail::Area::kState, kStateBytes>::bytes(),
             detail::Storage<detail::Area::kPorts, kPortBytes>::bytes()};
   }
@@ -158,6 +220,41 @@ class Model : public detail::Scratch<Graph::kScratchBytes, Policies...>,
   KILONET_INLINE void* address() const noexcept {
     if (Port::Place::kArea == detail::Area::kScratch && !this->has_scratch()) return nullptr;
     return Port::Place::address(this->constants(), memory());
+  }
+
+  KILONET_INLINE void abandon_run() noexcept {
+    if constexpr (kHas<Role::kStepwise>) this->next_layer_ = 0;
+  }
+
+  KILONET_INLINE void begin_run([[maybe_unused]] const detail::Memory& areas) noexcept {
+    if constexpr (kStateBytes > 0) count_run(areas);
+    if constexpr (kHas<Role::kProfiler>) this->begin_frame();
+  }
+
+  /// Taps come after the second reading of the clock, so their time does not count.
+  template <typename Step>
+  KILONET_INLINE static void run_step(Model& model, [[maybe_unused]] int index) noexcept {
+    const auto& values = model.constants();
+    const detail::Memory areas = model.memory();
+    [[maybe_unused]] const void* const result = Step::OutputPlace::address(values, areas);
+    [[maybe_unused]] std::uint32_t since = 0;
+    if constexpr (kHas<Role::kProfiler>) since = model.start_timing();
+    Step::run(values, areas);
+    if constexpr (kHas<Role::kProfiler>) model.stop_timing(index, since, result);
+    if constexpr (kHas<Role::kKeeper>) model.keep(index, result);
+    if constexpr (kHas<Role::kTaps>) model.tap(index, result);
+  }
+
+  template <typename... Steps>
+  KILONET_INLINE void run_watched(List<Steps...> /*steps*/) noexcept {
+    [[maybe_unused]] int index = 0;
+    [[maybe_unused]] const char in_order[] = {'\0', (run_step<Steps>(*this, index++), '\0')...};
+  }
+
+  template <typename... Steps>
+  void run_one(List<Steps...> /*steps*/, int index) noexcept {
+    static constexpr void (*kSteps[])(Model&, int) noexcept = {&run_step<Steps>...};
+    kSteps[index](*this, index);
   }
 
   KILONET_INLINE void count_run(const detail::Memory& areas) const noexcept {

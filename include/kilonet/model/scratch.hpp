@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "kilonet/model/place.hpp"
+#include "kilonet/model/policies.hpp"
 #include "kilonet/model/status.hpp"
 #include "kilonet/numeric/formats.hpp"
 
@@ -48,18 +49,19 @@ using ScratchFor = ScratchArea<detail::most_scratch<Models...>()>;
 
 /// The model computes in `Area`, a static ScratchArea that other models may use in turn.
 template <auto& Area>
-struct SharedScratch {};
+struct SharedScratch {
+  static constexpr detail::Role kRole = detail::Role::kScratch;
+};
 
 /// The model computes in the memory that its use_scratch() was given.
-struct BorrowedScratch {};
+struct BorrowedScratch {
+  static constexpr detail::Role kRole = detail::Role::kScratch;
+};
 
 namespace detail {
 
-template <std::size_t Bytes, typename... Policies>
+template <std::size_t Bytes, typename Policy>
 class Scratch : public Storage<Area::kScratch, Bytes> {
-  static_assert(sizeof...(Policies) == 0,
-                "kilonet::Model: unknown policy; name SharedScratch, BorrowedScratch or none");
-
  protected:
   static constexpr bool has_scratch() noexcept { return true; }
 };
@@ -100,6 +102,9 @@ class Scratch<Bytes, BorrowedScratch> {
  private:
   Byte* scratch_ = nullptr;
 };
+
+template <typename Graph, typename... Policies>
+using ScratchPart = Scratch<Graph::kScratchBytes, typename Find<Role::kScratch, Policies...>::Type>;
 
 }  // namespace detail
 }  // namespace kilonet

@@ -39,6 +39,15 @@ struct Scaling {
 using Floats = std::vector<float>;
 using Integers = std::vector<std::int64_t>;
 
+/// A tensor as the output of a layer of the model file.
+struct SourceView {
+  /// The layer's index.
+  int layer = 0;
+  Shape shape;
+  /// Through the tensor's elements, in the file's order. Its axes need not be those of `shape`.
+  Walk walk;
+};
+
 struct Tensor {
   std::string name;
   ElementType type = ElementType::kFloat32;
@@ -46,6 +55,8 @@ struct Tensor {
   Scaling scaling;
   /// The little-endian elements of a constant.
   std::optional<std::string> data;
+  /// None for a result within a layer.
+  std::optional<SourceView> view = {};
 
   int rank() const { return static_cast<int>(shape.size()); }
   int size() const { return size_of(shape); }

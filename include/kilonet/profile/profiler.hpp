@@ -1,0 +1,77 @@
+// The policy that times a model and each of its layers.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/model/layer_info.hpp"
+#include "kilonet/model/policies.hpp"
+#include "kilonet/profile/clocks.hpp"
+#include "kilonet/profile/profile.hpp"
+
+namespace kilonet {
+
+template <typename Clock = DefaultClock>
+struct Profiler {
+  static_assert(std::is_base_of_v<ClockDefaults, Clock>,
+                "kilonet::Profiler: derive the clock from ClockDefaults, and give it now()");
+  static constexpr detail::Role kRole = detail::Role::kProfiler;
+
+  template <typename Graph>
+  class Part {
+    static constexpr int kCount = Graph::Steps::kSize;
+
+   public:
+    /// Holds from the next run on. At first it is kLayers.
+    void set_profile_mode(ProfileMode mode) noexcept { profile_.set_mode(mode); }
+    void set_profile_text(const TextSink& sink) noexcept { profile_.set_text(sink); }
+
+    const Timing& timing() const noexcept { return profile_.model(); }
+    /// Empty if there is no such layer.
+    const Timing& timing(int layer) const noexcept {
+      return timings_[layer >= 0 && layer < kCount ? layer : kCount];
+    }
+
+    void print_profile() const noexcept {
+      profile_.print(profiled());
+      if (Clock::lost_time())
+        TextLine(profile_.text()) << "Warning: the clock wrapped unseen; times may be too short";
+    }
+
+    void clear_profile() noexcept { profile_.clear(profiled()); }
+
+   protected:
+    void begin_frame() noexcept { profile_.begin_frame(); }
+    void end_frame() noexcept { profile_.end_frame(profiled()); }
+
+    KILONET_INLINE std::uint32_t start_timing() const noexcept {
+      if (!profile_.is_measuring()) return 0;
+      start_clock();
+      const std::uint32_t since = Clock::now();
+      asm volatile("" ::: "memory");
+      return since;
+    }
+
+    /// The assembly statement stands for a reader of `output`, so that the work stays before it.
+    KILONET_INLINE void stop_timing(int layer, std::uint32_t since, const void* output) noexcept {
+      asm volatile("" : : "r"(output) : "memory");
+      if (profile_.is_measuring()) record(layer, elapsed<Clock>(since, Clock::now()));
+    }
+
+   private:
+    KILONET_KERNEL static void start_clock() noexcept { Clock::start(); }
+    KILONET_KERNEL void record(int layer, std::uint32_t time) noexcept {
+      profile_.add(timings_[layer], time);
+    }
+
+    ProfiledLayers profiled() const noexcept {
+      return {const_cast<Timing*>(timings_), kCount, detail::step_names<Graph>(), Clock::kUnit};
+    }
+
+    Profile profile_;
+    /// The last stays empty.
+    Timing timings_[Graph::Steps::kSize + 1] = {};
+  };
+};
+
+}  // namespace kilonet
