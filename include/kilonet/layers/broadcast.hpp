@@ -67,6 +67,24 @@ class Broadcast {
   }
 };
 
+/// An affine sum whose constants tell which operand has the larger scale.
+template <PairFunction Function, PairFunction Swapped, typename A, typename B, typename Output>
+struct Unordered : Broadcast<Function, A, B, Output> {
+  struct Constants {
+    AddRescale rescale;
+    Bounds<typename Output::Raw> bounds;
+    std::int32_t second_leads;
+  };
+
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                 Byte* out) noexcept {
+    if (constants.second_leads != 0)
+      return Broadcast<Swapped, B, A, Output>::run({constants.rescale, constants.bounds}, b, a,
+                                                   out);
+    Broadcast<Function, A, B, Output>::run({constants.rescale, constants.bounds}, a, b, out);
+  }
+};
+
 }  // namespace detail
 
 /// In an affine format, `a` is the operand of the larger scale. So it is for Sub and SubFrom.
@@ -80,6 +98,15 @@ using Sub = detail::Broadcast<detail::PairFunction::kSub, A, B, Output>;
 /// b - a
 template <typename A, typename B, typename Output>
 using SubFrom = detail::Broadcast<detail::PairFunction::kSubFrom, A, B, Output>;
+
+/// Add and Sub for affine scales that may change.
+template <typename A, typename B, typename Output>
+using UnorderedAdd =
+    detail::Unordered<detail::PairFunction::kAdd, detail::PairFunction::kAdd, A, B, Output>;
+
+template <typename A, typename B, typename Output>
+using UnorderedSub =
+    detail::Unordered<detail::PairFunction::kSub, detail::PairFunction::kSubFrom, A, B, Output>;
 
 template <typename A, typename B, typename Output>
 using Mul = detail::Broadcast<detail::PairFunction::kMul, A, B, Output>;

@@ -11,6 +11,8 @@ enum class Status : int {
   kMisaligned = 2,
   kNoScratch = 3,
   kOtherModel = 4,
+  kDamaged = 5,
+  kOtherVersion = 6,
 };
 
 constexpr const char* to_string(Status status) noexcept {
@@ -24,7 +26,11 @@ constexpr const char* to_string(Status status) noexcept {
     case Status::kNoScratch:
       return "the model has no scratch; call use_scratch";
     case Status::kOtherModel:
-      return "the state is that of another model";
+      return "it belongs to another model";
+    case Status::kDamaged:
+      return "the weight file is damaged";
+    case Status::kOtherVersion:
+      return "the weight file is of a later version";
   }
   return "unknown status";
 }

@@ -165,10 +165,11 @@ struct Parts {
     members += fmt::format("  {}::Constants {};\n", step.identifier, member_name(step));
     values += fmt::format("  {{  // {}\n", member_name(step));
     for (const Field& field : step.layer.constants.fields) {
-      if (const auto* array = std::get_if<Items>(&field.value)) {
+      if (const auto* array = std::get_if<Items>(&field.value.text)) {
         values += fmt::format("    {{  // {}{}\n    }},\n", field.name, flowed(*array, 6));
       } else {
-        values += fmt::format("    {},  // {}\n", std::get<std::string>(field.value), field.name);
+        values +=
+            fmt::format("    {},  // {}\n", std::get<std::string>(field.value.text), field.name);
       }
     }
     values += "  },\n";

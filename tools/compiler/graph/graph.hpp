@@ -52,6 +52,8 @@ struct Graph {
   std::vector<State> states;
   /// Whether Kilonet chose its integer formats. If not, they round as TFLite Micro does.
   bool calibrated = false;
+  /// Whether its layers must also suit other weights and scales.
+  bool updatable = false;
 
   TensorId add(Tensor tensor);
 

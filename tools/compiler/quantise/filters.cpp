@@ -58,7 +58,10 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
 
 Filters::Filters(const Operands& operands, Activation activation)
     : bounds_(bounds_of(activation, operands.output())),
-      rectified_(bounds_.low >= operands.output().zero_point() || operands.output().is_q()) {
+      may_change_(operands.graph.updatable),
+      rectified_(
+          operands.output().is_q() ||
+          (may_change_ ? activation.low >= 0 : bounds_.low >= operands.output().zero_point())) {
   const Tensor& output = operands.output();
   const WeightMatrix matrix = matrices_of(operands).front();
   shape_ = {matrix.channels, matrix.depth};

@@ -22,12 +22,15 @@ class Filters {
 
   /// Whether Results::kRectified is exact: the bounds hide all below the zero point, or it is Q.
   bool rectified() const { return rectified_; }
+  /// Whether the layout should also hold other weights.
+  bool may_change() const { return may_change_; }
 
  private:
   void add_channel(std::int8_t* weights, std::int64_t bias, Rescale rescale);
 
   layout::Shape shape_{};
   Bounds<std::int32_t> bounds_;
+  bool may_change_;
   bool rectified_;
   std::vector<std::int8_t> weights_;
   std::vector<layout::Int8Channel> channels_;

@@ -1,48 +1,32 @@
 // A layer of the library as the header will spell it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "schedule/literal.hpp"
 
 namespace kilonet::compiler {
 
 enum class Target { kPortable, kCortexM4, kCortexM0Plus };
 
-/// A member of a layer's constants, as C++: one value, or an array's elements.
+/// A member of a layer's constants.
 struct Field {
   std::string name;
-  std::variant<std::string, std::vector<std::string>> value;
-
-  bool operator==(const Field& other) const { return value == other.value; }
+  Literal value;
 };
 
 /// A member of the model's constants. With no fields there is none.
 struct Constants {
   std::vector<Field> fields;
-  int bytes = 0;
-  int alignment = 1;
-  /// Without the padding at the end.
-  int used_bytes = bytes;
+  Image image;
 
-  /// `Type` has their size and their alignment.
-  template <typename Type>
-  static Constants like(std::vector<Field> fields) {
-    return {std::move(fields), sizeof(Type), alignof(Type)};
-  }
-
-  /// Appends a member that is `count` values of `value_bytes`.
-  Constants& add(Field field, int value_bytes, std::size_t count = 1) {
-    fields.push_back(std::move(field));
-    used_bytes = detail::divide_up(used_bytes, value_bytes) * value_bytes +
-                 value_bytes * static_cast<int>(count);
-    alignment = std::max(alignment, value_bytes);
-    bytes = detail::divide_up(used_bytes, alignment) * alignment;
+  Constants& add(const std::string& name, Literal value) {
+    image.append(value.bytes, value.alignment);
+    fields.push_back({name, std::move(value)});
     return *this;
   }
 };
@@ -65,7 +49,7 @@ struct Layer {
 
   bool is_same_as(const Layer& other) const {
     return name == other.name && arguments == other.arguments && wrapper == other.wrapper &&
-           constants.fields == other.constants.fields;
+           constants.image.bytes() == other.constants.image.bytes();
   }
 };
 

@@ -57,10 +57,9 @@ Layer over_batch(Layer layer, const Operands& operands) {
   return layer;
 }
 
-void add_bounds(Constants& constants, Activation activation, const Tensor& output) {
-  constants.add(
-      {"bounds", output.is_float() ? spell(activation) : spell(bounds_of(activation, output))},
-      bytes_of(output.type), 2);
+Literal bounds_constant(Activation activation, const Tensor& output) {
+  return output.is_float() ? constant(activation)
+                           : constant(bounds_of(activation, output), output.type);
 }
 
 /// The tolerance is TFLite's.

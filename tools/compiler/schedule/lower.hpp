@@ -40,8 +40,8 @@ Layer window_layer(const std::string& name, const Operands& operands, const Slid
 /// Repeats a layer of one picture over the node's batch.
 Layer over_batch(Layer layer, const Operands& operands);
 
-/// Appends the node's fused activation.
-void add_bounds(Constants& constants, Activation activation, const Tensor& output);
+/// The node's fused activation.
+Literal bounds_constant(Activation activation, const Tensor& output);
 
 /// For layers that move raw values, where a change of scale would be lost.
 void require_same_scaling(const Operands& operands);

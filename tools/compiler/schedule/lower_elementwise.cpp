@@ -1,7 +1,6 @@
 // The layers that work value by value.
 #include "kilonet/layers/broadcast.hpp"
 #include "kilonet/layers/quantize.hpp"
-#include "kilonet/numeric/functions.hpp"
 #include "quantise/rescaling.hpp"
 #include "quantise/tables.hpp"
 #include "schedule/lower.hpp"
@@ -36,36 +35,34 @@ BroadcastShapes join_axes(const Shape& a, const Shape& b, const Shape& out) {
   return joined;
 }
 
-Constants rescale_of(Kind kind, const Tensor& a, const Tensor& b, const Tensor& out) {
-  if (out.is_float() || out.is_q()) return Constants::like<NoConstants>({{"rescale", "{}"}});
+Literal rescale_of(Kind kind, const Tensor& a, const Tensor& b, const Tensor& out) {
+  if (out.is_float() || out.is_q()) return braced({});
   if (kind == Kind::kAdd || kind == Kind::kSub) {
-    const AddRescale rescale = add_rescale(a, b, out, kind == Kind::kSub);
-    return Constants::like<AddRescale>(
-        {{"rescale", fmt::format("{{{}, {}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point,
-                                 spell(rescale.b_multiplier), spell(rescale.output))}});
+    const AddRescale sum = add_rescale(a, b, out, kind == Kind::kSub);
+    return braced({constant(sum.a_zero_point), constant(sum.b_zero_point),
+                   constant(sum.b_multiplier), constant(sum.output)});
   }
-  const MulRescale rescale = kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
-  return Constants::like<MulRescale>(
-      {{"rescale", fmt::format("{{{}, {}, {}}}", rescale.a_zero_point, rescale.b_zero_point,
-                               spell(rescale.output))}});
+  const MulRescale product = kind == Kind::kMul ? mul_rescale(a, b, out) : div_rescale(a, b, out);
+  return braced(
+      {constant(product.a_zero_point), constant(product.b_zero_point), constant(product.output)});
 }
 
 /// Completes a layer from one integer format to another.
 void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands) {
-  const int out_bytes = bytes_of(operands.output().type);
-  if (bytes_of(operands.input().type) == 1 && out_bytes == 1) {
+  const ElementType type = operands.output().type;
+  if (bytes_of(operands.input().type) == 1 && bytes_of(type) == 1) {
     layer.name = "Lookup";
-    layer.constants.add(table_field("table", lookup_table(unary, operands)), 1, 256);
+    layer.constants.add("table", constant(lookup_table(unary, operands), type));
   } else if (suits_convert(unary.function)) {
     const ConvertConstants<std::int32_t> convert = convert_constants(unary, operands);
     layer.name = "Convert";
-    layer.constants.add({"zero_point", std::to_string(convert.zero_point)}, 4)
-        .add({"below", spell(convert.below)}, 4, 3)
-        .add({"above", spell(convert.above)}, 4, 3)
-        .add({"bounds", spell(convert.bounds)}, out_bytes, 2);
+    layer.constants.add("zero_point", constant(convert.zero_point))
+        .add("below", constant(convert.below))
+        .add("above", constant(convert.above))
+        .add("bounds", constant(convert.bounds, type));
   } else {
     layer.name = "Interpolate";
-    layer.constants.add(table_field("knots", knots_of(unary, operands)), 2, detail::kKnots);
+    layer.constants.add("knots", constant(knots_of(unary, operands), type));
   }
 }
 
@@ -75,10 +72,12 @@ Layer lower(const op::Binary& binary, const Operands& operands) {
   constexpr const char* kNames[] = {"Add",     "Sub",   "Mul",     "Div", "Maximum",
                                     "Minimum", "Prelu", "Greater", "Mask"};
   const Tensor& out = operands.output();
-  // An affine sum takes the operand of the larger scale first.
-  const bool swaps = !out.is_float() && !out.is_q() &&
-                     (binary.kind == Kind::kAdd || binary.kind == Kind::kSub) &&
-                     operands.input(1).scale() > operands.input(0).scale();
+  // An affine sum takes the operand of the larger scale first. If scales may change, that is data.
+  const bool is_affine_sum =
+      !out.is_float() && !out.is_q() && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub);
+  const bool second_leads = is_affine_sum && operands.input(1).scale() > operands.input(0).scale();
+  const bool unordered = is_affine_sum && operands.graph.updatable;
+  const bool swaps = second_leads && !unordered;
   const Tensor& a = operands.input(swaps ? 1 : 0);
   const Tensor& b = operands.input(swaps ? 0 : 1);
   const BroadcastShapes shapes = join_axes(a.shape, b.shape, out.shape);
@@ -88,8 +87,14 @@ Layer lower(const op::Binary& binary, const Operands& operands) {
       swaps && binary.kind == Kind::kSub ? "SubFrom" : kNames[static_cast<int>(binary.kind)];
   layer.arguments = {spell_tensor(a, shapes.a), spell_tensor(b, shapes.b),
                      spell_tensor(out, shapes.out)};
-  layer.constants = rescale_of(binary.kind, a, b, out);
-  add_bounds(layer.constants, binary.activation, out);
+  layer.constants
+      .add("rescale", rescale_of(binary.kind, operands.input(second_leads ? 1 : 0),
+                                 operands.input(second_leads ? 0 : 1), out))
+      .add("bounds", bounds_constant(binary.activation, out));
+  if (unordered) {
+    layer.name = "Unordered" + layer.name;
+    layer.constants.add("second_leads", constant(second_leads ? 1 : 0));
+  }
   layer.inputs = {operands.node.inputs[swaps ? 1 : 0], operands.node.inputs[swaps ? 0 : 1]};
   layer.leads = {detail::broadcast_lead(a.bytes(), out.bytes()),
                  detail::broadcast_lead(b.bytes(), out.bytes())};
@@ -104,16 +109,14 @@ Layer lower(const op::Unary& unary, const Operands& operands) {
   if (in.is_float() && out.is_float()) {
     layer.name = "Map";
     layer.arguments.push_back(spell(unary.function));
-    layer.constants =
-        Constants::like<function::Parameters>({{"a", spell(unary.a)}, {"b", spell(unary.b)}});
+    layer.constants.add("a", constant(unary.a)).add("b", constant(unary.b));
   } else if (!in.is_float() && !out.is_float()) {
     map_integers(layer, unary, operands);
   } else {
     const Tensor& integers = in.is_float() ? out : in;
     layer.name = in.is_float() ? "Quantize" : "Dequantize";
-    layer.constants =
-        Constants::like<Quantisation>({{"scale", spell(integers.scale())},
-                                       {"zero_point", std::to_string(integers.zero_point())}});
+    layer.constants.add("scale", constant(integers.scale()))
+        .add("zero_point", constant(integers.zero_point()));
   }
   return layer;
 }

@@ -37,8 +37,7 @@ Layer lower(const op::Slice& slice, const Operands& operands) {
 Layer lower(const op::Gather& gather, const Operands& operands) {
   Layer layer = simple_layer("Gather", operands, around(operands.input(), gather.axis),
                              around(operands.output(), gather.axis));
-  layer.constants = {
-      {table_field("indices", gather.indices)}, 4 * static_cast<int>(gather.indices.size()), 4};
+  layer.constants.add("indices", constant(gather.indices, ElementType::kInt32));
   return layer;
 }
 
@@ -68,9 +67,9 @@ Layer lower(const op::Pad& pad, const Operands& operands) {
   Layer layer = simple_layer("Pad", operands, with_rank(permuted(operands.input().shape, kept), 2),
                              with_rank(permuted(output.shape, kept), 2));
   layer.arguments.push_back(spell(before));
-  const std::string value =
-      output.is_float() ? spell(pad.value) : std::to_string(static_cast<int>(pad.value));
-  layer.constants = {{{"value", value}}, bytes_of(output.type), bytes_of(output.type)};
+  layer.constants.add("value", output.is_float()
+                                   ? constant(pad.value)
+                                   : constant(static_cast<std::int32_t>(pad.value), output.type));
   return layer;
 }
 

@@ -13,7 +13,7 @@ namespace {
 using Cell = op::Recurrent::Cell;
 
 struct CellWeights {
-  Constants parameters;
+  Literal parameters;
   Packed input;
   Packed hidden;
 };
@@ -42,31 +42,28 @@ Packed pack_hidden(const op::Recurrent& layer, const Operands& operands, Target 
 
 CellWeights float_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const auto numbers = [](const op::Unary& unary) {
-    return fmt::format("{{{}, {}}}", spell(unary.a), spell(unary.b));
+    return braced({constant(unary.a), constant(unary.b)});
   };
-  const std::string cell = fmt::format("{{{}, {}, {}, {}}}", numbers(layer.activation),
-                                       numbers(layer.gate), numbers(layer.recall),
-                                       spell(Activation{-layer.memory_limit, layer.memory_limit}));
-  return {Constants::like<CellParameters>({{"cell", cell}}),
+  return {braced({numbers(layer.activation), numbers(layer.gate), numbers(layer.recall),
+                  constant(Activation{-layer.memory_limit, layer.memory_limit})}),
           pack_floats(rows_of(operands, 1, {0, operands.input(1).shape[0]}), use),
           pack_hidden(layer, operands, use.target)};
 }
 
-std::string spell_gates(const Multiplier (&gates)[4]) {
-  return fmt::format("{{{}, {}, {}, {}}}", spell(gates[0]), spell(gates[1]), spell(gates[2]),
-                     spell(gates[3]));
+Literal by_gate(const Multiplier (&gates)[4]) {
+  return braced({constant(gates[0]), constant(gates[1]), constant(gates[2]), constant(gates[3])});
 }
 
 CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const Int8Lstm lstm(layer, operands);
   const Int8CellParameters& p = lstm.parameters();
-  const std::string cell =
-      fmt::format("{{{},\n     {},\n     {}, {}, {}, {}, {{{}, {}}}}}", spell_gates(p.input_sums),
-                  spell_gates(p.hidden_sums), spell(p.kept), spell(p.learnt), spell(p.hidden),
-                  p.memory_exponent, p.memory.low, p.memory.high);
-  return {Constants::like<Int8CellParameters>({{"cell", cell}}),
-          pack_sums(lstm.input_channels(), operands.input(1).shape[1], use),
-          pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target})};
+  const bool tolerant = operands.graph.updatable;
+  return {
+      braced({by_gate(p.input_sums), by_gate(p.hidden_sums), constant(p.kept), constant(p.learnt),
+              constant(p.hidden), constant(p.memory_exponent),
+              constant(Bounds<std::int32_t>{p.memory.low, p.memory.high}, ElementType::kInt16)}),
+      pack_sums(lstm.input_channels(), operands.input(1).shape[1], use, tolerant),
+      pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target}, tolerant)};
 }
 
 std::int32_t to_cell_value(float real) {
@@ -74,27 +71,26 @@ std::int32_t to_cell_value(float real) {
       std::lround(std::clamp(double(real) * detail::kCellOne, -0x1p29, 0x1p29)));
 }
 
-std::string fixed_parameters(const op::Unary& unary) {
+Literal fixed_parameters(const op::Unary& unary) {
   constexpr Function kKnown[] = {Function::kIdentity, Function::kClamp, Function::kLeakyRelu,
                                  Function::kLogistic, Function::kTanh,  Function::kHardSigmoid};
   if (std::count(std::begin(kKnown), std::end(kKnown), unary.function) == 0) {
     refuse("an integer cell lacks {}; keep the layer in float with --layer-format",
            spell(unary.function));
   }
-  return fmt::format("{{{}, {}}}", to_cell_value(unary.a), to_cell_value(unary.b));
+  return braced({constant(to_cell_value(unary.a)), constant(to_cell_value(unary.b))});
 }
 
 CellWeights fixed_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const std::int32_t limit = to_cell_value(layer.memory_limit);
-  const std::string cell =
-      fmt::format("{{{}, {}, {}, {{{}, {}}}, {}}}", fixed_parameters(layer.activation),
-                  fixed_parameters(layer.gate), fixed_parameters(layer.recall), -limit, limit,
-                  layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0);
+  const Literal cell =
+      braced({fixed_parameters(layer.activation), fixed_parameters(layer.gate),
+              fixed_parameters(layer.recall), constant(Bounds<std::int32_t>{-limit, limit}),
+              constant(layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0)});
   const Tensor sums = {"", ElementType::kInt32, {}, Scaling::q(detail::kCellBits), {}};
   const std::vector<WeightMatrix> matrices = matrices_of(operands);
   if (matrices[0].depth % 2 != 0) use.pixels = 1;  // A panel takes whole words.
-  return {Constants::like<FixedCellParameters>({{"cell", cell}}),
-          pack_wide({operands, matrices[0], sums}, use),
+  return {cell, pack_wide({operands, matrices[0], sums}, use),
           pack_wide({operands, matrices[1], sums}, {use.target},
                     layer.cell == Cell::kGruResetBefore ? 2 * matrices[1].depth : 0)};
 }
@@ -111,13 +107,6 @@ std::string spell_options(const op::Recurrent& layer) {
   if (names_gate) text += ", " + spell(layer.gate.function);
   if (names_recall) text += ", " + spell(layer.recall.function);
   return "Recurrence<" + text + ">";
-}
-
-/// One format stands for both matrices.
-std::string spell_weights(const Operands& operands) {
-  Tensor both = operands.input(1);
-  if (!(both.scaling == operands.input(3).scaling)) both.scaling.scales.resize(2);
-  return spell_format(both);
 }
 
 }  // namespace
@@ -143,9 +132,9 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
                          {spell_options(recurrent), input.layout(), hidden.layout()});
   layer.kernel = hidden.family;
   layer.macs = std::int64_t{in.shape[0]} * in.shape[1] * sums * (in.shape[2] + units);
-  layer.constants = parameters;
-  layer.constants.add(input.field("input_weights"), 4, input.words.size());
-  layer.constants.add(hidden.field("hidden_weights"), 4, hidden.words.size());
+  layer.constants.add("cell", parameters)
+      .add("input_weights", constant(input.words))
+      .add("hidden_weights", constant(hidden.words));
   layer.leads = {detail::recurrent_lead(
       recurrent.backward ? Direction::kBackward : Direction::kForward, in.bytes(), out.bytes())};
   layer.workspace_bytes =

@@ -34,7 +34,7 @@ Layer lower(const op::Pool& pool, const Operands& operands) {
                                                std::min(pool.window.columns.slide.size, in.width));
   }
   Layer layer = window_layer(pool.average ? "AveragePool2D" : "MaxPool2D", operands, pool.window);
-  add_bounds(layer.constants, pool.activation, operands.output());
+  layer.constants.add("bounds", bounds_constant(pool.activation, operands.output()));
   layer.workspace_bytes = detail::pool_workspace_bytes(pool.average, in.channels);
   return over_batch(layer, operands);
 }
@@ -58,11 +58,10 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     require_same_scaling(operands);
   } else if (input.is_float()) {
     const int count = reduce.kind == Kind::kMean ? input.size() / output.size() : 1;
-    layer.constants = Constants::like<float>({{"factor", spell(1 / static_cast<float>(count))}});
+    layer.constants.add("factor", constant(1 / static_cast<float>(count)));
   } else {
     const auto stage = mean_stage(reduce, operands);
-    layer.constants = Constants::like<decltype(stage)>(
-        {{"bias", std::to_string(stage.bias)}, {"rescale", spell(stage.rescale)}});
+    layer.constants.add("bias", constant(stage.bias)).add("rescale", constant(stage.rescale));
   }
   return layer;
 }
@@ -72,11 +71,11 @@ Layer lower(const op::Softmax& softmax, const Operands& operands) {
   const Tensor& input = operands.input();
   if (input.type == ElementType::kInt8) {
     layer.constants.add(
-        table_field("exponentials", softmax_table(softmax.beta, input, operands.output())), 4, 256);
+        "exponentials",
+        constant(softmax_table(softmax.beta, input, operands.output()), ElementType::kInt32));
   } else if (!input.is_float() && !input.is_q()) {
     const auto [mantissa, exponent] = softmax_multiplier(softmax.beta, input, operands.output());
-    layer.constants = Constants::like<Multiplier>(
-        {{"mantissa", std::to_string(mantissa)}, {"exponent", std::to_string(exponent)}});
+    layer.constants.add("mantissa", constant(mantissa)).add("exponent", constant(exponent));
   }
   return layer;
 }
@@ -85,14 +84,13 @@ Layer lower(const op::Normalise& normalise, const Operands& operands) {
   Layer layer = layer_of_runs("Normalise", operands);
   const Tensor& input = operands.input();
   if (input.is_float()) {
-    layer.constants.add({"epsilon", spell(normalise.epsilon)}, 4);
+    layer.constants.add("epsilon", constant(normalise.epsilon));
   } else {
     const double steps =
         std::pow(input.shape.back() / double(input.scale()), 2) * double(normalise.epsilon);
     const auto epsilon = static_cast<std::uint64_t>(std::clamp(steps, 1.0, 0x1p60));
-    layer.constants.add(
-        {"epsilon", fmt::format("{{{:#x}, {:#x}}}", static_cast<Word>(epsilon), epsilon >> 32)}, 4,
-        2);
+    layer.constants.add("epsilon", constant(std::vector{static_cast<Word>(epsilon),
+                                                        static_cast<Word>(epsilon >> 32)}));
   }
   return layer;
 }

@@ -43,15 +43,14 @@ Packed pack_float_taps(const Operands& operands, Target target) {
 Layer with_weights(Layer layer, const Operands& operands, Activation activation,
                    const Packed& packed) {
   const Tensor& output = operands.output();
-  layer.arguments.insert(layer.arguments.begin() + 1, spell_format(operands.input(1)));
+  layer.arguments.insert(layer.arguments.begin() + 1, spell_weights(operands));
   if (packed.family != "Plain") layer.arguments.push_back(packed.layout());
   layer.kernel = packed.family;
   layer.macs = std::int64_t{output.size()} * depth_of(operands);
 
-  layer.constants.add({"padding", std::to_string(operands.input().zero_point())},
-                      bytes_of(operands.input().type));
-  add_bounds(layer.constants, activation, output);
-  layer.constants.add(packed.field("weights"), 4, packed.words.size());
+  layer.constants.add("padding", constant(operands.input().zero_point(), operands.input().type))
+      .add("bounds", bounds_constant(activation, output))
+      .add("weights", constant(packed.words));
   return layer;
 }
 

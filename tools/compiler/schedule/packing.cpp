@@ -38,27 +38,27 @@ Packed pack_plain(const Filters& filters) {
 
 template <int Block>
 Packed pack_blocks(const Filters& filters) {
+  const std::string rectified = fmt::format("{}, layout::Results::kRectified", Block);
   std::optional<Packed> packed;
-  if (filters.rectified()) {
-    packed = pack<layout::Paired<Block, Results::kRectified>>(
-        filters, "Paired", fmt::format("{}, layout::Results::kRectified", Block));
+  if (!filters.may_change()) {
+    if (filters.rectified())
+      packed = pack<layout::Paired<Block, Results::kRectified>>(filters, "Paired", rectified);
+    if (!packed)
+      packed = pack<layout::Paired<Block, Results::kSigned>>(
+          filters, "Paired", fmt::format("{}, layout::Results::kSigned", Block));
   }
-  if (!packed) {
-    packed = pack<layout::Paired<Block, Results::kSigned>>(
-        filters, "Paired", fmt::format("{}, layout::Results::kSigned", Block));
-  }
+  if (!packed && filters.rectified())
+    packed = pack<layout::Split<Block, Results::kRectified>>(filters, "Split", rectified);
   if (!packed) packed = pack<layout::Split<Block>>(filters, "Split", std::to_string(Block));
-  if (!packed && filters.rectified()) {
-    packed = pack<layout::Split<Block, Results::kRectified>>(
-        filters, "Split", fmt::format("{}, layout::Results::kRectified", Block));
-  }
   return packed ? *std::move(packed) : pack_plain(filters);
 }
 
 template <int Block>
-std::optional<Packed> pack_sum_blocks(const std::vector<layout::Int8Channel>& channels, int depth) {
-  auto packed =
-      pack<layout::PairedSums<Block>>(channels, depth, "PairedSums", std::to_string(Block));
+std::optional<Packed> pack_sum_blocks(const std::vector<layout::Int8Channel>& channels, int depth,
+                                      bool tolerant) {
+  auto packed = tolerant ? std::nullopt
+                         : pack<layout::PairedSums<Block>>(channels, depth, "PairedSums",
+                                                           std::to_string(Block));
   return packed
              ? packed
              : pack<layout::SplitSums<Block>>(channels, depth, "SplitSums", std::to_string(Block));
@@ -78,13 +78,6 @@ bool suits_tiles(layout::Shape shape, Target target) {
 
 std::string Packed::layout() const { return fmt::format("layout::{}<{}>", family, arguments); }
 
-Field Packed::field(const std::string& name) const {
-  std::vector<std::string> text;
-  text.reserve(words.size());
-  for (const Word word : words) text.push_back(fmt::format("{:#010x}", word));
-  return {name, std::move(text)};
-}
-
 /// Four pixels at a time take blocks of two channels; single pixels take the widest there is.
 Packed pack_matrix(const Filters& filters, MatrixUse use) {
   if (!suits_tiles(filters.shape(), use.target)) return pack_plain(filters);
@@ -103,12 +96,13 @@ Packed pack_taps(const Filters& filters, Target target) {
   return packed ? *std::move(packed) : pack_plain(filters);
 }
 
-Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use) {
+Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use,
+                 bool tolerant) {
   std::optional<Packed> packed;
   if (suits_tiles({static_cast<int>(channels.size()), depth}, Target::kCortexM4)) {
     const bool by_panels =
         use.target == Target::kCortexM4 && use.pixels >= detail::kPanelPixels && depth % 4 == 0;
-    packed = by_panels ? pack_sum_blocks<2>(channels, depth) : pack_sum_blocks<4>(channels, depth);
+    packed = (by_panels ? pack_sum_blocks<2> : pack_sum_blocks<4>)(channels, depth, tolerant);
   }
   if (!packed) refuse("it is too large, or its sums can overflow 31 bits; use a smaller layer");
   return *std::move(packed);

@@ -22,7 +22,6 @@ struct Packed {
 
   /// As C++.
   std::string layout() const;
-  Field field(const std::string& name) const;
 };
 
 /// How a matrix will be used.
@@ -41,8 +40,9 @@ struct FloatFilters {
 Packed pack_matrix(const Filters& filters, MatrixUse use);
 Packed pack_taps(const Filters& filters, Target target);
 
-/// A layout that gives the sums themselves.
-Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use);
+/// A layout that gives the sums themselves. A `tolerant` one is slower, and holds more weights.
+Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use,
+                 bool tolerant);
 
 /// The channels from `second` on, if not 0, are a matrix of their own in the same layout.
 Packed pack_wide(const WideFilters& filters, MatrixUse use, int second = 0);

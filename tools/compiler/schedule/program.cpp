@@ -81,9 +81,10 @@ class Scheduler {
   Place place_of(TensorId id) {
     const auto [whole, offset] = sequence_.part_of(id);
     if (graph_.tensors[whole].data) {
-      const auto [entry, is_new] =
-          stored_.emplace(*graph_.tensors[whole].data + graph_.tensors[whole].name,
-                          static_cast<int>(stored_.size()));
+      const std::string key = graph_.updatable
+                                  ? std::to_string(whole)
+                                  : *graph_.tensors[whole].data + graph_.tensors[whole].name;
+      const auto [entry, is_new] = stored_.emplace(key, static_cast<int>(stored_.size()));
       if (is_new) program_.stored.push_back(graph_.tensors[whole]);
       return {Area::kConstants, entry->second};
     }
@@ -136,7 +137,7 @@ class Scheduler {
   MemoryPlan plan_;
   std::map<TensorId, std::size_t> buffers_;
   std::map<const Lowered*, std::size_t> workspaces_;
-  /// By their bytes and their name.
+  /// By their bytes and their name, unless their values may change.
   std::map<std::string, int> stored_;
   std::map<std::string, int> name_uses_;
 };
@@ -147,22 +148,34 @@ Program schedule(Graph graph, const ScheduleOptions& options) {
   if (options.reset_period > 0 && graph.states.empty()) {
     refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
   }
+  graph.updatable = options.updatable;
   const Sequence sequence(std::move(graph), options);
   return Scheduler(sequence).finish(options);
 }
 
 std::int64_t weight_bytes(const Program& program) {
-  std::int64_t bytes = 0;
-  std::int64_t widest = 1;
-  const auto append = [&](std::int64_t size, std::int64_t alignment) {
-    if (size == 0) return;
-    bytes = detail::divide_up(bytes, alignment) * alignment + size;
-    widest = std::max(widest, alignment);
-  };
-  for (const Step& step : program.steps)
-    append(step.weight_bytes(), step.layer.constants.alignment);
-  for (const Tensor& stored : program.stored) append(stored.bytes(), kStoredAlignment);
-  return std::max<std::int64_t>(detail::divide_up(bytes, widest) * widest, 1);
+  return static_cast<std::int64_t>(constants_image(program).size());
+}
+
+std::string constants_image(const Program& program) {
+  Image image;
+  for (const Step& step : program.steps) {
+    if (!step.repeats)
+      image.append(step.layer.constants.image.bytes(), step.layer.constants.image.alignment());
+  }
+  for (const Tensor& stored : program.stored) image.append(stored.data.value(), kStoredAlignment);
+  if (program.options.updatable) image.append(port_scales(program).bytes, 4);
+  return image.size() == 0 ? braced({}).bytes : image.bytes();
+}
+
+Literal port_scales(const Program& program) {
+  std::vector<Literal> scales;
+  for (const auto* ports : {&program.inputs, &program.outputs}) {
+    for (const Port& port : *ports)
+      scales.push_back(braced({constant(port.tensor.is_float() ? 1 : port.tensor.scale()),
+                               constant(port.tensor.zero_point())}));
+  }
+  return braced(scales);
 }
 
 std::int64_t total_macs(const Program& program) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ struct Step {
   /// The inputs, the outputs, and the workspace if there is one.
   std::vector<Place> places;
 
-  int weight_bytes() const { return repeats ? 0 : layer.constants.bytes; }
+  int weight_bytes() const { return repeats ? 0 : layer.constants.image.size(); }
 };
 
 struct Port {
@@ -51,6 +52,8 @@ struct ScheduleOptions {
   int reset_period = 0;
   /// The steps do not depend on the values of weights, which can then be replaced.
   bool updatable = false;
+  /// The layers of the file that take the Plain layout whatever their weights.
+  std::set<int> plain_layers = {};
 };
 
 /// Suits a stored tensor of any type.
@@ -71,11 +74,14 @@ struct Program {
 /// Chooses a layer for each node of a simplified graph, and plans the memory.
 Program schedule(Graph graph, const ScheduleOptions& options);
 
-/// The size of the model's constants as one struct: the steps' in order, then the stored tensors.
+/// The size of the model's constants as one struct: the steps' in order, the stored tensors, and if
+/// it is updatable the scales of the inputs and outputs.
 std::int64_t weight_bytes(const Program& program);
 
 /// The bytes of that struct.
 std::string constants_image(const Program& program);
+/// As kilonet::Quantisation, for each input and then each output.
+Literal port_scales(const Program& program);
 std::int64_t total_macs(const Program& program);
 
 }  // namespace kilonet::compiler

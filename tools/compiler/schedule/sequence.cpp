@@ -17,7 +17,9 @@ Sequence::Sequence(Graph graph, const ScheduleOptions& options)
     : graph_(std::move(graph)), outputs_(graph_.outputs) {
   LayerRefusals refusals;
   for (const Node& node : graph_.nodes) {
-    refusals.attempt(describe(node.source), [&] { add(node, options.target); });
+    const bool plain = options.plain_layers.count(node.source.index) != 0;
+    refusals.attempt(describe(node.source),
+                     [&] { add(node, plain ? Target::kPortable : options.target); });
   }
   refusals.throw_if_any();
 

@@ -28,9 +28,17 @@ std::string spell_format(const Tensor& tensor) {
     refuse("{} is not supported at run time; export the model in float32 or int8",
            name_of(tensor.type));
   if (!tensor.is_q()) return spell(tensor.type);
-  if (tensor.scaling.scales.size() > 1)
-    return fmt::format("PerChannelQ<std::{}_t>", name_of(tensor.type));
   return fmt::format("Q<std::{}_t, {}>", name_of(tensor.type), tensor.fraction_bits());
+}
+
+std::string spell_weights(const Operands& operands) {
+  const Tensor& weights = operands.input(1);
+  const bool differ = is_one_of<op::Recurrent>(operands.node.operation) &&
+                      !weights.has_format_of(operands.input(3));
+  if (weights.is_q() && (weights.scaling.scales.size() > 1 || differ || operands.graph.updatable)) {
+    return fmt::format("PerChannelQ<std::{}_t>", name_of(weights.type));
+  }
+  return spell_format(weights);
 }
 
 std::string spell_tensor(const Tensor& format, const Shape& shape) {
@@ -55,31 +63,6 @@ std::string spell(const SlidingWindow& window) {
   const std::string rows = spell(window.rows.slide);
   const std::string columns = spell(window.columns.slide);
   return fmt::format("Window<{}>", rows == columns ? rows : rows + ", " + columns);
-}
-
-std::string spell(Bounds<std::int32_t> bounds) {
-  return fmt::format("{{{}, {}}}", bounds.low, bounds.high);
-}
-
-std::string spell(Activation bounds) {
-  if (bounds.is_none()) return "{}";
-  return fmt::format("{{{}{}}}", spell(bounds.low),
-                     bounds.high == INFINITY ? "" : ", " + spell(bounds.high));
-}
-
-std::string spell(Multiplier multiplier) {
-  return fmt::format("{{{}, {}}}", multiplier.mantissa, multiplier.exponent);
-}
-
-std::string spell(Rescale rescale) {
-  return fmt::format("{{{}, {}}}", spell(rescale.multiplier), rescale.zero_point);
-}
-
-Field table_field(const std::string& name, const std::vector<std::int32_t>& table) {
-  std::vector<std::string> values;
-  values.reserve(table.size());
-  for (const std::int32_t value : table) values.push_back(std::to_string(value));
-  return {name, values};
 }
 
 std::string spell(float value) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "kilonet/numeric/rescale.hpp"
 #include "schedule/layer.hpp"
 
 namespace kilonet::compiler {
@@ -15,6 +14,8 @@ std::string spell(ElementType type);
 /// As "Int8" or "Q<std::int16_t, 12>".
 std::string spell_format(const Tensor& tensor);
 
+/// Of a layer's matrices together. Q counts that may differ or change are data.
+std::string spell_weights(const Operands& operands);
 /// As "Tensor<Int8, 25, 5, 64>".
 std::string spell_tensor(const Tensor& format, const Shape& shape);
 
@@ -29,14 +30,7 @@ std::string spell(Function function);
 /// As "1, 2, 3".
 std::string spell(const std::vector<int>& values);
 
-std::string spell(Bounds<std::int32_t> bounds);
-std::string spell(Activation bounds);
-std::string spell(Multiplier multiplier);
-std::string spell(Rescale rescale);
-
 /// The shortest literal that reads back as the same float. An infinity becomes the largest float.
 std::string spell(float value);
-
-Field table_field(const std::string& name, const std::vector<std::int32_t>& table);
 
 }  // namespace kilonet::compiler
