@@ -1,5 +1,6 @@
 // Firmware behind `kilonet profile`: prints the cycles of each step of a second run.
 #include <cstddef>
+#include <utility>
 
 #include "board.hpp"
 #include "net.hpp"
@@ -7,42 +8,30 @@
 
 namespace {
 
-using Graph = net::detail::Graph;
-kilonet::ScratchArea<Graph::kScratchBytes + 1> scratch;
-kilonet::ScratchArea<Graph::kStateBytes + 1> state;
-kilonet::ScratchArea<Graph::kPortBytes + 1> ports;
-constexpr kilonet::detail::Memory kMemory = {scratch.bytes, state.bytes, ports.bytes};
-std::uint32_t cycles[Graph::Steps::kSize + 1];
+/// The simulator has this counter on the Cortex-M0+ too.
+struct BoardClock : kilonet::ClockDefaults {
+  static std::uint32_t now() noexcept { return board::cycles(); }
+};
 
-template <typename... Ports>
-void write_inputs(kilonet::List<Ports...> /*inputs*/) {
-  (harness::write_noise<Ports>(Ports::Place::address(Graph::constants(), kMemory)), ...);
+using Model = net::Model<kilonet::Profiler<BoardClock>>;
+Model model;
+
+template <std::size_t... I>
+void write_inputs(std::index_sequence<I...> /*inputs*/) {
+  (harness::write_noise<Model::Input<I>>(model.input<I>().data()), ...);
 }
 
-template <typename Step>
-std::uint32_t time_step() {
-  const std::uint32_t start = board::cycles();
-  Step::run(Graph::constants(), kMemory);
-  asm volatile("" : : "r"(&scratch), "r"(&state), "r"(&ports) : "memory");
-  return board::cycles() - start;
-}
-
-template <typename... Steps>
-[[gnu::noinline]] void time_steps(kilonet::List<Steps...> /*steps*/) {
-  [[maybe_unused]] std::uint32_t* next = cycles;
-  [[maybe_unused]] const char in_order[] = {'\0', (*next++ = time_step<Steps>(), '\0')...};
-}
+[[gnu::noinline]] kilonet::Status run() { return model.run(); }
 
 }  // namespace
 
 int firmware_main() {
-  kilonet::detail::run_all(Graph::Starts{}, Graph::constants(), kMemory);
   for (int pass = 0; pass < 2; ++pass) {
-    write_inputs(Graph::Inputs{});
-    time_steps(Graph::Steps{});
+    write_inputs(std::make_index_sequence<Model::kInputCount>());
+    if (run() != kilonet::Status::kOk) return 1;
   }
-  for (std::size_t step = 0; step != Graph::Steps::kSize; ++step) {
-    board::print_number(cycles[step]);
+  for (int layer = 0; layer < Model::kLayerCount; ++layer) {
+    board::print_number(model.timing(layer).last);
     board::print("\n");
   }
   return 0;

@@ -1,16 +1,24 @@
 // The program behind `kilonet run`.
 // Arguments: the count of frames, then "raw" or "real" and a file for each input and each output.
+// Built with DUMP_LAYERS, it takes one more file, for the raw output of each layer.
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
+#ifdef DUMP_LAYERS
+#include <vector>
+#endif
 
 #include "net.hpp"
 
 namespace {
 
+#ifdef DUMP_LAYERS
+using Model = net::Model<kilonet::Taps>;
+#else
 using Model = net::Model<>;
+#endif
 Model model;
 
 struct Stream {
@@ -48,6 +56,15 @@ void write_output() {
   }
 }
 
+#ifdef DUMP_LAYERS
+void write_layer(void* file, const kilonet::LayerOutput& output) {
+  std::vector<char> bytes(static_cast<std::size_t>(output.info.bytes()));
+  output.copy_to(bytes.data(), bytes.size());
+  require(std::fwrite(bytes.data(), bytes.size(), 1, static_cast<std::FILE*>(file)) == 1,
+          "writing a layer");
+}
+#endif
+
 template <std::size_t... In, std::size_t... Out>
 void run_frame(std::index_sequence<In...> /*inputs*/, std::index_sequence<Out...> /*outputs*/) {
   (read_input<In>(), ...);
@@ -67,9 +84,14 @@ int main(int /*count*/, char** arguments) {
     require(stream.file != nullptr, next[1]);
     next += 2;
   }
+#ifdef DUMP_LAYERS
+  std::FILE* const layers = std::fopen(*next, "wb");
+  require(layers != nullptr, *next);
+  model.set_tap(write_layer, layers);
+#endif
   for (long long frame = 0; frame < frames; ++frame) {
     run_frame(std::make_index_sequence<Model::kInputCount>(),
               std::make_index_sequence<Model::kOutputCount>());
   }
-  for (const Stream& stream : streams) require(std::fclose(stream.file) == 0, "closing a file");
+  require(std::fflush(nullptr) == 0, "writing a file");
 }

@@ -1,50 +1,49 @@
 // The program behind `kilonet verify`. For each run it reads a byte that asks for a reset, and the
-// inputs as floats. It writes the raw inputs, each step's first output, and the outputs.
+// inputs as floats. It writes the raw inputs, each step's first output as it lies, and the outputs.
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "net.hpp"
 
 namespace {
 
-using Graph = net::detail::Graph;
+using Model = net::Model<kilonet::Taps>;
+Model model;
 
-kilonet::ScratchArea<Graph::kScratchBytes + 1> scratch;
-kilonet::ScratchArea<Graph::kStateBytes + 1> state;
-kilonet::ScratchArea<Graph::kPortBytes + 1> ports;
-constexpr kilonet::detail::Memory kMemory = {scratch.bytes, state.bytes, ports.bytes};
-
-template <typename Tensor, typename Place = typename Tensor::Place>
-void write() {
-  std::fwrite(Place::address(Graph::constants(), kMemory), Tensor::kBytes, 1, stdout);
+template <typename View>
+void write(View values) {
+  std::fwrite(values.data(), sizeof values[0], values.size(), stdout);
 }
 
-template <typename Port>
-void read() {
-  static float values[Port::kSize];
+void write_layer(void* /*context*/, const kilonet::LayerOutput& output) {
+  std::fwrite(output.stored, static_cast<std::size_t>(output.info.bytes()), 1, stdout);
+}
+
+template <std::size_t I>
+void read_input() {
+  static float values[Model::Input<I>::kSize];
   if (std::fread(values, sizeof values, 1, stdin) != 1) std::exit(1);
-  kilonet::detail::write_input<Port>(values, Port::Place::address(Graph::constants(), kMemory));
+  model.set_input<I>(values);
 }
 
-template <typename... Inputs, typename... Steps, typename... Outputs>
-void run(kilonet::List<Inputs...> /*inputs*/, kilonet::List<Steps...> /*steps*/,
-         kilonet::List<Outputs...> /*outputs*/) {
-  (read<Inputs>(), ...);
-  (write<Inputs>(), ...);
-  [[maybe_unused]] const char in_order[] = {
-      '\0', (Steps::run(Graph::constants(), kMemory),
-             write<typename Steps::Output, typename Steps::OutputPlace>(), '\0')...};
-  (write<Outputs>(), ...);
+template <std::size_t... In, std::size_t... Out>
+void run(std::index_sequence<In...> /*inputs*/, std::index_sequence<Out...> /*outputs*/) {
+  (read_input<In>(), ...);
+  (write(model.input<In>()), ...);
+  if (model.run() != kilonet::Status::kOk) std::exit(1);
+  (write(model.output<Out>()), ...);
   std::fflush(stdout);
 }
 
 }  // namespace
 
 int main() {
-  std::uint32_t runs = 0;
-  for (int resets = 0; (resets = std::getchar()) != EOF; ++runs) {
-    if (resets != 0 || runs == Graph::kResetPeriod) runs = 0;
-    if (runs == 0) kilonet::detail::run_all(Graph::Starts{}, Graph::constants(), kMemory);
-    run(Graph::Inputs{}, Graph::Steps{}, Graph::Outputs{});
+  model.set_tap(write_layer);
+  for (int resets = 0; (resets = std::getchar()) != EOF;) {
+    if (resets != 0) model.reset();
+    run(std::make_index_sequence<Model::kInputCount>(),
+        std::make_index_sequence<Model::kOutputCount>());
   }
 }

@@ -8,6 +8,7 @@
 
 #include "pipeline.hpp"
 #include "semihosting.hpp"
+#include "systick.hpp"
 
 namespace kilonet::simulator {
 namespace {
@@ -78,15 +79,23 @@ class Machine {
       fail("probable endless loop (2^32 cycles without a reading of the cycle counter)");
   }
 
-  void on_access(uc_mem_type type, std::uint64_t wide_address, int size, std::int64_t /*value*/) {
+  void on_access(uc_mem_type type, std::uint64_t wide_address, int size, std::int64_t value) {
     const auto address = static_cast<std::uint32_t>(wide_address);
     const auto bytes = static_cast<unsigned>(size);
     if (misalignment_cost(address, bytes) > 0 && !model_.current().instruction.allows_unaligned)
       return fail(fmt::format("unaligned access to {:#010x}", address));
+    if (SysTick::has(address)) access_systick(type, address, static_cast<std::uint32_t>(value));
     if (type == UC_MEM_READ) return model_.access(Direction::kRead, address, bytes);
     model_.access(Direction::kWrite, address, bytes);
     if (address < stack_low_ && address + kLargestPushBytes >= cpu_.get(UC_ARM_REG_SP))
       stack_low_ = address;
+  }
+
+  /// Its registers are plain memory, which is brought up to date just before a read.
+  void access_systick(uc_mem_type type, std::uint32_t address, std::uint32_t written) {
+    if (type != UC_MEM_READ) return systick_.write(address, written, model_.counts().cycles);
+    const std::uint32_t value = systick_.read(address, model_.counts().cycles);
+    cpu_.load(address, {reinterpret_cast<const char*>(&value), sizeof value});
   }
 
   bool on_invalid_access(uc_mem_type type, std::uint64_t address, int /*size*/,
@@ -121,6 +130,7 @@ class Machine {
   Cpu cpu_;
   CodeMap code_;
   CycleModel model_;
+  SysTick systick_;
   std::uint64_t counter_zero_ = 0;
   std::uint64_t counter_read_at_ = 0;
   std::uint32_t stack_low_ = 0;

@@ -124,6 +124,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     const detail::Memory areas = memory();
     abandon_run();
     begin_run(areas);
+    if constexpr (kHas<Role::kProfiler>) this->start_clock();
     if constexpr (kHas<Role::kProfiler> || kHas<Role::kTaps> || kHas<Role::kKeeper>) {
       run_watched(typename Graph::Steps{});
     } else {
@@ -147,6 +148,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
         detail::store<std::uint32_t>(areas.state, 0, 0);
       }
     }
+    if constexpr (kHas<Role::kProfiler>) this->start_clock();
     if constexpr (kLayerCount > 0) run_one(typename Graph::Steps{}, this->next_layer_++);
     if (this->next_layer_ < kLayerCount) return {Status::kOk, false};
     this->next_layer_ = 0;

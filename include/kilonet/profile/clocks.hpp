@@ -17,7 +17,7 @@ struct ClockDefaults {
   static constexpr const char* kUnit = "cycles";
   /// The count wraps at 2^kBits, which no layer may take.
   static constexpr int kBits = 32;
-  /// Called before each measurement.
+  /// Called before the first reading, and after each pause between runs or steps.
   static void start() noexcept {}
   /// Whether a measurement may have come out too short.
   static constexpr bool lost_time() noexcept { return false; }
@@ -53,7 +53,7 @@ class SysTickClock : public ClockDefaults {
       detail::core_register(kControl) = kEnable | kCoreClock;
       is_ours_ = true;
     }
-    const bool lost = lost_;  // What passed between two measurements does not matter.
+    const bool lost = lost_;  // What passed in the pause does not matter.
     now();
     lost_ = lost;
   }

@@ -42,11 +42,13 @@ struct Profiler {
 
    protected:
     void begin_frame() noexcept { profile_.begin_frame(); }
+    void start_clock() const noexcept {
+      if (profile_.is_measuring()) Clock::start();
+    }
     void end_frame() noexcept { profile_.end_frame(profiled()); }
 
     KILONET_INLINE std::uint32_t start_timing() const noexcept {
       if (!profile_.is_measuring()) return 0;
-      start_clock();
       const std::uint32_t since = Clock::now();
       asm volatile("" ::: "memory");
       return since;
@@ -59,7 +61,6 @@ struct Profiler {
     }
 
    private:
-    KILONET_KERNEL static void start_clock() noexcept { Clock::start(); }
     KILONET_KERNEL void record(int layer, std::uint32_t time) noexcept {
       profile_.add(timings_[layer], time);
     }

@@ -1,6 +1,7 @@
 #include "host/run.hpp"
 #include "cli/pipeline.hpp"
 #include "cli/verbs.hpp"
+#include "host/layer_dump.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -10,6 +11,23 @@ void require_count(const Request& request, const char* kind, std::size_t given, 
   if (given == ports) return;
   refuse("{0}: the model has {1} {2}(s), not {3}; give --{2} once for each, in the model's order",
          request.model, ports, kind, given);
+}
+
+/// Puts the layers' files in their folder, which it makes, and after the outputs' in `files`.
+void add_layers(const Request& request, std::vector<File> layers, std::vector<File>& files) {
+  std::vector<std::string> written = request.outputs;
+  for (File& file : layers) {
+    file.path = request.dump_layers / file.path;
+    written.push_back(file.path);
+    files.push_back(std::move(file));
+  }
+  require_distinct(request, written);
+  std::error_code error;
+  std::filesystem::create_directories(request.dump_layers, error);
+  if (error) {
+    refuse("{}: cannot make this folder: {}; give --dump-layers another", request.dump_layers,
+           error.message());
+  }
 }
 
 }  // namespace
@@ -32,8 +50,15 @@ void run(const Request& request) {
     });
   }
   std::vector<File> files;
-  for (const Array& output : run_on_host(program, imported.options, inputs, request.real_outputs)) {
+  const bool dumps = !request.dump_layers.empty();
+  std::string layers;
+  for (const Array& output : run_on_host(program, imported.options, inputs, request.real_outputs,
+                                         dumps ? &layers : nullptr)) {
     files.push_back({request.outputs[files.size()], format_npy(output)});
+  }
+  if (dumps) {
+    add_layers(request, layer_files(program, layers, inputs.front().count, request.real_outputs),
+               files);
   }
   write_files(files);
 }

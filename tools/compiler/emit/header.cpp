@@ -7,6 +7,7 @@
 #include <set>
 
 #include "emit/names.hpp"
+#include "emit/step_notes.hpp"
 #include "kilonet/version.hpp"
 #include "schedule/spelling.hpp"
 #include "support/text.hpp"
@@ -65,12 +66,12 @@ struct Graph : GraphDefaults {{
   using Inputs = List<{inputs}>;
   using Outputs = List<{outputs}>;
   using Steps = StepList;
-  static constexpr const char* kStepNames[] = {{{names}nullptr}};
   static constexpr int kScratchBytes = {scratch};
 {memory}  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
   static constexpr std::uint64_t kStructureHash = {structure_hash:#018x};
   static constexpr const Constants& constants() noexcept {{ return kConstants; }}
-}};
+
+{notes}}};
 )";
 
 /// Items separated by commas, in lines of at most 100 columns where they allow it.
@@ -208,16 +209,6 @@ struct Parts {
   }
 };
 
-std::string step_names(const Program& program) {
-  std::string text = "\n      ";
-  for (const Step& step : program.steps) {
-    Items names;
-    for (const SourceLayer& source : step.sources) names.push_back(source.name);
-    text += literal(fmt::to_string(fmt::join(names, " + "))) + ",\n      ";
-  }
-  return text;
-}
-
 /// The members of a graph that has more memory than scratch.
 std::string memory_members(const Program& program, const std::string& starts,
                            std::uint64_t source_hash) {
@@ -257,7 +248,7 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
   const std::string body = fmt::format(
       fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
       "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = steps,
-      "memory"_a = memory, "names"_a = step_names(program), "scratch"_a = program.bytes.scratch,
+      "memory"_a = memory, "notes"_a = step_notes(program), "scratch"_a = program.bytes.scratch,
       "section"_a = section, "values"_a = parts.values, "model_hash"_a = options.source_hash,
       "structure_hash"_a = hash_of(parts.structure));
   return fmt::format(

@@ -3,10 +3,12 @@
 namespace kilonet::compiler {
 
 std::vector<Array> run_on_host(const Program& program, const HeaderOptions& options,
-                               const std::vector<Frames>& inputs, bool real_outputs) {
+                               const std::vector<Frames>& inputs, bool real_outputs,
+                               std::string* layers) {
   const Workbench bench(program, options);
   const std::size_t frames = inputs.front().count;
-  Command command = {bench.build(host_compiler(), "run.cpp", {}), std::to_string(frames)};
+  const Command flags = layers == nullptr ? Command() : Command{"-DDUMP_LAYERS"};
+  Command command = {bench.build(host_compiler(), "run.cpp", flags), std::to_string(frames)};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Path path = bench.file("input" + std::to_string(i));
     write_files({{path, inputs[i].bytes}});
@@ -16,7 +18,9 @@ std::vector<Array> run_on_host(const Program& program, const HeaderOptions& opti
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     command.insert(command.end(), {real_outputs ? "real" : "raw", output_path(i)});
   }
+  if (layers != nullptr) command.push_back(bench.file("layers"));
   bench.call(command, kHostRemedy);
+  if (layers != nullptr) *layers = read_file(bench.file("layers"));
 
   std::vector<Array> outputs;
   for (const Port& port : program.outputs) {

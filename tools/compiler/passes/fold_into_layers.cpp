@@ -68,6 +68,7 @@ class Folder {
       scale_outputs(*previous, *affine);
     }
     *activation = clamps ? Activation{unary->a, unary->b} : *activation_of(node.operation);
+    graph_.tensors[previous->output()].view = graph_.tensors[node.output()].view;
     absorb(*previous, node, x);
   }
 

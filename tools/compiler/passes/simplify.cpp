@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "passes/passes.hpp"
+#include "passes/source_views.hpp"
 
 namespace kilonet::compiler {
 
@@ -23,6 +24,7 @@ Graph remove_dead_nodes(Graph graph) {
 }
 
 Graph simplify(Graph graph) {
+  graph = with_source_views(std::move(graph));
   // Some gains lie on the last axis before the transposes move, and others after.
   for (const auto pass : {remove_dead_nodes, fold_into_layers, sink_transposes, fold_into_layers,
                           fold_padding, trim_recurrent}) {

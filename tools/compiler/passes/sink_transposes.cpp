@@ -7,6 +7,7 @@
 
 #include "graph/moves.hpp"
 #include "passes/passes.hpp"
+#include "passes/source_views.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -73,15 +74,45 @@ class Sinker {
     for (const Node& node : old_.nodes) {
       builder_.begin(node.source, node.absorbed);
       builder_.produce(old_.tensors[node.output()]);
+      const TensorId first_new = builder_.graph().tensors.size();
       add(node);
+      if (is_one_of<op::Reshape, op::Transpose>(node.operation)) continue;
+      for (const TensorId id : node.outputs) {
+        const Owing x = owing(id);
+        if (x.stored.id() >= first_new)
+          views_[x.stored.id()] = seen_through(old_.tensors[id].view, x.walk());
+      }
     }
-    for (const TensorId id : old_.outputs) builder_.add_output(paid(id), old_.tensors[id].name);
+    for (const TensorId id : old_.outputs) add_output(id);
     for (const State& state : old_.states)
       builder_.leave_state({builder_, state.before}, paid(state.after));
-    return builder_.finish();
+    Graph graph = builder_.finish();
+    for (const auto& [id, view] : views_) graph.tensors[id].view = view;
+    return graph;
   }
 
  private:
+  const Node* writer_of(TensorId id) const {
+    const auto node = std::find_if(old_.nodes.begin(), old_.nodes.end(), [&](const Node& any) {
+      return std::count(any.outputs.begin(), any.outputs.end(), id) != 0;
+    });
+    return node == old_.nodes.end() ? nullptr : &*node;
+  }
+
+  /// A Transpose that an output still owes belongs to the layer that gives the output. That comes
+  /// before the Reshape which names it.
+  void add_output(TensorId id) {
+    const Owing x = owing(id);
+    const Node* const naming = writer_of(id);
+    const Node* const giver = naming == nullptr ? nullptr : writer_of(naming->inputs[0]);
+    if (giver != nullptr && x.moves() && transposes_.count({x.stored.id(), x.order}) == 0) {
+      builder_.begin(giver->source);
+      views_[transposed(x.stored, x.order).id()] =
+          plain_view(giver->source, old_.tensors[id].shape);
+    }
+    builder_.add_output(paid(id), old_.tensors[id].name);
+  }
+
   Owing owing(TensorId id) {
     const auto known = known_.find(id);
     return known == known_.end() ? Owing::nothing({builder_, id}) : known->second;
@@ -170,6 +201,8 @@ class Sinker {
   Builder builder_;
   std::map<TensorId, Owing> known_;
   std::map<std::pair<TensorId, Axes>, Value> transposes_;
+  /// Of the new tensors.
+  std::map<TensorId, std::optional<SourceView>> views_;
 };
 
 }  // namespace

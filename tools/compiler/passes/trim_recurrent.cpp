@@ -28,6 +28,8 @@ void read_last_steps(Graph& graph) {
         takes_last_step({graph, node}, {graph, *layer->second})) {
       node.operation = op::Reshape{graph.tensors[node.output()].shape};
       node.inputs = {layer->second->outputs[1]};
+      if (node.source.index == layer->second->source.index)
+        graph.tensors[node.inputs[0]].view = graph.tensors[node.output()].view;
     }
   }
 }
@@ -35,7 +37,10 @@ void read_last_steps(Graph& graph) {
 void trim(Node& node, Graph& graph, const std::vector<int>& readers) {
   auto& layer = std::get<op::Recurrent>(node.operation);
   layer.sequence = readers[node.output()] != 0;
-  if (!layer.sequence) graph.tensors[node.output()].shape = graph.tensors[node.outputs[1]].shape;
+  if (!layer.sequence) {
+    graph.tensors[node.output()].shape = graph.tensors[node.outputs[1]].shape;
+    graph.tensors[node.output()].view = graph.tensors[node.outputs[1]].view;
+  }
   for (int i = 0; i < layer.states(); ++i) {
     const Tensor& initial = graph.tensors[node.inputs[op::Recurrent::kFirstState + i]];
     const bool is_read = readers[node.outputs[1 + i]] != 0 && (layer.sequence || i > 0);
