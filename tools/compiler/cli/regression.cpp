@@ -1,10 +1,96 @@
+#include <algorithm>
+
 #include "cli/pipeline.hpp"
 #include "cli/verbs.hpp"
+#include "emit/self_test.hpp"
+#include "report/terms.hpp"
 #include "support/refusal.hpp"
+#include "verify/device_verdict.hpp"
 
 namespace kilonet::compiler {
+namespace {
 
-std::vector<File> regression_files(const Request& /*request*/) { refuse("not built"); }
-void verify_device(const Request& /*request*/) { refuse("not built"); }
+using Kind = Verdict::Kind;
+
+constexpr int kDefaultSamples = 10;
+
+Samples samples_for(const Request& request, const Imported& imported) {
+  return {{request.data, request.labels, request.csv}, imported.inputs};
+}
+
+/// One fault fails a log, whatever its other runs show. Without one, one whole run passes it.
+std::size_t deciding_run(const std::vector<Verdict>& verdicts) {
+  for (const Kind kind : {Kind::kDiffers, Kind::kMatches}) {
+    const auto found = std::find_if(verdicts.begin(), verdicts.end(),
+                                    [&](const Verdict& verdict) { return verdict.kind == kind; });
+    if (found != verdicts.end()) return found - verdicts.begin();
+  }
+  return verdicts.size() - 1;
+}
+
+void print_json(const std::vector<Verdict>& verdicts, const Program& program, bool passes) {
+  constexpr const char* kWords[] = {"matches", "differs", "unusable"};
+  Json json = {{"passes", passes}};
+  for (const Verdict& verdict : verdicts) {
+    json["runs"].push_back(
+        {{"verdict", kWords[static_cast<int>(verdict.kind)]},
+         {"message", verdict.text},
+         {"layer", verdict.step ? json_of(program.steps[*verdict.step]) : Json()}});
+  }
+  fmt::print("{}", dump(json));
+}
+
+}  // namespace
+
+std::vector<File> regression_files(const Request& request) {
+  if (request.data.empty()) refuse("a self-test needs samples; add --data DATA");
+  const Imported imported = import_for(request);
+  const Samples samples = samples_for(request, imported);
+  const Program program = compile_model(imported, request).program;
+  const Recording recording =
+      record(program, samples, request.max_samples.value_or(kDefaultSamples));
+  if (!request.max_samples && recording.size() < samples.size()) {
+    fmt::print(stderr,
+               "kilonet: note: the self-test holds the first {} of {} samples; --max-samples "
+               "changes that\n",
+               recording.size(), samples.size());
+  }
+  return emit_self_test(program, imported.options, recording);
+}
+
+void verify_device(const Request& request) {
+  if (request.data.empty()) refuse("add the --data that the self-test was made with");
+  const Thresholds& least = request.thresholds;
+  if (least.min_snr || least.min_accuracy || least.min_agreement || least.max_drop)
+    refuse("thresholds compare with the float model; check them without --device-log");
+  const std::vector<DeviceRun> runs = concerning(request.device_log, [&] {
+    std::vector<DeviceRun> found = runs_in(read_file(request.device_log));
+    if (found.empty()) {
+      refuse(
+          "it holds no line of a self-test; check the baud rate, and that the firmware gives the "
+          "self-test a function that prints");
+    }
+    return found;
+  });
+
+  const Imported imported = import_for(request);
+  const Samples samples = samples_for(request, imported);
+  const Program program = compile_model(imported, request).program;
+  const std::vector<Verdict> verdicts = judge(runs, program, imported.options.source_hash, samples);
+  const std::size_t deciding = deciding_run(verdicts);
+  const bool passes = verdicts[deciding].kind == Kind::kMatches;
+  const auto line_on = [&](std::size_t run) {
+    const std::string which = fmt::format("run {} of {}: ", run + 1, runs.size());
+    return fmt::format("{}: {}{}", request.device_log, runs.size() > 1 ? which : "",
+                       verdicts[run].text);
+  };
+  if (request.json) {
+    print_json(verdicts, program, passes);
+  } else if (passes || runs.size() > 1) {
+    for (std::size_t run = 0; run < runs.size(); ++run) fmt::print("{}\n", line_on(run));
+  }
+  std::fflush(stdout);
+  if (!passes) throw Refusal(line_on(deciding));
+}
 
 }  // namespace kilonet::compiler

@@ -32,13 +32,28 @@ LiveModel::~LiveModel() {
 }
 
 Trace LiveModel::run(const std::vector<Floats>& inputs, bool resets) {
+  std::vector<std::string> raw = run_raw(inputs, resets);
+  auto next = raw.begin();
+  const auto real = [&](Tensor tensor) {
+    tensor.data = std::move(*next++);
+    return tensor.floats();
+  };
+  Trace trace;
+  for (const Port& port : program_.inputs) trace.inputs.push_back(real(port.tensor));
+  for (const Step& step : program_.steps) trace.steps.push_back(real(step.output));
+  for (const Port& port : program_.outputs) trace.outputs.push_back(real(port.tensor));
+  return trace;
+}
+
+std::vector<std::string> LiveModel::run_raw(const std::vector<Floats>& inputs, bool resets) {
   send(&resets, 1);
   for (const Floats& values : inputs) send(values.data(), values.size() * sizeof(float));
-  Trace trace;
-  for (const Port& port : program_.inputs) trace.inputs.push_back(receive(port.tensor));
-  for (const Step& step : program_.steps) trace.steps.push_back(receive(step.output));
-  for (const Port& port : program_.outputs) trace.outputs.push_back(receive(port.tensor));
-  return trace;
+  std::vector<std::string> raw;
+  raw.reserve(program_.inputs.size() + program_.steps.size() + program_.outputs.size());
+  for (const Port& port : program_.inputs) raw.push_back(receive(port.tensor));
+  for (const Step& step : program_.steps) raw.push_back(receive(step.output));
+  for (const Port& port : program_.outputs) raw.push_back(receive(port.tensor));
+  return raw;
 }
 
 void LiveModel::send(const void* bytes, std::size_t count) const {
@@ -50,14 +65,14 @@ void LiveModel::send(const void* bytes, std::size_t count) const {
   }
 }
 
-Floats LiveModel::receive(Tensor tensor) const {
-  std::string& bytes = tensor.data.emplace(tensor.bytes(), '\0');
+std::string LiveModel::receive(const Tensor& tensor) const {
+  std::string bytes(tensor.bytes(), '\0');
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t received = recv(socket_, &bytes[done], bytes.size() - done, 0);
     if (received <= 0) throw Refusal(kStopped);
     done += received;
   }
-  return tensor.floats();
+  return bytes;
 }
 
 }  // namespace kilonet::compiler

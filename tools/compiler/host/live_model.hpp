@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "host/workbench.hpp"
@@ -23,10 +24,12 @@ class LiveModel {
   ~LiveModel();
 
   Trace run(const std::vector<Floats>& inputs, bool resets);
+  /// The raw bytes of the same tensors, in that order.
+  std::vector<std::string> run_raw(const std::vector<Floats>& inputs, bool resets);
 
  private:
   void send(const void* bytes, std::size_t count) const;
-  Floats receive(Tensor tensor) const;
+  std::string receive(const Tensor& tensor) const;
 
   const Program& program_;
   Workbench bench_;
