@@ -45,7 +45,13 @@ struct Profiler {
     void start_clock() const noexcept {
       if (profile_.is_measuring()) Clock::start();
     }
-    void end_frame() noexcept { profile_.end_frame(profiled()); }
+
+    /// The statistics wait until here: between layers, their code would miss the flash cache.
+    KILONET_KERNEL void end_frame() noexcept {
+      for (int i = 0; i < kCount && profile_.is_measuring(); ++i)
+        profile_.add(timings_[i], times_[i]);
+      profile_.end_frame(profiled());
+    }
 
     KILONET_INLINE std::uint32_t start_timing() const noexcept {
       if (!profile_.is_measuring()) return 0;
@@ -57,14 +63,10 @@ struct Profiler {
     /// The assembly statement stands for a reader of `output`, so that the work stays before it.
     KILONET_INLINE void stop_timing(int layer, std::uint32_t since, const void* output) noexcept {
       asm volatile("" : : "r"(output) : "memory");
-      if (profile_.is_measuring()) record(layer, elapsed<Clock>(since, Clock::now()));
+      if (profile_.is_measuring()) times_[layer] = elapsed<Clock>(since, Clock::now());
     }
 
    private:
-    KILONET_KERNEL void record(int layer, std::uint32_t time) noexcept {
-      profile_.add(timings_[layer], time);
-    }
-
     ProfiledLayers profiled() const noexcept {
       return {const_cast<Timing*>(timings_), kCount, detail::step_names<Graph>(), Clock::kUnit};
     }
@@ -72,6 +74,8 @@ struct Profiler {
     Profile profile_;
     /// The last stays empty.
     Timing timings_[Graph::Steps::kSize + 1] = {};
+    /// Of the frame under way.
+    std::uint32_t times_[Graph::Steps::kSize + 1] = {};
   };
 };
 
