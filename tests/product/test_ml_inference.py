@@ -84,9 +84,10 @@ def build_application(toolchain, folder, form, absent_parameters):
         extern "C" const unsigned kParameterBytes = sizeof kAbsentParameters;
     """)
     cxx_only = ["-std=c++17", "-fno-rtti"]
-    c_compiler = [word for word in toolchain.command() if word not in cxx_only]
+    driver, *flags = (word for word in toolchain.command() if word not in cxx_only)
+    c_compiler = driver.replace("clang++", "clang").replace("g++", "gcc")
     sources = sorted(SOURCES.glob("*.c"))
-    succeed(*c_compiler, "-xc", "-std=c11", "-c", *sources, cwd=folder)
+    succeed(c_compiler, *flags, "-std=c11", "-c", *sources, cwd=folder)
     return toolchain.build(folder / "main.cpp", *(folder / f"{s.stem}.o" for s in sources))
 
 
@@ -146,6 +147,15 @@ def test_a_c_application(tmp_path, models, absent_parameters, output_for_zeros, 
     assert len(layers[0][1]) == 24
     for _, values in [*outputs, layers[-1]]:
         assert values == pytest.approx(output_for_zeros, abs=1e-6 if form == "float32" else 0.03)
+
+
+def test_logs_need_no_clock_and_their_floats_read_back(tmp_path):
+    (tmp_path / "main.cpp").write_text('#include "host_ml_log.cpp"')
+    toolchain = Toolchain(flags="-O0")
+    words = toolchain.run(toolchain.build(tmp_path / "main.cpp")).split()
+    assert len(words) == 2 * 512 * 5
+    floats = np.array(words[::2], np.uint32).view(np.float32)
+    assert np.array_equal(np.array(words[1::2], np.float32), floats, equal_nan=True)
 
 
 def test_the_engine_holds_no_weights_and_no_variables(tmp_path, models):
