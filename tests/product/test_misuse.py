@@ -58,6 +58,7 @@ MISUSES = {
     "Mean: unsupported formats": "Mean<F<2, 2>, I<1, 2>>::Constants",
     "operands overlap": "Model<Graph<At<0>, At<8>>>",
     "no such input": "Model<Good>::Input<1>",
+    "load() needs a header": "&Model<Good>::load<>",
     "unknown policy": "Model<Good, int>",
     "Pad: give both": "Pad<I<2, 2>, I<3, 3>, 1>",
     "padded input does not fit": "&Pad<I<2, 2>, I<2, 2>, 0, 1>::run",

@@ -27,6 +27,8 @@ struct GraphDefaults {
   static constexpr std::uint32_t kResetPeriod = 0;
   /// Of the model file and of the state's layout.
   static constexpr std::uint64_t kStateHash = 0;
+  /// Whether a weight file can replace the constants, which then end with `port_scales`.
+  static constexpr bool kUpdatable = false;
 };
 
 }  // namespace kilonet

@@ -99,6 +99,16 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
 
   using State = SavedState<detail::greater<std::size_t>(kStateBytes, kScratchAlignment)>;
 
+  /// A port's kScale and kZeroPoint, or after load() those of the loaded weights.
+  template <std::size_t I = 0>
+  KILONET_INLINE Quantisation input_quantisation() const noexcept {
+    return this->template quantisation<Input<I>>(I);
+  }
+  template <std::size_t I = 0>
+  KILONET_INLINE Quantisation output_quantisation() const noexcept {
+    return this->template quantisation<Output<I>>(kInputCount + I);
+  }
+
   /// Where to write an input. Write every input before each run().
   template <std::size_t I = 0>
   auto input() noexcept {
@@ -114,7 +124,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
       return Status::kNoScratch;
     }
     abandon_run();
-    detail::write_input<In>(values, address<In>(), this->template quantisation<In>());
+    detail::write_input<In>(values, address<In>(), input_quantisation<I>());
     return Status::kOk;
   }
 
@@ -179,7 +189,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     using Out = Output<I>;
     const auto raw = detail::load<typename Out::Raw>(address<Out>(), static_cast<int>(index));
     if constexpr (std::is_integral_v<typename Out::Raw>) {
-      return detail::dequantise(raw, this->template quantisation<Out>());
+      return detail::dequantise(raw, output_quantisation<I>());
     } else {
       return raw;
     }
@@ -192,19 +202,45 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   }
 
   void save_state(State& saved) const noexcept {
-    saved.model = Graph::kStateHash;
+    saved.model = state_hash();
     detail::copy<Graph::kStateBytes>(saved.bytes, memory().state);
   }
 
   /// Changes nothing if the state is that of another model.
   Status restore_state(const State& saved) noexcept {
-    if (saved.model != Graph::kStateHash) return Status::kOtherModel;
+    if (saved.model != state_hash()) return Status::kOtherModel;
     abandon_run();
     detail::copy<Graph::kStateBytes>(memory().state, saved.bytes);
     return Status::kOk;
   }
 
+  /// Takes its weights from a file of `kilonet pack`, which stays in use where it lies, and resets
+  /// the state. A file that is refused changes nothing.
+  template <bool Allowed = Graph::kUpdatable>
+  Status load(const void* file, std::size_t size) noexcept {
+    static_assert(Allowed, "kilonet::Model: load() needs a header compiled with --updatable");
+    const Status status = detail::check_weight_file(file, size, kStructureHash, kWeightBytes);
+    if constexpr (Allowed) {
+      if (status == Status::kOk) {
+        this->use_file(file);
+        reset();
+      }
+    }
+    return status;
+  }
+
+  /// Returns to the header's own weights, and resets the state.
+  void unload() noexcept {
+    if constexpr (Graph::kUpdatable) this->use_file(nullptr);
+    reset();
+  }
+
  private:
+  /// A state means nothing to other weights.
+  KILONET_INLINE std::uint64_t state_hash() const noexcept {
+    return Graph::kStateHash ^ kModelHash ^ this->model_hash();
+  }
+
   /// The inputs, then the outputs.
   template <std::size_t I>
   using PortOf =

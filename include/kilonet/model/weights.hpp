@@ -1,19 +1,61 @@
 // Where a model reads its constants.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "kilonet/model/weight_file.hpp"
 #include "kilonet/numeric/real.hpp"
 
 namespace kilonet::detail {
 
-template <typename Graph, typename = void>
+template <typename Graph, bool Updatable = Graph::kUpdatable>
 class Weights {
+ public:
+  /// Of the model file that the weights in use came from.
+  static constexpr std::uint64_t model_hash() noexcept { return Graph::kModelHash; }
+
  protected:
   KILONET_INLINE static constexpr const auto& constants() noexcept { return Graph::constants(); }
 
+  /// `index` counts the inputs, then the outputs.
   template <typename Port>
-  KILONET_INLINE static constexpr Quantisation quantisation() noexcept {
+  KILONET_INLINE static constexpr Quantisation quantisation(std::size_t /*index*/) noexcept {
     return {Port::kScale, Port::kZeroPoint};
   }
+};
+
+template <typename Graph>
+class Weights<Graph, true> {
+  using Constants = std::remove_reference_t<decltype(Graph::constants())>;
+  static_assert(alignof(Constants) <= kScratchAlignment);
+
+ public:
+  std::uint64_t model_hash() const noexcept {
+    return file_ == nullptr ? Graph::kModelHash : load<WeightFileHead>(file_).model_hash;
+  }
+
+ protected:
+  KILONET_INLINE Constants& constants() const noexcept {
+    return file_ == nullptr ? Graph::constants()
+                            : *static_cast<Constants*>(static_cast<const void*>(file_ + 1));
+  }
+
+  template <typename Port>
+  KILONET_INLINE Quantisation quantisation(std::size_t index) const noexcept {
+    return constants().port_scales[index];
+  }
+
+  /// Null for the built-in weights.
+  void use_file(const void* file) noexcept {
+    // The caller wrote the file through pointers of other types.
+    asm volatile("" : "+r"(file) : : "memory");
+    file_ = static_cast<const WeightFileHead*>(file);
+  }
+
+ private:
+  const WeightFileHead* file_ = nullptr;
 };
 
 }  // namespace kilonet::detail

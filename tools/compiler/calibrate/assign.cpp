@@ -11,7 +11,6 @@ namespace kilonet::compiler {
 namespace {
 
 bool is_narrow(Numbers numbers) { return numbers < Numbers::kQ16; }
-bool is_q(Numbers numbers) { return numbers == Numbers::kQ8 || numbers == Numbers::kQ16; }
 
 bool needs_16_bits(const Operation& operation, Numbers narrow) {
   const auto* const binary = std::get_if<op::Binary>(&operation);

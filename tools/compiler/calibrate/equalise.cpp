@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "calibrate/ranges.hpp"
 #include "support/disjoint_sets.hpp"
@@ -215,6 +216,17 @@ Graph aligned_to_powers_of_two(Graph graph, const Observations& seen) {
     apply(graph, space,
           {static_cast<float>(
               gain_of(std::min_element(errors.begin(), errors.end()) - errors.begin()))});
+  }
+  return graph;
+}
+
+Graph shifted(Graph graph, const std::map<TensorId, int>& shifts) {
+  for (const Space& space : spaces_of(graph)) {
+    std::set<int> asked;
+    for (const TensorId id : space.tensors) {
+      if (shifts.count(id) != 0) asked.insert(shifts.at(id));
+    }
+    if (!asked.empty()) apply(graph, space, {std::ldexp(1.0F, *asked.begin())});
   }
   return graph;
 }

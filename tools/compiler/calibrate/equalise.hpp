@@ -14,4 +14,8 @@ namespace kilonet::compiler {
 /// Brings values to the ranges that 8-bit Q formats have.
 [[nodiscard]] Graph aligned_to_powers_of_two(Graph graph, const Observations& seen);
 
+/// Gives tensors a gain of 2^shift where it can. Of those that share a gain, the least shift
+/// counts.
+[[nodiscard]] Graph shifted(Graph graph, const std::map<TensorId, int>& shifts);
+
 }  // namespace kilonet::compiler

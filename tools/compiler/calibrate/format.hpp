@@ -22,6 +22,7 @@ Format format_named(const std::string& name);
 /// What one tensor holds, from the narrowest up.
 enum class Numbers { kAffine8, kQ8, kQ16, kFloat };
 
+inline bool is_q(Numbers numbers) { return numbers == Numbers::kQ8 || numbers == Numbers::kQ16; }
 Numbers values_of(Format format);
 Numbers weights_of(Format format);
 ElementType type_of(Numbers numbers);

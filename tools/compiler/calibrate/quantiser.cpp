@@ -1,6 +1,7 @@
 #include "calibrate/quantiser.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "calibrate/assign.hpp"
@@ -69,6 +70,24 @@ void set_format(Tensor& tensor, Numbers numbers, const Scaling& scaling) {
   if (tensor.data) tensor.set_integers(raw);
 }
 
+std::vector<TensorId> q_tensors(const Assignment& assigned) {
+  std::vector<TensorId> ids;
+  std::set<TensorId> met;
+  const auto meet = [&](const std::vector<TensorId>& tensors) {
+    for (const TensorId id : tensors) {
+      const auto found = assigned.numbers.find(id);
+      if (found != assigned.numbers.end() && is_q(found->second) && met.insert(id).second)
+        ids.push_back(id);
+    }
+  };
+  meet(assigned.graph.inputs);
+  for (const Node& node : assigned.graph.nodes) {
+    meet(node.inputs);
+    meet(node.outputs);
+  }
+  return ids;
+}
+
 /// The scaling of each group.
 class Scalings {
  public:
@@ -107,6 +126,13 @@ class Scalings {
     return scalings_[group];
   }
 
+  void adopt(TensorId id, Numbers numbers, int fraction_bits) {
+    const std::size_t group = groups_.group_of(id);
+    if (-std::ilogb(of(id, numbers).scales[0]) == fraction_bits) return;
+    require_suitable(demands_[group], numbers, fraction_bits);
+    scalings_[group] = Scaling::q(fraction_bits);
+  }
+
  private:
   DisjointSets groups_;
   std::map<std::size_t, Demand> demands_;
@@ -132,12 +158,27 @@ void adapt(Node& node, const Graph& graph) {
 
 Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
                      bool for_narrow_weights)
-    : graph_(dequantised(graph)) {
+    : graph_(dequantised(graph)), for_narrow_weights_(for_narrow_weights) {
   take_global_pools_as_means(graph_);
   graph_ = equalised(graph_, observe(graph_, samples, false), format);
   if (format == Format::kInt8x8)
     graph_ = aligned_to_powers_of_two(graph_, observe(graph_, samples, false));
   seen_ = observe(graph_, samples, for_narrow_weights);
+  demands_ = demands_of(graph_, seen_);
+}
+
+/// Inside the model a gain can bring the values to the formats.
+void Quantiser::adopt(const std::vector<int>& q_counts, const Mix& mix, const Samples& samples) {
+  const std::vector<TensorId> ids = q_tensors(assign_numbers(graph_, mix));
+  if (ids.size() != q_counts.size())
+    refuse("its layers are not those of the header; pack takes a model of the same shape");
+  const std::vector<int> own = quantise(mix).q_counts;
+  adopted_ = q_counts;
+  if (own == q_counts) return;
+  std::map<TensorId, int> shifts;
+  for (std::size_t i = 0; i < ids.size(); ++i) shifts[ids[i]] = own[i] - q_counts[i];
+  graph_ = shifted(graph_, shifts);
+  seen_ = observe(graph_, samples, for_narrow_weights_);
   demands_ = demands_of(graph_, seen_);
 }
 
@@ -151,6 +192,14 @@ Quantised Quantiser::quantise(const Mix& mix) const {
   };
   for (Node& node : graph.nodes) {
     if (!is_float(node)) concerning(describe(node.source), [&] { scalings.settle(node, seen_); });
+  }
+  std::vector<int> q_counts;
+  for (const TensorId id : q_tensors(assigned)) {
+    const Numbers numbers = assigned.numbers.at(id);
+    concerning(literal(graph.tensors[id].name), [&] {
+      if (!adopted_.empty()) scalings.adopt(id, numbers, adopted_[q_counts.size()]);
+      q_counts.push_back(-std::ilogb(scalings.of(id, numbers).scales[0]));
+    });
   }
   for (const auto& entry : assigned.numbers) {
     Tensor& tensor = graph.tensors[entry.first];
@@ -171,7 +220,7 @@ Quantised Quantiser::quantise(const Mix& mix) const {
       node.inputs[matrix.index + 1] = graph.add(std::move(rounded.bias));
     }
   }
-  return {std::move(graph), assigned.graph};
+  return {std::move(graph), assigned.graph, mix, q_counts};
 }
 
 }  // namespace kilonet::compiler

@@ -201,6 +201,24 @@ Scaling scaling_for(const Demand& demand, Numbers numbers) {
   return best;
 }
 
+/// 8 bits can spare one, which is four times the error, and 16 bits four.
+void require_suitable(const Demand& demand, Numbers numbers, int fraction_bits) {
+  const Scaling own = scaling_for(demand, numbers);
+  const int own_bits = -std::ilogb(own.scales[0]);
+  const auto fits = [&](const Mass& mass) {
+    return std::abs(mass.value) <= std::exp2(15 - fraction_bits);
+  };
+  const bool suits =
+      numbers == Numbers::kQ8
+          ? squared_error(demand, Scaling::q(fraction_bits)) <= 5 * squared_error(demand, own)
+          : (fraction_bits >= own_bits - 4 || demand.reach == 0) &&
+                std::all_of(demand.masses.begin(), demand.masses.end(), fits);
+  if (!suits) {
+    refuse("its values need {} fraction bits, and the header has {}; this model needs a new header",
+           own_bits, fraction_bits);
+  }
+}
+
 double relative_error(const Demand& demand, const Scaling& scaling) {
   return squared_error(demand, scaling) / (squared_error(demand, 0, 0, 0) + 1e-100);
 }

@@ -32,6 +32,8 @@ std::vector<Activation> useful_ranges(const Graph& graph);
 
 /// In 8 bits, the scale of least error, where rounding and saturation both count.
 Scaling scaling_for(const Demand& demand, Numbers numbers);
+/// Refuses a Q format that costs the values much more than their own would.
+void require_suitable(const Demand& demand, Numbers numbers, int fraction_bits);
 /// The power of the error in 8 bits, as a share of the values' own.
 double relative_error(const Demand& demand, const Scaling& scaling);
 

@@ -20,6 +20,8 @@ void require_usable_options(const Request& request) {
   forbid(!request.layer_formats.empty(), "--layer-format", kAllFormats);
   forbid(request.max_loss.has_value(), "--max-loss", kAllFormats);
   forbid(request.schedule.keep_io, "--keep-io", "works on the application's buffers");
+  forbid(request.schedule.updatable, "--updatable",
+         "reads the weights that Cy_ML_Model_Init is given");
   forbid(request.schedule.reset_period > 0, "--reset-every",
          "leaves resets to Cy_ML_Rnn_State_Control");
   forbid(!request.weights_section.empty(), "--weights-section",

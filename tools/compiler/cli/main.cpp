@@ -54,6 +54,20 @@ int parse_label_column(const std::string& text) {
                              "give first, last, none, or a column counted from 1");
 }
 
+void add_sample_options(CLI::App& verb, Request& request) {
+  verb.add_option("--calibration", request.calibration,
+                  "Samples to quantise with: .npz, CSV, or a .npy for each input")
+      ->allow_extra_args(false);
+  verb.add_option("--labels", request.labels,
+                  "The samples' labels, if they have a file of their own");
+  verb.add_option_function<std::string>(
+      "--label-column",
+      [&request](const std::string& text) { request.csv.label_column = parse_label_column(text); },
+      "Of a CSV file: first, last, none, or a number from 1");
+  verb.add_option("--header-rows", request.csv.header_rows, "The rows above a CSV file's samples")
+      ->check(CLI::Range(0, INT32_MAX));
+}
+
 void add_format_options(CLI::App& verb, Request& request) {
   std::vector<std::string> formats;
   for (const Format format : kFormats) formats.push_back(name_of(format));
@@ -75,17 +89,7 @@ void add_format_options(CLI::App& verb, Request& request) {
       [&request](const std::string& text) { request.max_loss = parse_max_loss(text); },
       "Widen layers until accuracy falls by at most so many points (0.5), or signal to noise is at "
       "least so much (30dB)");
-  verb.add_option("--calibration", request.calibration,
-                  "Samples to quantise with: .npz, CSV, or a .npy for each input")
-      ->allow_extra_args(false);
-  verb.add_option("--labels", request.labels,
-                  "The samples' labels, if they have a file of their own");
-  verb.add_option_function<std::string>(
-      "--label-column",
-      [&request](const std::string& text) { request.csv.label_column = parse_label_column(text); },
-      "Of a CSV file: first, last, none, or a number from 1");
-  verb.add_option("--header-rows", request.csv.header_rows, "The rows above a CSV file's samples")
-      ->check(CLI::Range(0, INT32_MAX));
+  add_sample_options(verb, request);
   verb.parse_complete_callback([&request] {
     if (request.quantises() && request.calibration.empty() && request.data.empty()) {
       throw CLI::ValidationError("an integer format needs samples; add --calibration DATA");
@@ -115,10 +119,8 @@ void add_verify_options(CLI::App& verb, Request& request) {
 
 /// A verb that takes a model, and the options of `compile`.
 CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, const char* summary) {
-  std::map<std::string, Target> targets;
-  for (const Target target : {Target::kPortable, Target::kCortexM4, Target::kCortexM0Plus}) {
-    targets[name_of(target)] = target;
-  }
+  std::vector<std::string> targets;
+  for (const Target target : kTargets) targets.emplace_back(name_of(target));
   CLI::App& verb = *app.add_subcommand(name, summary);
   verb.add_option("MODEL", request.model, "A .tflite, .keras, .h5 or .onnx file")->required();
   verb.add_option("--name", request.name, "The header's namespace; by default from the file's name")
@@ -126,9 +128,7 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
           must_be(is_namespace_name, "use a C++ name that starts with a letter and is not taken"));
   verb.add_option_function<std::string>(
           "--target",
-          [&request, targets](const std::string& key) {
-            request.schedule.target = targets.at(key);
-          },
+          [&request](const std::string& key) { request.schedule.target = target_named(key); },
           "The core to tune for; cortex-m4 by default")
       ->check(CLI::IsMember(targets));
   verb.add_option("--weights-section", request.weights_section, "The linker section of the weights")
@@ -163,6 +163,14 @@ void add_verbs(CLI::App& app, Request& request) {
       ->check(CLI::Range(1, INT32_MAX));
   compiling.add_flag("--check", request.check, "Write nothing, and fail if the header is stale");
   compiling.callback([&] { compile(request); });
+
+  CLI::App& packing = *app.add_subcommand("pack", "Write a weight file for a deployed header");
+  packing.add_option("MODEL", request.model, "A retrained model of the same shape")->required();
+  packing.add_option("--for", request.deployed, "The header, compiled with --updatable")
+      ->required();
+  packing.add_option("-o,--output", request.output, "The weight file")->required();
+  add_sample_options(packing, request);
+  packing.callback([&] { pack(request); });
 
   CLI::App& inspecting = add_model_verb(app, request, "inspect", "Show layers, MACs and memory");
   add_json(inspecting);

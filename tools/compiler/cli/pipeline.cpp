@@ -4,6 +4,7 @@
 
 #include "calibrate/outliers.hpp"
 #include "calibrate/search.hpp"
+#include "cli/recipe.hpp"
 #include "emit/names.hpp"
 #include "evaluate/evaluate.hpp"
 #include "import/import.hpp"
@@ -62,11 +63,13 @@ Quantised quantise(const Imported& imported, const Samples& samples, const Reque
              : request.max_loss      ? Format::kInt8
                                      : Format::kFloat32,
              {}};
+  if (request.settled) mix = request.settled->mix;
   for (const std::string& choice : request.layer_formats) mix.choose(imported.graph, choice);
   if (const std::optional<std::string> outlier = outlier_in(samples))
     fmt::print(stderr, "kilonet: note: {}\n", *outlier);
-  const Quantiser quantiser(imported.graph, samples, mix.base,
-                            mix.base < Format::kInt16x16 || !mix.layers.empty());
+  Quantiser quantiser(imported.graph, samples, mix.base,
+                      mix.base < Format::kInt16x16 || !mix.layers.empty());
+  if (request.settled) quantiser.adopt(request.settled->q_counts, mix, samples);
   return quantiser.quantise(request.max_loss ? within_bound(quantiser, samples, mix, request)
                                              : mix);
 }
@@ -84,7 +87,9 @@ Imported import_for(const Request& request) {
     graph = with_ports_as_state(std::move(graph), request.state_pairs);
     std::vector<Shape> wholes;
     for (const TensorId id : graph.inputs) wholes.push_back(graph.tensors[id].shape);
-    graph = simplify(request.stream ? streamed(std::move(graph)) : std::move(graph));
+    if (request.stream) graph = streamed(std::move(graph));
+    graph.updatable = request.schedule.updatable;
+    graph = simplify(std::move(graph));
     file.require_probes_gone(graph);
     if (request.quantises() || !request.format.empty()) require_float(graph);
     std::vector<SampleInput> inputs;
@@ -111,7 +116,9 @@ Compiled compile_model(const Imported& imported, const Request& request) {
         samples ? quantise(imported, *samples, request) : Quantised{imported.graph, {}};
     Program program = schedule(model.graph, request.schedule);
     if (!samples) model.reference = dequantised(model.graph);
-    return Compiled{std::move(model), std::move(program)};
+    Compiled compiled = {std::move(model), std::move(program)};
+    if (request.schedule.updatable) compiled.program.recipe = recipe_of(compiled, request);
+    return compiled;
   });
 }
 

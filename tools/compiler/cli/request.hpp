@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "calibrate/format.hpp"
 #include "data/samples.hpp"
 #include "schedule/program.hpp"
 
@@ -16,6 +17,12 @@ struct Thresholds {
   std::optional<double> min_agreement;
   /// Points of accuracy.
   std::optional<double> max_drop;
+};
+
+/// The formats of a deployed model, for a retrained one to take.
+struct SettledFormats {
+  Mix mix;
+  std::vector<int> q_counts;
 };
 
 /// Everything that the command line can say. Each verb reads its own part.
@@ -33,6 +40,7 @@ struct Request {
   std::string format;
   std::vector<std::string> layer_formats;
   std::optional<Thresholds> max_loss;
+  std::optional<SettledFormats> settled;
   std::vector<std::string> calibration;
   std::vector<std::string> data;
   /// For `data`, or without that for `calibration`.
@@ -60,7 +68,8 @@ struct Request {
 
   /// Whether a float model is to get integer formats.
   bool quantises() const {
-    return max_loss || !layer_formats.empty() || (!format.empty() && format != "float32");
+    return settled || max_loss || !layer_formats.empty() ||
+           (!format.empty() && format != "float32");
   }
 };
 

@@ -48,8 +48,10 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
   std::set<Path> used;
-  for (const auto& read :
-       {request.inputs, request.calibration, request.data, {request.model, request.labels}}) {
+  for (const auto& read : {request.inputs,
+                           request.calibration,
+                           request.data,
+                           {request.model, request.labels, request.deployed}}) {
     for (const std::string& path : read) {
       if (!path.empty()) used.insert(resolved(path));
     }

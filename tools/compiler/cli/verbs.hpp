@@ -6,6 +6,7 @@
 namespace kilonet::compiler {
 
 void compile(const Request& request);
+void pack(const Request& given);
 void inspect(const Request& request);
 void run(const Request& request);
 void verify_model(const Request& request);

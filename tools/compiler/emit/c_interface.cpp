@@ -78,7 +78,8 @@ const Model& of(const {name}_model* model) {{
 }}  // namespace {name}_c
 {definitions})";
 
-/// In the text, @ stands for the model's name, ^ for it in capitals, and # for a port's index.
+/// In the text, @ stands for the model's name, ^ for it in capitals, $ for "input" or "output", and
+/// # for a port's index.
 struct CFunction {
   const char* comment;
   const char* signature;
@@ -112,6 +113,25 @@ constexpr CFunction kCalls[] = {
   return ::kilonet::to_string(static_cast<::kilonet::Status>(status));)"},
 };
 
+constexpr CFunction kUpdateCalls[] = {
+    {"Uses a file of `kilonet pack` in place, and resets the state. A refusal changes nothing.",
+     "int @_load(@_model* model, const void* file, size_t size)", R"(
+  if (model == nullptr) return ^_TOO_SMALL;
+  return static_cast<int>(@_c::of(model).load(file, size));)"},
+    {"Returns to the built-in weights, and resets the state.", "int @_unload(@_model* model)", R"(
+  if (model == nullptr) return ^_TOO_SMALL;
+  @_c::of(model).unload();
+  return ^_OK;)"},
+};
+
+constexpr CFunction kScaleCall = {
+    "The scale and the zero point of the weights in use. The macros are the built-in ones'.",
+    "int @_$#_quantisation(const @_model* model, float* scale, int32_t* zero_point)", R"(
+  if (model == nullptr || scale == nullptr || zero_point == nullptr) return ^_TOO_SMALL;
+  *scale = @_c::of(model).$_quantisation<#>().scale;
+  *zero_point = @_c::of(model).$_quantisation<#>().zero_point;
+  return ^_OK;)"};
+
 constexpr CFunction kInputCalls[] = {
     {"Where to write the raw values.", "@_input#_raw* @_input#(@_model* model)", R"(
   return model == nullptr ? nullptr : @_c::of(model).input<#>().data();)"},
@@ -143,21 +163,22 @@ struct Interface {
   std::string declarations;
   std::string definitions;
 
-  std::string filled(std::string_view pattern, std::size_t port) const {
+  std::string filled(std::string_view pattern, const std::string& kind, std::size_t port) const {
     std::string text;
     for (const char c : pattern) {
       text += c == '@'   ? name
               : c == '^' ? capitals(name)
+              : c == '$' ? kind
               : c == '#' ? std::to_string(port)
                          : std::string(1, c);
     }
     return text;
   }
 
-  void add(const CFunction& function, std::size_t port = 0) {
-    const std::string signature = filled(function.signature, port);
+  void add(const CFunction& function, const std::string& kind = "", std::size_t port = 0) {
+    const std::string signature = filled(function.signature, kind, port);
     declarations += fmt::format("\n// {}\n{};\n", function.comment, signature);
-    definitions += fmt::format("\n{} {{{}\n}}\n", signature, filled(function.body, port));
+    definitions += fmt::format("\n{} {{{}\n}}\n", signature, filled(function.body, kind, port));
   }
 
   /// `port` is as "input0".
@@ -177,8 +198,12 @@ struct Interface {
 };
 
 std::string statuses(const std::string& prefix) {
-  constexpr std::pair<const char*, Status> kStatuses[] = {
-      {"OK", Status::kOk}, {"TOO_SMALL", Status::kTooSmall}, {"OTHER_MODEL", Status::kOtherModel}};
+  constexpr std::pair<const char*, Status> kStatuses[] = {{"OK", Status::kOk},
+                                                          {"TOO_SMALL", Status::kTooSmall},
+                                                          {"MISALIGNED", Status::kMisaligned},
+                                                          {"OTHER_MODEL", Status::kOtherModel},
+                                                          {"DAMAGED", Status::kDamaged},
+                                                          {"OTHER_VERSION", Status::kOtherVersion}};
   std::string text;
   for (const auto& [word, status] : kStatuses)
     text += fmt::format("#define {}_{} {}\n", prefix, word, static_cast<int>(status));
@@ -207,13 +232,18 @@ std::vector<File> emit_c_interface(const Program& program, const HeaderOptions& 
   const std::string& name = options.name;
   Interface interface = {name, "", ""};
   for (const CFunction& function : kCalls) interface.add(function);
+  if (program.options.updatable) {
+    for (const CFunction& function : kUpdateCalls) interface.add(function);
+  }
   for (std::size_t i = 0; i < program.inputs.size(); ++i) {
     interface.describe(fmt::format("input{}", i), program.inputs[i].tensor);
-    for (const CFunction& function : kInputCalls) interface.add(function, i);
+    for (const CFunction& function : kInputCalls) interface.add(function, "input", i);
+    if (program.options.updatable) interface.add(kScaleCall, "input", i);
   }
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     interface.describe(fmt::format("output{}", i), program.outputs[i].tensor);
-    for (const CFunction& function : kOutputCalls) interface.add(function, i);
+    for (const CFunction& function : kOutputCalls) interface.add(function, "output", i);
+    if (program.options.updatable) interface.add(kScaleCall, "output", i);
   }
 
   const std::string model = emit_header(program, options);

@@ -32,7 +32,7 @@ constexpr const char* kSkeleton =
 
 static_assert(kilonet::kVersion >= {least_version}, "this model needs Kilonet {version} or later");
 
-namespace {name} {{
+{recipe}namespace {name} {{
 inline namespace model_{identity:016x} {{
 namespace detail {{
 
@@ -67,7 +67,7 @@ struct Graph : GraphDefaults {{
   using Outputs = List<{outputs}>;
   using Steps = StepList;
   static constexpr int kScratchBytes = {scratch};
-{memory}  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
+{optional}  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
   static constexpr std::uint64_t kStructureHash = {structure_hash:#018x};
   static constexpr const Constants& constants() noexcept {{ return kConstants; }}
 
@@ -144,16 +144,31 @@ struct Parts {
   std::string ports;
   std::string structure;
   std::string types;
+  /// Lists of types.
+  std::string steps;
+  std::string starts;
+  std::string inputs;
+  std::string outputs;
 
+  explicit Parts(const Program& program) {
+    steps = add(program.steps);
+    starts = add(program.starts);
+    for (std::size_t i = 0; i < program.stored.size(); ++i) add(program.stored[i], i);
+    inputs = add(program.inputs, "Input");
+    outputs = add(program.outputs, "Output");
+    if (program.options.updatable) add_port_scales(program);
+  }
+
+ private:
   /// Returns the list of their types.
   std::string add(const std::vector<Step>& list) {
-    std::string steps;
+    std::string text;
     for (const Step& step : list) {
-      steps += fmt::format("{}\n    {}", steps.empty() ? "" : ",", step_type(step));
+      text += fmt::format("{}\n    {}", text.empty() ? "" : ",", step_type(step));
       structure += layer_type(step.layer) + step_type(step);
       if (!step.repeats) declare(step);
     }
-    return steps;
+    return text;
   }
 
   void declare(const Step& step) {
@@ -187,6 +202,14 @@ struct Parts {
     values += fmt::format("  {{  // tensor_{}{}\n  }},\n", index, flowed(bytes, 4));
   }
 
+  void add_port_scales(const Program& program) {
+    members += fmt::format("  ::kilonet::Quantisation port_scales[{}];\n",
+                           program.inputs.size() + program.outputs.size());
+    values +=
+        fmt::format("  {},  // port_scales\n", std::get<std::string>(port_scales(program).text));
+    structure += "updatable";
+  }
+
   /// Returns the list of their types.
   std::string add(const std::vector<Port>& list, const std::string& kind) {
     Items declared;
@@ -209,10 +232,11 @@ struct Parts {
   }
 };
 
-/// The members of a graph that has more memory than scratch.
-std::string memory_members(const Program& program, const std::string& starts,
-                           std::uint64_t source_hash) {
+/// The members that hide those of GraphDefaults.
+std::string optional_members(const Program& program, const std::string& starts,
+                             std::uint64_t source_hash) {
   std::string text;
+  if (program.options.updatable) text += "  static constexpr bool kUpdatable = true;\n";
   if (program.bytes.ports > 0)
     text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
   if (program.starts.empty()) return text;
@@ -230,15 +254,13 @@ std::string memory_members(const Program& program, const std::string& starts,
 
 }  // namespace
 
+std::uint64_t structure_hash(const Program& program) { return hash_of(Parts(program).structure); }
+
+std::uint64_t type_hash(const Layer& layer) { return hash_of(layer_type(layer)); }
+
 std::string emit_header(const Program& program, const HeaderOptions& options) {
   using namespace fmt::literals;
-  Parts parts;
-  const std::string steps = parts.add(program.steps);
-  const std::string memory =
-      memory_members(program, parts.add(program.starts), options.source_hash);
-  for (std::size_t i = 0; i < program.stored.size(); ++i) parts.add(program.stored[i], i);
-  const std::string inputs = parts.add(program.inputs, "Input");
-  const std::string outputs = parts.add(program.outputs, "Output");
+  const Parts parts(program);
   const std::string section =
       options.weights_section.empty()
           ? ""
@@ -247,9 +269,11 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
 
   const std::string body = fmt::format(
       fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
-      "ports"_a = parts.ports, "inputs"_a = inputs, "outputs"_a = outputs, "steps"_a = steps,
-      "memory"_a = memory, "notes"_a = step_notes(program), "scratch"_a = program.bytes.scratch,
-      "section"_a = section, "values"_a = parts.values, "model_hash"_a = options.source_hash,
+      "ports"_a = parts.ports, "inputs"_a = parts.inputs, "outputs"_a = parts.outputs,
+      "steps"_a = parts.steps,
+      "optional"_a = optional_members(program, parts.starts, options.source_hash),
+      "notes"_a = step_notes(program), "scratch"_a = program.bytes.scratch, "section"_a = section,
+      "values"_a = parts.values, "model_hash"_a = options.source_hash,
       "structure_hash"_a = hash_of(parts.structure));
   return fmt::format(
       fmt::runtime(kSkeleton), "version"_a = KILONET_VERSION_TEXT, "least_version"_a = kVersion,
@@ -259,6 +283,7 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
       "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state +
                             program.bytes.ports),
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),
+      "recipe"_a = program.recipe.empty() ? "" : kRecipeMark + program.recipe + "\n\n",
       "identity"_a = hash_of(body), "body"_a = body);
 }
 

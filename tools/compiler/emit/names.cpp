@@ -4,6 +4,9 @@
 #include <cctype>
 #include <string_view>
 
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
 namespace kilonet::compiler {
 namespace {
 
@@ -54,6 +57,13 @@ bool is_section_name(const std::string& name) {
 std::string name_of(Target target) {
   constexpr const char* kNames[] = {"portable", "cortex-m4", "cortex-m0plus"};
   return kNames[static_cast<int>(target)];
+}
+
+Target target_named(const std::string& name) {
+  for (const Target target : kTargets) {
+    if (name_of(target) == name) return target;
+  }
+  refuse("{} is no target", literal(name));
 }
 
 }  // namespace kilonet::compiler

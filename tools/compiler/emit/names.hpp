@@ -15,6 +15,10 @@ std::string namespace_from(const std::string& stem);
 bool is_section_name(const std::string& name);
 
 /// As `--target` spells it.
+inline constexpr Target kTargets[] = {Target::kPortable, Target::kCortexM4, Target::kCortexM0Plus};
+
 std::string name_of(Target target);
+/// Refuses any other name than these.
+Target target_named(const std::string& name);
 
 }  // namespace kilonet::compiler

@@ -12,6 +12,7 @@ struct Affine {
   TensorId x;
   Floats gains;
   Floats offsets;
+  bool adds;
 };
 
 std::optional<Affine> affine_of(const Operands& operands) {
@@ -28,13 +29,13 @@ std::optional<Affine> affine_of(const Operands& operands) {
   }
   Floats values = constant.floats();
   values.resize(operands.output().shape.back(), values[0]);
-  Affine affine = {x, {}, {}};
+  Affine affine = {x, {}, {}, binary->kind == Kind::kAdd || binary->kind == Kind::kSub};
   for (const float value : values) {
     float gain = NAN;
     float offset = 0;
     if (binary->kind == Kind::kMul) gain = value;
     if (binary->kind == Kind::kDiv && !constant_first) gain = 1 / value;
-    if (binary->kind == Kind::kAdd || binary->kind == Kind::kSub) {
+    if (affine.adds) {
       const bool subtracts = binary->kind == Kind::kSub;
       gain = subtracts && constant_first ? -1 : 1;
       offset = subtracts && !constant_first ? -value : value;
@@ -79,6 +80,8 @@ class Folder {
     if (previous == nullptr) return false;
     const std::optional<Affine> affine = affine_of({graph_, *previous});
     if (!affine || !activation_of(previous->operation)->is_none()) return false;
+    // Whether an offset folds depends on its value.
+    if (affine->adds && graph_.updatable) return false;
     const SlidingWindow* const window = window_of(node.operation);
     const bool padded =
         window != nullptr && (window->rows.is_padded() || window->columns.is_padded());

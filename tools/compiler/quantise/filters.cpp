@@ -38,6 +38,7 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
     : shape{matrix.channels, matrix.depth},
       weight_type(operands.input(matrix.index).type),
       output_type(output.type),
+      may_change(operands.graph.updatable),
       weights(raw_weights(operands, matrix)) {
   const bool shifts = operands.input(matrix.index).is_q() && output.is_q();
   for (const std::int64_t bias : raw_bias(operands, matrix)) {

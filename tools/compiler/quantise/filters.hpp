@@ -49,6 +49,8 @@ struct WideFilters {
   layout::Shape shape;
   ElementType weight_type;
   ElementType output_type;
+  /// Whether the layout should also hold other weights.
+  bool may_change;
   Integers weights;
   std::vector<Channel> channels;
 };

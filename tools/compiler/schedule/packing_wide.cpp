@@ -14,7 +14,7 @@ template <typename Weight, typename Out>
 class WidePacker {
  public:
   WidePacker(const WideFilters& filters, int second)
-      : depth_(filters.shape.depth), second_(second) {
+      : depth_(filters.shape.depth), second_(second), may_change_(filters.may_change) {
     for (const std::int64_t weight : filters.weights)
       weights_.push_back(static_cast<typename Weight::Raw>(weight));
     for (const auto& [bias, stage] : filters.channels) {
@@ -45,7 +45,8 @@ class WidePacker {
     const std::string arguments = formats_ + ", " + std::to_string(Block);
     if constexpr (std::is_same_v<Weight, Int8>) {
       using Short = layout::WideShort<Weight, Out, Block>;
-      if (depth_ > 508 && is_held<Short>()) return pack<Short>("WideShort", arguments);
+      if (depth_ > 508 && !may_change_ && is_held<Short>())
+        return pack<Short>("WideShort", arguments);
     }
     return pack<layout::Wide<Weight, Out, Block>>("Wide", arguments);
   }
@@ -63,6 +64,7 @@ class WidePacker {
 
   int depth_;
   int second_;
+  bool may_change_;
   std::string formats_;
   std::vector<typename Weight::Raw> weights_;
   std::vector<layout::Channel<Int16, Weight, Out>> channels_;

@@ -117,10 +117,12 @@ class Scheduler {
     return step;
   }
 
-  /// Weights that a file uses again, as an unrolled loop does, are stored once.
+  /// Weights that a file uses again, as an unrolled loop does, are stored once, unless they may
+  /// change.
   void name(Step& step) {
     for (const Step& earlier : program_.steps) {
-      if (step.layer.macs == 0 || !earlier.layer.is_same_as(step.layer)) continue;
+      if (step.layer.macs == 0 || graph_.updatable || !earlier.layer.is_same_as(step.layer))
+        continue;
       step.identifier = earlier.identifier;
       step.repeats = true;
       return;

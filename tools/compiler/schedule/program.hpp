@@ -69,6 +69,8 @@ struct Program {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   detail::ByArea<int> bytes = {};
+  /// If it is updatable, one line for `pack`: how to compile another model in the same way.
+  std::string recipe;
 };
 
 /// Chooses a layer for each node of a simplified graph, and plans the memory.

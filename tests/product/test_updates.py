@@ -1,0 +1,239 @@
+"""`--updatable`, `kilonet pack` and `load()`."""
+
+import json
+import re
+import struct
+import zlib
+
+import numpy as np
+import pytest
+
+from tests.product.recorded import case, faults, frames, printing
+from tests.product.test_emit_c import build_c
+from tests.product.test_quantise import FLOORS, decibels, normal, run
+from tests.toolchain import (
+    M0PLUS,
+    M4,
+    MODELS,
+    ROOT,
+    SANITIZERS,
+    Toolchain,
+    kilonet,
+    model_file,
+    refusal,
+)
+
+HOST = Toolchain(flags=f"-O1 {SANITIZERS}")
+CONV1D = model_file("same_conv1d_tflite")
+STREAM = model_file("torch_dynamo_stream_gru")
+
+
+def changed(model, folder, change, *options):
+    """Copy a model file, with `change` applied to the weights that it holds as the graph does."""
+    data = original = model.read_bytes()
+    for step in json.loads(kilonet("inspect", model, "--json", "--weights", *options))["steps"]:
+        for parameter in step.get("parameters", []):
+            old = np.array(parameter["values"], parameter["type"])
+            if len(parameter["shape"]) > 1 and old.nbytes >= 16:
+                data = data.replace(old.tobytes(), change(old).astype(old.dtype).tobytes())
+    assert data != original
+    path = folder / f"changed{model.suffix}"
+    path.write_bytes(data)
+    return path
+
+
+def with_other_scales(model):
+    """Change the scales of the ports in place."""
+    ports = json.loads(kilonet("inspect", model, "--json"))
+    data = model.read_bytes()
+    for port in ports["inputs"] + ports["outputs"]:
+        if port["type"] != "float32" and np.log2(port["scale"]) % 1:
+            data = data.replace(
+                struct.pack("f", port["scale"]), struct.pack("f", 1.01 * port["scale"])
+            )
+    model.write_bytes(data)
+    return model
+
+
+def deploy(model, folder, name, *options):
+    kilonet("compile", model, "--updatable", "--name", name, "-o", folder / f"{name}.hpp", *options)
+    return folder / f"{name}.hpp"
+
+
+def pack(model, header, *options):
+    kilonet("pack", model, "--for", header, "-o", header.with_suffix(".bin"), *options)
+    return header.with_suffix(".bin").read_bytes()
+
+
+def array(name, data):
+    values = ",".join(map(str, data))
+    return f"const unsigned char {name}[] __attribute__((aligned(8))) = {{{values}}};\n"
+
+
+def output_of(toolchain, folder, code):
+    (folder / "main.cpp").write_text(code)
+    return toolchain.run(toolchain.build(folder / "main.cpp"))
+
+
+@pytest.mark.parametrize(
+    "toolchain", [HOST, Toolchain("gcc", M4), Toolchain("clang", M0PLUS)], ids=str
+)
+def test_loaded_weights_give_the_outputs_of_their_own_runtime(tmp_path, toolchain):
+    names = [
+        "residual_block",
+        "same_conv1d_tflite",
+        "tflite_int16_converted",
+        "tflite_int8_lstm_four_steps",
+    ]
+    code, calls = '#include "print_outputs.hpp"\n', ""
+    for name in names:
+        other = with_other_scales(changed(model_file(name), tmp_path, np.flip))
+        file = pack(model_file(name), deploy(other, tmp_path, name, *case(name)["options"]))
+        inputs = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
+        code += f"""#include "{name}.hpp"
+            namespace {name} {{ Model<> model; {array("kFrames", inputs)} {array("kFile", file)} }}\n"""
+        calls += f"""{printing(name).replace(f'"{name}"', f'"old {name}"')}
+            if ({name}::model.load({name}::kFile, {len(file)}) != kilonet::Status::kOk) return 1;
+            {printing(name)}"""
+    printed = output_of(toolchain, tmp_path, code + f"int firmware_main() {{ {calls} return 0; }}")
+    before = "\n".join(re.findall("^old (.*)", printed, re.MULTILINE))
+    for name in names:
+        assert faults(name, printed) == []
+        assert faults(name, before) != []
+
+
+def test_a_file_holds_the_bytes_of_the_constants_of_every_kind_of_layer(tmp_path):
+    kinds = (
+        "add_*",
+        "tflite_int*",
+        "keras3_[acmnpr]*",
+        "mean_axes",
+        "mul_constant",
+        "softmax*",
+        "*_at_both_ends",
+    )
+    models = [(path.name, []) for kind in kinds for path in sorted(MODELS.glob(kind))]
+    for name in "keras3_normalizations", "keras3_recurrent", "keras3_merges":
+        samples = [f"--calibration={path}" for path in sorted((MODELS / name).glob("input_*.npy"))]
+        models += [(name, [*samples, f"--format={form}"]) for form in ("int16x8", "int8")]
+    code, calls = '#include "claim.hpp"\n', ""
+    for index, (name, options) in enumerate(models):
+        header = deploy(model_file(name), tmp_path, f"net{index}", *case(name)["options"], *options)
+        file = pack(model_file(name), header, *options[:-1])
+        assert struct.unpack("<4s3I", file[:16]) == (
+            b"KNWT",
+            zlib.crc32(file[8:]),
+            1,
+            len(file) - 32,
+        )
+        constants = f"net{index}::detail::kConstants"
+        code += f'#include "{header.name}"\n' + array(f"kFile{index}", file[32:])
+        code += f"static_assert(sizeof kFile{index} == sizeof {constants});\n"
+        calls += f'testing::claim(!std::memcmp(kFile{index}, &{constants}, sizeof {constants}), "{name} ");'
+    code += f"int firmware_main() {{ {calls} return 0; }}"
+    assert output_of(Toolchain("gcc", M4, "-O0"), tmp_path, code) == ""
+
+
+def test_every_fault_and_cut_is_refused_and_changes_nothing(tmp_path):
+    header = deploy(STREAM, tmp_path, "stream", "--stream")
+    file = pack(changed(STREAM, tmp_path, np.flip, "--stream"), header)
+    code = (ROOT / "tests/product/updates.cpp").read_text() + array("kFile", file)
+    assert output_of(HOST, tmp_path, code + "const unsigned char* const kRetrained = kFile;") == ""
+
+
+@pytest.mark.parametrize("number_format", FLOORS)
+def test_a_float_model_takes_the_formats_of_the_header(tmp_path, number_format):
+    """The gains of its layers make its inner values 4 times larger, then smaller again."""
+    gains, random = iter([4, 0.25, 1, 1]), np.random.default_rng(1)
+    new = changed(
+        CONV1D, tmp_path, lambda old: next(gains) * old * random.normal(1, 0.1, old.shape)
+    )
+    samples = ["--calibration", normal(tmp_path / "samples.npy", (100, 64, 6))]
+    options = ["--format", number_format, "--layer-format", "6=int16x16"]
+    file = pack(new, deploy(CONV1D, tmp_path, "net", *options, *samples), *samples)
+    unseen = normal(tmp_path / "unseen.npy", (10, 64, 6), seed=1)
+    printed = output_of(
+        HOST,
+        tmp_path,
+        f"""
+        #include <cstdio>
+        #include "net.hpp"
+        {array("kFile", file)} {array("kInputs", np.load(unseen).tobytes())}
+        int firmware_main() {{
+          static net::Model<> model;
+          if (model.load(kFile, sizeof kFile) != kilonet::Status::kOk) return 1;
+          for (int frame = 0; frame < 10; ++frame) {{
+            model.set_input(reinterpret_cast<const float*>(kInputs) + frame * 64 * 6);
+            model.run();
+            for (unsigned i = 0; i < 5; ++i) std::printf("%.9g ", double(model.output_value(i)));
+          }}
+          return 0;
+        }}""",
+    )
+    assert decibels(run(new, unseen), printed.split()) > FLOORS[number_format]
+
+
+def test_the_c_interface_loads_and_gives_the_new_scales(tmp_path):
+    model = model_file("residual_block")
+    other = with_other_scales(changed(model, tmp_path, np.flip))
+    kilonet("compile", other, "--updatable", "--emit", "c", "--name", "net", "-o", tmp_path)
+    ports = json.loads(kilonet("inspect", model, "--json"))
+    code = f"""
+        #include "net_c.h"
+        {array("file", pack(model, tmp_path / "net.hpp"))}
+        int application(void);
+        int application(void) {{
+          static net_model model;
+          float scale;
+          int32_t zero;
+          CHECK(net_load(&model, file, sizeof file - 1) == NET_TOO_SMALL);
+          CHECK(net_load(&model, file, sizeof file) == NET_OK);
+          CHECK(net_input0_quantisation(&model, &scale, &zero) == NET_OK);
+          CHECK(scale == {ports["inputs"][0]["scale"]}F && scale != NET_INPUT0_SCALE);
+          CHECK(net_output0_quantisation(&model, &scale, &zero) == NET_OK);
+          CHECK(scale == {ports["outputs"][0]["scale"]}F && zero == NET_OUTPUT0_ZERO_POINT);
+          CHECK(net_unload(&model) == NET_OK);
+          net_input0_quantisation(&model, &scale, &zero);
+          CHECK(scale == NET_INPUT0_SCALE);
+          return 0;
+        }}
+    """
+    assert HOST.run(build_c(tmp_path, HOST, code, tmp_path / "net_c.cpp")) == ""
+
+
+def test_what_does_not_fit_the_header_is_refused(tmp_path):
+    out = tmp_path / "out.bin"
+    samples = ["--calibration", normal(tmp_path / "samples.npy", (50, 64, 6))]
+    loud = ["--calibration", normal(tmp_path / "loud.npy", (50, 64, 6), gain=8)]
+    quiet = ["--calibration", normal(tmp_path / "quiet.npy", (50, 64, 6), gain=0.01)]
+    real = deploy(CONV1D, tmp_path, "real")
+    wide = deploy(CONV1D, tmp_path, "wide", "--format=int16x8", *samples)
+    narrow = deploy(CONV1D, tmp_path, "narrow", "--format=int8x8", *samples)
+    kilonet("compile", CONV1D, "-o", fixed := tmp_path / "fixed.hpp")
+    (edited := tmp_path / "edited.hpp").write_text(real.read_text().replace('"steps":[', ""))
+    (later := tmp_path / "later.hpp").write_text(
+        real.read_text().replace('"version":1', '"version":2')
+    )
+    for model, header, options, message in [
+        (model_file("same_resnet_tflite"), real, [], "differs from the header's"),
+        (CONV1D, fixed, [], "compiled with --updatable"),
+        (CONV1D, edited, [], "was edited"),
+        (CONV1D, later, [], "a later Kilonet"),
+        (CONV1D, real, samples, "drop --calibration"),
+        (CONV1D, wide, [], "add --calibration"),
+        *[
+            (CONV1D, header, data, '"x0": its values need')
+            for header in (wide, narrow)
+            for data in (loud, quiet)
+        ],
+    ]:
+        assert message in refusal("pack", model, "--for", header, "-o", out, *options)
+    assert not out.exists()
+    assert "already uses the file" in refusal("pack", CONV1D, "--for", real, "-o", real)
+
+
+def test_a_header_with_windows_line_ends_gives_the_same_file(tmp_path):
+    header = deploy(CONV1D, tmp_path, "net")
+    file = pack(CONV1D, header)
+    header.write_bytes(b"\xef\xbb\xbf" + header.read_bytes().replace(b"\n", b"\r\n"))
+    assert pack(CONV1D, header) == file

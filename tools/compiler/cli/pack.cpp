@@ -1,0 +1,58 @@
+#include "cli/recipe.hpp"
+#include "cli/verbs.hpp"
+#include "kilonet/model/weight_file.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+void require_same_structure(const Program& program, const Recipe& recipe) {
+  if (structure_hash(program) == recipe.structure_hash) return;
+  for (std::size_t i = 0; i < program.steps.size(); ++i) {
+    const Step& step = program.steps[i];
+    if (i < recipe.steps.size() && step_mark(step) == recipe.steps[i]) continue;
+    refuse(
+        "{} differs from the header's in its shape, formats or weight layout; this model needs a "
+        "new header",
+        describe(step.source));
+  }
+  refuse(
+      "its layers, inputs or outputs are not those of the header; this model needs a new header");
+}
+
+std::string weight_file(const Program& program, std::uint64_t model_hash) {
+  using Head = detail::WeightFileHead;
+  const std::string constants = constants_image(program);
+  Head head = {Head::kMagic,
+               0,
+               Head::kVersion,
+               static_cast<std::uint32_t>(constants.size()),
+               structure_hash(program),
+               model_hash};
+  std::string file = std::string(sizeof head, 0) + constants;
+  detail::store(file.data(), 0, head);
+  head.crc = detail::crc32(reinterpret_cast<const Byte*>(&file[Head::kUncheckedBytes]),
+                           file.size() - Head::kUncheckedBytes);
+  detail::store(file.data(), 0, head);
+  return file;
+}
+
+}  // namespace
+
+void pack(const Request& given) {
+  require_distinct(given, {given.output});
+  const Recipe recipe = concerning(given.deployed, [&] {
+    Recipe read = read_recipe(read_file(given.deployed), given);
+    if (read.request.settled && given.calibration.empty())
+      refuse("its model was quantised from float; add --calibration DATA");
+    if (!read.request.settled && !given.calibration.empty())
+      refuse("its model has the numbers of its own file; drop --calibration");
+    return read;
+  });
+  const Imported imported = import_for(recipe.request);
+  const Program program = compile_model(imported, recipe.request).program;
+  concerning(given.model, [&] { require_same_structure(program, recipe); });
+  write_files({{given.output, weight_file(program, imported.options.source_hash)}});
+}
+
+}  // namespace kilonet::compiler

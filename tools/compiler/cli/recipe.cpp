@@ -1,0 +1,82 @@
+#include "cli/recipe.hpp"
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <utility>
+
+#include "emit/names.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kRecipeVersion = 1;
+
+/// The options that pass through as they are.
+template <typename RequestT, typename Visit>
+void visit_options(RequestT& request, Visit visit) {
+  visit("input_shapes", request.input_shapes);
+  visit("state", request.state_pairs);
+  visit("stream", request.stream);
+  visit("stateless", request.stateless);
+  visit("reset_every", request.schedule.reset_period);
+  visit("keep_io", request.schedule.keep_io);
+}
+
+Recipe parse(const Json& json, Request request) {
+  if (json.at("version") != kRecipeVersion) refuse("a later Kilonet wrote it; pack with that one");
+  visit_options(request, [&](const char* key, auto& value) { json.at(key).get_to(value); });
+  request.schedule.updatable = true;
+  request.schedule.target = target_named(json.at("target"));
+  json.at("plain_layers").get_to(request.schedule.plain_layers);
+  if (json.contains("format")) {
+    Mix mix = {format_named(json.at("format")), {}};
+    for (const Json& layer : json.at("layer_formats"))
+      mix.layers[layer.at(0)] = format_named(layer.at(1));
+    request.settled = {mix, json.at("q_counts")};
+  }
+  return {std::move(request), json.at("structure_hash"), json.at("steps")};
+}
+
+}  // namespace
+
+std::uint16_t step_mark(const Step& step) {
+  return static_cast<std::uint16_t>(type_hash(step.layer) >> 32);
+}
+
+std::string recipe_of(const Compiled& compiled, const Request& request) {
+  const auto& [model, program] = compiled;
+  Json json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
+  visit_options(request, [&](const char* key, const auto& value) { json[key] = value; });
+  if (model.graph.calibrated) {
+    json["format"] = name_of(model.mix.base);
+    json["layer_formats"] = Json::array();
+    for (const auto& [index, format] : model.mix.layers)
+      json["layer_formats"].push_back({index, name_of(format)});
+    json["q_counts"] = model.q_counts;
+  }
+  json["structure_hash"] = structure_hash(program);
+  json["steps"] = json["plain_layers"] = Json::array();
+  for (const Step& step : program.steps) {
+    json["steps"].push_back(step_mark(step));
+    if (step.layer.kernel == "Plain") json["plain_layers"].push_back(step.source.index);
+  }
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+Recipe read_recipe(const std::string& header, Request request) {
+  const std::string mark = std::string("\n") + kRecipeMark;
+  const std::size_t found = header.find(mark);
+  if (found == std::string::npos)
+    refuse("it takes no other weights; give a header that was compiled with --updatable");
+  const std::string_view rest = std::string_view(header).substr(found + mark.size());
+  try {
+    return parse(Json::parse(rest.substr(0, rest.find('\n'))), std::move(request));
+  } catch (const Json::exception&) {
+    refuse("its line for `kilonet pack` was edited; give the header as it was generated");
+  }
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,25 @@
+// What an updatable header tells `pack`: one line of JSON, which docs/updates.md describes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/pipeline.hpp"
+
+namespace kilonet::compiler {
+
+struct Recipe {
+  /// With the options that shaped the header.
+  Request request;
+  std::uint64_t structure_hash = 0;
+  /// A hash of each step's type, to name the one that differs.
+  std::vector<std::uint16_t> steps;
+};
+
+std::uint16_t step_mark(const Step& step);
+std::string recipe_of(const Compiled& compiled, const Request& request);
+/// Adds the options in the text of a header to `request`.
+Recipe read_recipe(const std::string& header, Request request);
+
+}  // namespace kilonet::compiler
