@@ -35,7 +35,9 @@ def changed(model, folder, change, *options):
         for parameter in step.get("parameters", []):
             old = np.array(parameter["values"], parameter["type"])
             if len(parameter["shape"]) > 1 and old.nbytes >= 16:
-                data = data.replace(old.tobytes(), change(old).astype(old.dtype).tobytes())
+                # A recurrent layer's gates may lie apart in the file.
+                part = old if old.tobytes() in data else old[: len(old) // 4]
+                data = data.replace(part.tobytes(), change(part).astype(old.dtype).tobytes())
     assert data != original
     path = folder / f"changed{model.suffix}"
     path.write_bytes(data)
@@ -91,7 +93,8 @@ def test_loaded_weights_give_the_outputs_of_their_own_runtime(tmp_path, toolchai
         file = pack(model_file(name), deploy(other, tmp_path, name, *case(name)["options"]))
         inputs = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
         code += f"""#include "{name}.hpp"
-            namespace {name} {{ Model<> model; {array("kFrames", inputs)} {array("kFile", file)} }}\n"""
+            namespace {name} {{
+            Model<> model; {array("kFrames", inputs)} {array("kFile", file)} }}\n"""
         calls += f"""{printing(name).replace(f'"{name}"', f'"old {name}"')}
             if ({name}::model.load({name}::kFile, {len(file)}) != kilonet::Status::kOk) return 1;
             {printing(name)}"""
@@ -129,7 +132,8 @@ def test_a_file_holds_the_bytes_of_the_constants_of_every_kind_of_layer(tmp_path
         constants = f"net{index}::detail::kConstants"
         code += f'#include "{header.name}"\n' + array(f"kFile{index}", file[32:])
         code += f"static_assert(sizeof kFile{index} == sizeof {constants});\n"
-        calls += f'testing::claim(!std::memcmp(kFile{index}, &{constants}, sizeof {constants}), "{name} ");'
+        same = f"!std::memcmp(kFile{index}, &{constants}, sizeof {constants})"
+        calls += f'testing::claim({same}, "{name} ");'
     code += f"int firmware_main() {{ {calls} return 0; }}"
     assert output_of(Toolchain("gcc", M4, "-O0"), tmp_path, code) == ""
 
