@@ -252,7 +252,8 @@ def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
         ("keras3_stream_gru", "--reset-every 3", "Cy_ML_Rnn_State_Control"),
         ("keras3_open_time", "--stream", "--input-shape"),
         ("keras3_stateful", "", "3 output(s)"),
-        ("float_at_both_ends", "", "already quantised"),
+        ("residual_block", "", "already quantised"),
+        (PERCEPTRON, "--updatable", "drop --updatable"),
     ],
 )
 def test_refusals(tmp_path, name, options, remedy):

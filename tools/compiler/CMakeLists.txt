@@ -28,7 +28,7 @@ target_link_libraries(kilonet_compiler
   PRIVATE Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
           onnx_proto PkgConfig::libzip)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
-target_compile_options(kilonet_compiler PRIVATE -Wno-sign-conversion)
+target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 
 add_executable(kilonet cli/main.cpp)
 target_link_libraries(kilonet PRIVATE kilonet_compiler CLI11::CLI11)

@@ -79,8 +79,8 @@ struct TapSums<WideLayout<Weight, Out, 4, WideKind::kByTap>, Input, Output, Taps
 
   KILONET_KERNEL static void weigh(const Word* weights, const Byte* table, Byte* out,
                                    Range inputs) noexcept {
-    int channel = inputs.begin * kMultiplier;
-    for (; kMultiplier == 1 && channel + 4 <= inputs.end; channel += 4) {
+    const int whole = inputs.begin + (kMultiplier == 1 ? (inputs.end - inputs.begin) & ~3 : 0);
+    for (int channel = inputs.begin; channel < whole; channel += 4) {
       const Word* const block = weights + channel / 4 * Layout::block_words(Taps);
       std::int64_t sums[4];
       tiles::sum_taps<Taps>(table, block, sums, 2 * channel);
@@ -90,7 +90,7 @@ struct TapSums<WideLayout<Weight, Out, 4, WideKind::kByTap>, Input, Output, Taps
               wide_output<Layout>(block + Layout::weight_words(Taps) + 4 * lane, sums[lane]));
       }
     }
-    for (; channel < inputs.end * kMultiplier; ++channel) {
+    for (int channel = whole * kMultiplier; channel < inputs.end * kMultiplier; ++channel) {
       const Word* const block = weights + channel / 4 * Layout::block_words(Taps);
       std::int64_t sum = 0;
       for (int tap = 0; tap < Taps; ++tap) {

@@ -82,7 +82,9 @@ struct Interpolate {
   using Output = OutputT;
 
   struct Constants {
-    /// The results at the raw inputs -32768, -32640, and so on to 32768.
+    /// The input is multiplied by this and saturates, so that no piece is spent on a flat end.
+    std::int16_t zoom;
+    /// The results at the products -32768, -32640, and so on to 32768.
     std::int16_t knots[detail::kKnots];
   };
 
@@ -90,10 +92,10 @@ struct Interpolate {
   static constexpr int kLead = 0;
 
   KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    const std::int32_t zoom = constants.zoom;
     for (int i = 0; i < Input::kSize; ++i) {
-      detail::store(out, i,
-                    static_cast<std::int16_t>(
-                        detail::interpolate(constants.knots, detail::load<std::int16_t>(in, i))));
+      const auto x = detail::saturate<std::int16_t>(zoom * detail::load<std::int16_t>(in, i));
+      detail::store(out, i, static_cast<std::int16_t>(detail::interpolate(constants.knots, x)));
     }
   }
 };

@@ -44,12 +44,13 @@ struct Formula<Convert<Input, Output>> : RunsWhole {
 template <typename Input, typename Output>
 struct Formula<Interpolate<Input, Output>> : RunsWhole {
   static void prepare(Trial& trial) {
-    auto& knots = trial.constants.create<typename Interpolate<Input, Output>::Constants>()->knots;
+    auto& [zoom, knots] = *trial.constants.create<typename Interpolate<Input, Output>::Constants>();
+    zoom = trial.random.pick<std::int16_t>({1, 1, 2, 128});
     const Texture texture = trial.random.pick({Texture::kUniform, Texture::kExtreme});
     for (auto& knot : knots) knot = draw_value<std::int16_t>(trial.random, texture);
     draw_values<std::int16_t>(trial, trial.input);
     for (int i = 0; i < Input::kSize; ++i) {
-      const int from_lowest = trial.input.get<std::int16_t>(i) + 32768;
+      const int from_lowest = std::clamp(zoom * trial.input.get<std::int16_t>(i) + 32768, 0, 65535);
       const int piece = from_lowest / 128;
       const int along = from_lowest % 128;
       const int mixed = knots[piece] * (128 - along) + knots[piece + 1] * along;

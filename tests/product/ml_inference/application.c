@@ -76,37 +76,40 @@ void fill_frame(Value* values) {
   for (int i = 0; i < kMostValues; ++i) {
     seed = seed * 1664525 + 1013904223;
     const int16_t raw = (int16_t)(seed >> 16);
-    values[i] =
-        kIsFloat ? (Value)((Value)raw / 16384) : (Value)(sizeof(Value) == 1 ? raw >> 8 : raw);
+    values[i] = (Value)(kIsFloat ? raw / 16384.0 : sizeof(Value) == 1 ? raw >> 8 : raw);
   }
 }
 
+typedef struct {
+  int model;
+  int object;
+} Twin;
+
 /* Whether Inference on `given` with `q` has the bytes of the C++ interface on `compiled`. */
-static bool agrees_on(const Running* it, int model, int object, Value* given, int q,
-                      const Value* compiled) {
+static bool agrees_on(const Running* it, Twin twin, Value* given, int q, const Value* compiled) {
   Value got[kMostValues + 1], wanted[kMostValues + 1];
   memset(got, kGuard, sizeof got);
   memset(wanted, kGuard, sizeof wanted);
-  reference_run(model, object, compiled, wanted);
+  reference_run(twin.model, twin.object, compiled, wanted);
   CLAIM(Cy_ML_Model_Inference(it->handle, given, got, kIsFloat ? NULL : &q) == CY_ML_SUCCESS);
-  CLAIM(kIsFloat || q == reference_output_q(model));
+  CLAIM(kIsFloat || q == reference_output_q(twin.model));
   return memcmp(got, wanted, sizeof got) == 0;
 }
 
 static bool agrees(const Running* it, int model, int object) {
   Value input[kMostValues];
   fill_frame(input);
-  return agrees_on(it, model, object, input, reference_input_q(model), input);
+  return agrees_on(it, (Twin){model, object}, input, reference_input_q(model), input);
 }
 
-#define CHECK_INFO(key, model, inputs, outputs, window)                                       \
-  CLAIM(Cy_ML_Model_Parse(blobs_of(model).parameters, &info) == CY_ML_SUCCESS);               \
-  CLAIM(info.input_size == inputs && key##_MODEL_INPUT_DATA_SIZE == inputs);                  \
-  CLAIM(info.output_size == outputs && key##_MODEL_OUTPUT_DATA_SIZE == outputs);              \
-  CLAIM(info.recurrent_ts_size == window && info.num_of_layers == key##_MODEL_NUM_OF_LAYERS); \
-  CLAIM(info.scratch_mem == key##_MODEL_SCRATCH_MEM_SIZE);                                    \
-  CLAIM(info.persistent_mem == CY_ML_MODEL_OBJECT_SIZE + key##_MODEL_SIZE_OF_STATE_OUT +      \
-                                   key##_MODEL_NUM_OF_LAYERS * CY_ML_LAYER_OBJECT_SIZE +      \
+#define CHECK_INFO(key, model, inputs, outputs, window)                                         \
+  CLAIM(Cy_ML_Model_Parse(blobs_of(model).parameters, &info) == CY_ML_SUCCESS);                 \
+  CLAIM(info.input_size == (inputs) && key##_MODEL_INPUT_DATA_SIZE == (inputs));                \
+  CLAIM(info.output_size == (outputs) && key##_MODEL_OUTPUT_DATA_SIZE == (outputs));            \
+  CLAIM(info.recurrent_ts_size == (window) && info.num_of_layers == key##_MODEL_NUM_OF_LAYERS); \
+  CLAIM(info.scratch_mem == key##_MODEL_SCRATCH_MEM_SIZE);                                      \
+  CLAIM(info.persistent_mem == CY_ML_MODEL_OBJECT_SIZE + key##_MODEL_SIZE_OF_STATE_OUT +        \
+                                   key##_MODEL_NUM_OF_LAYERS * CY_ML_LAYER_OBJECT_SIZE +        \
                                    key##_MODEL_NUM_OF_RESIDUAL_CONN * CY_ML_RES_CONN_OBJECT_SIZE)
 
 static void check_info(void) {
@@ -148,7 +151,7 @@ static void check_other_qs(void) {
     Value given[kMostValues], compiled[kMostValues];
     fill_frame(given);
     for (int i = 0; i < kMostValues; ++i) compiled[i] = shifted(given[i], (long long)own - qs[k]);
-    CLAIM(agrees_on(&it, kConv2d, 0, given, qs[k], compiled));
+    CLAIM(agrees_on(&it, (Twin){kConv2d, 0}, given, qs[k], compiled));
   }
 }
 

@@ -88,7 +88,7 @@ Scaling least_affine_error(const Demand& demand) {
     outermost[1] = std::max(outermost[1], mass.value);
   }
   double best[] = {outermost[0], outermost[1]};
-  double least = INFINITY;
+  double least = HUGE_VAL;
   for (const int end : {1, 0, 1, 0}) {
     double tried[] = {best[0], best[1]};
     for (int shrink = 0; shrink < 200; ++shrink) {

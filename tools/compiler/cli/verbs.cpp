@@ -31,6 +31,7 @@ void emit_folder(const Request& request) {
                              : request.emit == "regression" ? regression_files
                                                             : ml_inference_files)(request);
   std::vector<std::string> paths;
+  paths.reserve(files.size());
   for (File& file : files) paths.push_back(file.path = request.output / file.path);
   require_distinct(request, paths);
   if (request.check) {

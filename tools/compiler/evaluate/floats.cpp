@@ -8,6 +8,12 @@
 namespace kilonet::compiler {
 namespace {
 
+/// What a sum or a maximum starts from.
+float start_of(bool maximum) {
+  if (maximum) return -INFINITY;
+  return 0;
+}
+
 using Matrix = Eigen::MatrixXf;
 
 Matrix matrix_of(const Tensor& tensor, int rows) {
@@ -96,7 +102,7 @@ Floats compute(const op::Depthwise& depthwise, const Operands& operands) {
 
 Floats compute(const op::Pool& pool, const Operands& operands) {
   const Matrix x = matrix_of(operands.input());
-  Matrix y = Matrix::Constant(x.rows(), pixels_of(operands.output()), pool.average ? 0 : -INFINITY);
+  Matrix y = Matrix::Constant(x.rows(), pixels_of(operands.output()), start_of(!pool.average));
   Floats counts(y.cols());
   for_each_tap(pool.window, operands, [&](int pixel, int /*tap*/, int source) {
     if (pool.average) {
@@ -113,7 +119,7 @@ Floats compute(const op::Reduce& reduce, const Operands& operands) {
   const Floats x = operands.input().floats();
   const std::vector<int> places =
       Walk::repeating(operands.output().shape, operands.input().shape).offsets();
-  Floats y(operands.output().size(), reduce.kind == Kind::kMax ? -INFINITY : 0);
+  Floats y(operands.output().size(), start_of(reduce.kind == Kind::kMax));
   const float share = reduce.kind == Kind::kMean ? float(y.size()) / float(x.size()) : 1;
   for (std::size_t i = 0; i < x.size(); ++i) {
     float& result = y[places[i]];

@@ -5,6 +5,7 @@
 
 #include "evaluate/floats.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
+#include "kilonet/numeric/interpolation.hpp"
 #include "quantise/rescaling.hpp"
 #include "support/refusal.hpp"
 
@@ -90,11 +91,16 @@ std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Operands& o
   return table;
 }
 
-std::vector<std::int32_t> knots_of(const op::Unary& unary, const Operands& operands) {
-  std::vector<std::int32_t> knots;
-  for (int raw = INT16_MIN; raw <= -INT16_MIN; raw += 128)
-    knots.push_back(result_of(unary, raw, operands));
-  return knots;
+/// It zooms in while the outer quarters are flat. At 128 each input has a knot of its own.
+Pieces pieces_of(const op::Unary& unary, const Operands& operands) {
+  constexpr int kQuarter = detail::kKnots / 4;
+  const auto is_flat = [](auto end) { return std::equal(end, end + kQuarter, end + 1); };
+  for (int zoom = 1;; zoom *= 2) {
+    std::vector<std::int32_t> knots;
+    for (int product = INT16_MIN; product <= -INT16_MIN; product += 128)
+      knots.push_back(result_of(unary, product / zoom, operands));
+    if (zoom == 128 || !is_flat(knots.begin()) || !is_flat(knots.rbegin())) return {zoom, knots};
+  }
 }
 
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output) {

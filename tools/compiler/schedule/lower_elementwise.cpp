@@ -62,7 +62,9 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
         .add("bounds", constant(convert.bounds, type));
   } else {
     layer.name = "Interpolate";
-    layer.constants.add("knots", constant(knots_of(unary, operands), type));
+    const Pieces pieces = pieces_of(unary, operands);
+    layer.constants.add("zoom", constant(pieces.zoom, type))
+        .add("knots", constant(pieces.knots, type));
   }
 }
 

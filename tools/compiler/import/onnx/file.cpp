@@ -17,6 +17,7 @@ using Proto = onnx::TensorProto;
 template <typename To, typename Range>
 To converted(const Range& values) {
   To result;
+  result.reserve(values.size());
   for (const auto value : values) result.push_back(static_cast<typename To::value_type>(value));
   return result;
 }

@@ -55,7 +55,7 @@ const char* remedy_for(tflite::OperatorKind kind) {
   return "replace it by what `kilonet ops` lists";
 }
 
-void read_operator(tflite::OperatorKind kind, OperatorReader reader) {
+void read_operator(tflite::OperatorKind kind, const OperatorReader& reader) {
   static const std::vector<Entry> entries = all_entries();
   const auto entry =
       std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
