@@ -21,6 +21,22 @@ def frames(name, kind):
     return [np.load(MODELS / name / f"{kind}_{index}.npy") for index in range(count)]
 
 
+def changed(model, folder, change, *options):
+    """Copy a model file, with `change` applied to the weights that it holds as the graph does."""
+    data = original = model.read_bytes()
+    for step in json.loads(kilonet("inspect", model, "--json", "--weights", *options))["steps"]:
+        for parameter in step.get("parameters", []):
+            old = np.array(parameter["values"], parameter["type"])
+            if len(parameter["shape"]) > 1 and old.nbytes >= 16:
+                # A recurrent layer's gates may lie apart in the file.
+                part = old if old.tobytes() in data else old[: len(old) // 4]
+                data = data.replace(part.tobytes(), change(part).astype(old.dtype).tobytes())
+    assert data != original
+    path = folder / f"changed{model.suffix}"
+    path.write_bytes(data)
+    return path
+
+
 def embed(name, folder, *options):
     """Compile a fixture into `folder`. Return C++ with `name::model` and `name::kFrames`."""
     options = [*case(name)["options"], *options]

@@ -118,6 +118,10 @@ MISUSES = {
     "does not fit the window": (
         "WithWeights<Conv1D<B<0, 8, 1>, Q8<0>, B<0, 5, 2>, Axis<3>>, kWeights, kBias>"
     ),
+    "last axis is not the input's": (
+        "WithWeights<Conv1D<B<0, 8, 2>, Q8<0>, B<0, 6, 1>, Axis<3>>, kWeights, kBias>"
+    ),
+    "windows stop short": "MaxPool2D<I<8, 8, 1>, I<4, 4, 1>, Window<Axis<2>>>",
     "WithRelu: it takes": "WithRelu<Small>",
     "a sum can overflow": "WithWeights<Small, kWeights, kHugeBias>",
     "finer than a product": "WithWeights<Dense<B<0, 3>, Q8<0>, B<15, 2>>, kWeights, kBias>",

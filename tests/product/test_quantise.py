@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import pytest
 
-from tests.product.recorded import case, frames
+from tests.product.recorded import case, changed, frames
 from tests.toolchain import (
     BIN,
     M0PLUS,
@@ -168,6 +168,34 @@ def test_rare_values_do_not_set_the_range_of_eight_bits(tmp_path):
     done = succeed(BIN / "kilonet", "inspect", CLASSIFIER, *options)
     assert 128 * json.loads(done.stdout)["inputs"][0]["scale"] in (4, 8)
     assert "note" not in done.stderr
+
+
+def test_sensors_in_their_own_units(tmp_path):
+    """The first layer's weights make up for channels that differ 300-fold."""
+    units = np.array([1, 1, 1, 300, 300, 300], np.float32)
+    divisors = iter([units, 1, 1, 1])
+    model = changed(
+        model_file("same_conv1d_tflite"),
+        tmp_path,
+        lambda old: old / np.resize(next(divisors), old.size),
+    )
+    samples = normal(tmp_path / "x.npy", (50, 64, 6), gain=units)
+    options = ["--calibration", samples, "--format"]
+    assert decibels(run(model, samples), run(model, samples, *options, "int16x8")) > 24
+    notes = {
+        form: succeed(BIN / "kilonet", "inspect", model, *options, form).stderr
+        for form in ("int16x8", "int8")
+    }
+    assert "signal to noise is only" in notes["int8"]
+    assert "note" not in notes["int16x8"]
+    # The input's own signal to noise is high, but it loses the quiet channels.
+    report = json.loads(kilonet("verify", model, "--data", samples, *options, "int16x16", "--json"))
+    assert report["loses_most"]["layer"] == 'input "x0"'
+
+
+def test_samples_of_zeros_are_noted(tmp_path):
+    options = ["--format=int8", "--calibration", normal(tmp_path / "x.npy", (9, 16), gain=0)]
+    assert "0 in every sample" in succeed(BIN / "kilonet", "inspect", CLASSIFIER, *options).stderr
 
 
 def test_a_sample_far_beyond_the_others_is_named(calibration):

@@ -129,6 +129,7 @@ SAME = {
     "trailing delimiter": csv("{y},{x},"),
     "label first": csv("{y},{x}"),
     "label named": "x,y,z,Class\n" + csv("{x},{y}"),
+    "label named y": "a,b,c,y\n" + csv("{x},{y}"),
     "text label": csv("{text},{x}"),
 }
 

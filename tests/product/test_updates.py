@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.product.recorded import case, faults, frames, printing
+from tests.product.recorded import case, changed, faults, frames, printing
 from tests.product.test_emit_c import build_c
 from tests.product.test_quantise import FLOORS, decibels, normal, run
 from tests.toolchain import (
@@ -26,22 +26,6 @@ from tests.toolchain import (
 HOST = Toolchain(flags=f"-O1 {SANITIZERS}")
 CONV1D = model_file("same_conv1d_tflite")
 STREAM = model_file("torch_dynamo_stream_gru")
-
-
-def changed(model, folder, change, *options):
-    """Copy a model file, with `change` applied to the weights that it holds as the graph does."""
-    data = original = model.read_bytes()
-    for step in json.loads(kilonet("inspect", model, "--json", "--weights", *options))["steps"]:
-        for parameter in step.get("parameters", []):
-            old = np.array(parameter["values"], parameter["type"])
-            if len(parameter["shape"]) > 1 and old.nbytes >= 16:
-                # A recurrent layer's gates may lie apart in the file.
-                part = old if old.tobytes() in data else old[: len(old) // 4]
-                data = data.replace(part.tobytes(), change(part).astype(old.dtype).tobytes())
-    assert data != original
-    path = folder / f"changed{model.suffix}"
-    path.write_bytes(data)
-    return path
 
 
 def with_other_scales(model):
@@ -234,6 +218,17 @@ def test_what_does_not_fit_the_header_is_refused(tmp_path):
         assert message in refusal("pack", model, "--for", header, "-o", out, *options)
     assert not out.exists()
     assert "already uses the file" in refusal("pack", CONV1D, "--for", real, "-o", real)
+
+
+def test_outputs_in_another_order_are_refused(tmp_path):
+    model = model_file("tflite_float_activations")
+    swap = {b"Identity_1\0": b"Identity_2\0", b"Identity_2\0": b"Identity_1\0"}
+    other = tmp_path / "other.tflite"
+    other.write_bytes(re.sub(b"|".join(swap), lambda name: swap[name[0]], model.read_bytes()))
+    message = refusal(
+        "pack", other, "--for", deploy(model, tmp_path, "net"), "-o", tmp_path / "out"
+    )
+    assert "has another place than in the header" in message
 
 
 def test_a_header_with_windows_line_ends_gives_the_same_file(tmp_path):

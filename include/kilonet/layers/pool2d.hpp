@@ -50,6 +50,10 @@ class Pool2D : public Spatial<Input, Output, Window> {
                     kColumns.origin(Out::kWidth - 1) < In::kWidth,
                 "kilonet: a pooling window has no dilation and must meet the input; reduce the "
                 "padding or the output's size");
+  static_assert(covers(kRows, In::kHeight, Out::kHeight) &&
+                    covers(kColumns, In::kWidth, Out::kWidth),
+                "kilonet: the pooling windows stop short of the input's end; give the Axis a "
+                "stride, as in Axis<2, 2>");
 
  public:
   struct Constants {

@@ -12,12 +12,13 @@
 namespace kilonet {
 namespace detail {
 
-/// Whether each of `outputs` windows meets the input, and no further one lies within it.
-constexpr bool covers(Slide slide, int inputs, int outputs) noexcept {
-  return slide.origin(outputs - 1) < inputs && slide.origin(outputs) + slide.span() > inputs;
+/// Whether the last axis of an array holds whole pixels.
+template <typename Array>
+constexpr bool ends_with_pixels(int channels) noexcept {
+  return static_cast<int>(std::extent_v<Array, std::rank_v<Array> - 1>) % channels == 0;
 }
 
-template <typename Input, typename Output, typename Window>
+template <typename Input, typename Output, typename Window, const auto&... Arrays>
 struct Convolution {
   using In = Picture<Input>;
   using Out = Picture<Output>;
@@ -25,6 +26,10 @@ struct Convolution {
                     covers(Window::kColumns, In::kWidth, Out::kWidth),
                 "kilonet::WithWeights: the output does not fit the window; along each axis give it "
                 "(padded input - span) / stride + 1 values");
+  static_assert(
+      ends_with_pixels<std::remove_reference_t<decltype(array_at<0, Arrays...>())>>(In::kChannels),
+      "kilonet::WithWeights: the weights' last axis is not the input's channels; order them as "
+      "output channel, window, input channel");
   static constexpr int kDepth = Window::kTaps * In::kChannels;
 };
 
@@ -65,8 +70,8 @@ template <typename Input, typename Weight, typename Output, typename Window, typ
 struct Filled<Conv2D<Input, Weight, Output, Window, Old>, Arrays...> {
   template <typename Layout>
   using With = Conv2D<Input, Weight, Output, Window, Layout>;
-  using Type = FilledLayer<With, Input, Weight, Output, Convolution<Input, Output, Window>::kDepth,
-                           Arrays...>;
+  using Type = FilledLayer<With, Input, Weight, Output,
+                           Convolution<Input, Output, Window, Arrays...>::kDepth, Arrays...>;
 };
 
 template <typename Input, typename Weight, typename Output, typename Time, typename Old,
@@ -75,7 +80,7 @@ struct Filled<Conv1D<Input, Weight, Output, Time, Old>, Arrays...> {
   template <typename Layout>
   using With = Conv1D<Input, Weight, Output, Time, Layout>;
   using Shape = Convolution<typename AsPicture<Input>::Type, typename AsPicture<Output>::Type,
-                            Window<Time, Axis<1>>>;
+                            Window<Time, Axis<1>>, Arrays...>;
   using Type = FilledLayer<With, Input, Weight, Output, Shape::kDepth, Arrays...>;
 };
 

@@ -28,6 +28,11 @@ struct Slide {
   }
 };
 
+/// Whether each of `outputs` windows meets the input, and no further one lies within it.
+constexpr bool covers(Slide slide, int inputs, int outputs) noexcept {
+  return slide.origin(outputs - 1) < inputs && slide.origin(outputs) + slide.span() > inputs;
+}
+
 struct RowSizes {
   int count;
   int bytes;

@@ -15,6 +15,8 @@ struct Assignment {
   std::map<TensorId, Numbers> numbers;
   /// For a new tensor, the one whose values it has.
   std::map<TensorId, TensorId> origins;
+
+  TensorId origin_of(TensorId id) const { return origins.count(id) != 0 ? origins.at(id) : id; }
 };
 
 /// Whether a node gives raw values of its inputs, or their average, and so keeps their format.

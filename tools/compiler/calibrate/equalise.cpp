@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "calibrate/ranges.hpp"
 #include "support/disjoint_sets.hpp"
@@ -175,7 +176,65 @@ Floats weight_levels(const Graph& graph, const Space& space) {
   return levels;
 }
 
+/// Powers of two that bring the channels of a node's input to one level, or none if that gains
+/// under 18 dB. The noise of rounding a row is its greatest weight times the norm of the input.
+Floats evening_gains(const Operands& operands, const Floats& peaks) {
+  const WeightMatrix matrix = matrices_of(operands).front();
+  if (matrix.transposed) return {};
+  Floats gains;
+  double before = 0;
+  double after = 0;
+  for (const float level : shares(peaks, 0x1p-12F)) {
+    gains.push_back(std::ldexp(1.0F, -std::ilogb(level)));
+    before += std::pow(level, 2);
+    after += std::pow(level * gains.back(), 2);
+  }
+  const Floats weights = real_weights(operands, matrix);
+  double steps_before = 0;
+  double steps_after = 0;
+  for (auto row = weights.begin(); row != weights.end(); row += matrix.depth) {
+    float most_before = 0;
+    float most_after = 0;
+    for (int i = 0; i < matrix.depth; ++i) {
+      most_before = std::max(most_before, std::abs(row[i]));
+      most_after = std::max(most_after, std::abs(row[i]) / gains[i % gains.size()]);
+    }
+    steps_before += std::pow(most_before, 2);
+    steps_after += std::pow(most_after, 2);
+  }
+  return steps_before * before > 64 * steps_after * after ? gains : Floats();
+}
+
 }  // namespace
+
+Graph with_even_inputs(Graph graph, const Observations& seen) {
+  std::set<TensorId> equalisable;
+  for (const Space& space : spaces_of(graph))
+    equalisable.insert(space.tensors.begin(), space.tensors.end());
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    const TensorId id = node.inputs[0];
+    const bool is_open = !matrices_of({graph, node}).empty() && equalisable.count(id) == 0 &&
+                         seen.tensors.count(id) != 0;
+    const Floats gains =
+        is_open ? evening_gains({graph, node}, seen.tensors.at(id).channel_peaks) : Floats();
+    if (!gains.empty()) {
+      Tensor factors = graph.tensors[id];
+      factors.shape = with_rank({factors.shape.back()}, factors.rank());
+      factors.set_floats(gains);
+      Tensor even = graph.tensors[id];
+      even.view = {};
+      node.inputs[0] = graph.add(even);
+      graph.nodes.push_back({node.source,
+                             {},
+                             op::Binary{op::Binary::Kind::kMul},
+                             {id, graph.add(factors)},
+                             {node.inputs[0]}});
+      apply(graph, {0, {}, {}, {&node}}, gains);
+    }
+    graph.nodes.push_back(node);
+  }
+  return graph;
+}
 
 /// gain = weights^(1 - bias) / values^bias. A depthwise layer has a scale for each input channel,
 /// so its weights lose nothing.

@@ -11,6 +11,10 @@ namespace kilonet::compiler {
 /// for each.
 [[nodiscard]] Graph equalised(Graph graph, const Observations& seen, Format format);
 
+/// Where the channels of a layer's input differ so much that its 8-bit weights could not make up
+/// for it, as sensors in their own units do, a Mul before the layer evens them out.
+[[nodiscard]] Graph with_even_inputs(Graph graph, const Observations& seen);
+
 /// Brings values to the ranges that 8-bit Q formats have.
 [[nodiscard]] Graph aligned_to_powers_of_two(Graph graph, const Observations& seen);
 

@@ -24,6 +24,8 @@ std::optional<std::string> outlier_in(const Samples& samples) {
   for (const auto& [input, greatest] : peaks) {
     const float usual = greatest.begin()->first;
     const auto& [peak, place] = *greatest.rbegin();
+    if (peak == 0)
+      return fmt::format("input {} is 0 in every sample; calibrate on real ones", input);
     if (usual > 0 && peak > kFar * usual) {
       return fmt::format(
           "{} reaches {:.3g}, and nearly all others stay within {:.3g}; it costs them precision, "

@@ -96,9 +96,8 @@ class Scalings {
     for (const auto& entry : assigned.numbers) {
       const TensorId id = entry.first;
       const Tensor& tensor = assigned.graph.tensors[id];
-      const TensorId origin = assigned.origins.count(id) != 0 ? assigned.origins.at(id) : id;
       demands_[groups_.group_of(id)].merge(tensor.data ? Demand::of_constant(tensor.floats())
-                                                       : demands.at(origin));
+                                                       : demands.at(assigned.origin_of(id)));
     }
   }
 
@@ -160,7 +159,10 @@ Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
                      bool for_narrow_weights)
     : graph_(dequantised(graph)), for_narrow_weights_(for_narrow_weights) {
   take_global_pools_as_means(graph_);
-  graph_ = equalised(graph_, observe(graph_, samples, false), format);
+  const Observations unequalised = observe(graph_, samples, false);
+  graph_ = equalised(graph_, unequalised, format);
+  if (format == Format::kInt16x8 && !graph_.updatable)
+    graph_ = with_even_inputs(graph_, unequalised);
   if (format == Format::kInt8x8)
     graph_ = aligned_to_powers_of_two(graph_, observe(graph_, samples, false));
   seen_ = observe(graph_, samples, for_narrow_weights);
@@ -169,14 +171,16 @@ Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
 
 /// Inside the model a gain can bring the values to the formats.
 void Quantiser::adopt(const std::vector<int>& q_counts, const Mix& mix, const Samples& samples) {
-  const std::vector<TensorId> ids = q_tensors(assign_numbers(graph_, mix));
+  const Assignment assigned = assign_numbers(graph_, mix);
+  const std::vector<TensorId> ids = q_tensors(assigned);
   if (ids.size() != q_counts.size())
-    refuse("its layers are not those of the header; pack takes a model of the same shape");
+    refuse("it has other layers or constants than the header; this model needs a new header");
   const std::vector<int> own = quantise(mix).q_counts;
   adopted_ = q_counts;
   if (own == q_counts) return;
   std::map<TensorId, int> shifts;
-  for (std::size_t i = 0; i < ids.size(); ++i) shifts[ids[i]] = own[i] - q_counts[i];
+  for (std::size_t i = 0; i < ids.size(); ++i)
+    shifts[assigned.origin_of(ids[i])] = own[i] - q_counts[i];
   graph_ = shifted(graph_, shifts);
   seen_ = observe(graph_, samples, for_narrow_weights_);
   demands_ = demands_of(graph_, seen_);

@@ -69,8 +69,10 @@ int bits_to_reach(double reach, int width) {
   const int bits =
       reach == 0 ? width - 1 : width - 1 - static_cast<int>(std::ceil(std::log2(reach)));
   if (bits < kFractionBits.low)
-    refuse("its values reach {:.3g}, beyond any Q format; keep it in float with --layer-format",
-           reach);
+    refuse(
+        "its values reach {:.3g}, beyond any Q format; keep the layers that write and read it in "
+        "float with --layer-format",
+        reach);
   return std::min(bits, kFractionBits.high);
 }
 
@@ -141,7 +143,7 @@ void Demand::merge(const Demand& other) {
   if (other.exact) exact = joined(exact.value_or(*other.exact), *other.exact);
 }
 
-std::vector<Activation> useful_ranges(const Graph& graph) {
+std::vector<Activation> useful_ranges(const Graph& graph, const Observations& seen) {
   const std::vector<int> readers = graph.count_readers();
   std::vector<Activation> ranges(graph.tensors.size());
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
@@ -149,7 +151,12 @@ std::vector<Activation> useful_ranges(const Graph& graph) {
     const auto* const unary = std::get_if<op::Unary>(&node->operation);
     const Function function = unary == nullptr ? Function::kAbs : unary->function;
     if (readers[input] != 1) continue;
-    if (function == Function::kLogistic) ranges[input] = {-8, 8};
+    if (function == Function::kLogistic) {
+      // Small results alone get a finer scale, which tells lower inputs apart.
+      const auto results = seen.tensors.find(node->output());
+      const float most = results == seen.tensors.end() ? 1 : results->second.histogram.high();
+      ranges[input] = {-8 + std::log(std::clamp(2 * most, 1e-9F, 1.0F)), 8};
+    }
     if (function == Function::kTanh) ranges[input] = {-4, 4};
     if (function == Function::kIdentity || moves_values(node->operation))
       ranges[input] = ranges[node->output()];
@@ -165,7 +172,7 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
   }
   for (const State& state : graph.states)
     ranges[state.before] = {0, 0};  // It shares the format of `after`.
-  const std::vector<Activation> useful = useful_ranges(graph);
+  const std::vector<Activation> useful = useful_ranges(graph, seen);
   std::map<TensorId, Demand> demands;
   for (const auto& [id, observed] : seen.tensors) {
     const Histogram& histogram = observed.histogram;
@@ -173,8 +180,8 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
     Demand& demand = demands[id] =
         Demand::of(histogram, seen.rows,
                    {std::max(range.low, useful[id].low), std::min(range.high, useful[id].high)});
-    demand.reach =
-        std::min(Demand::of(histogram, seen.rows, range).reach, 2 * double(useful[id].high));
+    demand.reach = std::min(Demand::of(histogram, seen.rows, range).reach,
+                            2 * double(std::max(-useful[id].low, useful[id].high)));
   }
   for (const TensorId id : graph.inputs)
     demands[id].exact = {seen.tensors.at(id).histogram.low(), seen.tensors.at(id).histogram.high()};

@@ -28,7 +28,7 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
 
 /// For each tensor, the range beyond which its readers give what they give at its ends, to 8 bits.
 /// Twice the range does so to 16 bits.
-std::vector<Activation> useful_ranges(const Graph& graph);
+std::vector<Activation> useful_ranges(const Graph& graph, const Observations& seen = {});
 
 /// In 8 bits, the scale of least error, where rounding and saturation both count.
 Scaling scaling_for(const Demand& demand, Numbers numbers);

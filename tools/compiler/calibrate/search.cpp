@@ -5,57 +5,13 @@
 #include <algorithm>
 
 #include "calibrate/assign.hpp"
-#include "evaluate/evaluate.hpp"
-#include "quantise/rescaling.hpp"
+#include "calibrate/probe.hpp"
+#include "graph/matrix.hpp"
 #include "support/progress.hpp"
 #include "support/refusal.hpp"
-#include "verify/noise.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-/// A few samples and the float model's outputs for them.
-class Probe {
- public:
-  /// A model with state gets the first runs, and any other runs from all through the file.
-  Probe(const Graph& graph, const Samples& samples) {
-    const std::size_t count = graph.states.empty() ? 32 : 512;
-    const std::size_t stride = graph.states.empty() ? detail::divide_up(samples.size(), count) : 1;
-    Evaluator evaluator(graph);
-    std::size_t index = 0;
-    samples.for_each("choosing samples", [&](const Sample& sample) {
-      if (index++ % stride != 0 || samples_.size() == count) return;
-      if (sample.starts) evaluator.reset();
-      samples_.push_back(sample);
-      outputs_.push_back(evaluator.run(sample.inputs));
-    });
-  }
-
-  double noise_of(const Graph& quantised) const {
-    const auto round = [&](TensorId id, Floats& values) {
-      const Tensor& tensor = quantised.tensors[id];
-      if (tensor.is_float()) return;
-      for (float& value : values)
-        value =
-            tensor.scale() * static_cast<float>(nearest_raw(value, tensor) - tensor.zero_point());
-    };
-    Evaluator evaluator(dequantised(quantised));
-    std::vector<Noise> noises(quantised.outputs.size());
-    for (std::size_t i = 0; i < samples_.size(); ++i) {
-      if (samples_[i].starts) evaluator.reset();
-      const std::vector<Floats> outputs = evaluator.run(samples_[i].inputs, round);
-      for (std::size_t port = 0; port < outputs.size(); ++port)
-        noises[port].add(outputs_[i][port], outputs[port]);
-    }
-    double total = 0;
-    for (const Noise& noise : noises) total += noise.share();
-    return total;
-  }
-
- private:
-  std::vector<Sample> samples_;
-  std::vector<std::vector<Floats>> outputs_;
-};
 
 struct Option {
   Format format;

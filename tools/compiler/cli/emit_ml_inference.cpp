@@ -83,7 +83,8 @@ std::vector<MlFrame> regression_frames(const Imported& imported, const Request& 
     }
     if (request.max_samples && rows > *request.max_samples) return;
     if (sample.starts) evaluator.reset();
-    const Floats scores = evaluator.run(sample.inputs)[0];
+    Floats scores = evaluator.run(sample.inputs)[0];
+    if (scores.size() == 1) scores = {1 - scores[0], scores[0]};
     const float best = sample.label.value_or(
         static_cast<float>(std::max_element(scores.begin(), scores.end()) - scores.begin()));
     if (!(best >= 0 && best < static_cast<float>(scores.size()) && best == std::floor(best))) {

@@ -1,12 +1,28 @@
+#include <algorithm>
+
 #include "cli/recipe.hpp"
 #include "cli/verbs.hpp"
 #include "kilonet/model/weight_file.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
+/// New names are fine, since exporters number them.
+void require_same_order(const std::vector<Port>& ports, const std::vector<std::uint64_t>& names) {
+  for (std::size_t i = 0; i < std::min(ports.size(), names.size()); ++i) {
+    const std::uint64_t name = hash_of(ports[i].tensor.name);
+    if (name == names[i] || std::count(names.begin(), names.end(), name) == 0) continue;
+    refuse(
+        "{} has another place than in the header; export the inputs and outputs in the same order",
+        literal(ports[i].tensor.name));
+  }
+}
+
 void require_same_structure(const Program& program, const Recipe& recipe) {
+  require_same_order(program.inputs, recipe.inputs);
+  require_same_order(program.outputs, recipe.outputs);
   if (structure_hash(program) == recipe.structure_hash) return;
   for (std::size_t i = 0; i < program.steps.size(); ++i) {
     const Step& step = program.steps[i];

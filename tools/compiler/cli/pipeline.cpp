@@ -1,8 +1,10 @@
 #include "cli/pipeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "calibrate/outliers.hpp"
+#include "calibrate/probe.hpp"
 #include "calibrate/search.hpp"
 #include "cli/recipe.hpp"
 #include "emit/names.hpp"
@@ -58,6 +60,20 @@ Mix within_bound(const Quantiser& quantiser, const Samples& samples, const Mix& 
   return *mix;
 }
 
+/// Sound models stay well above these figures. A weight file is not verified, so `pack` always
+/// tells.
+void note_loss(const Quantised& model, const Graph& real, const Samples& samples, bool packs) {
+  constexpr double kLeastDecibels[] = {12, 12, 24, 40, 12};
+  const double decibels = -10 * std::log10(Probe(real, samples).noise_of(model.graph));
+  if (packs)
+    return fmt::print(stderr, "kilonet: note: the signal to noise is about {:.0f} dB\n", decibels);
+  if (decibels >= kLeastDecibels[static_cast<int>(model.mix.base)]) return;
+  fmt::print(stderr,
+             "kilonet: note: in {} the signal to noise is only about {:.0f} dB; `kilonet verify` "
+             "names the cause, and --max-loss mends it\n",
+             name_of(model.mix.base), decibels);
+}
+
 Quantised quantise(const Imported& imported, const Samples& samples, const Request& request) {
   Mix mix = {!request.format.empty() ? format_named(request.format)
              : request.max_loss      ? Format::kInt8
@@ -70,8 +86,11 @@ Quantised quantise(const Imported& imported, const Samples& samples, const Reque
   Quantiser quantiser(imported.graph, samples, mix.base,
                       mix.base < Format::kInt16x16 || !mix.layers.empty());
   if (request.settled) quantiser.adopt(request.settled->q_counts, mix, samples);
-  return quantiser.quantise(request.max_loss ? within_bound(quantiser, samples, mix, request)
-                                             : mix);
+  if (request.max_loss) return quantiser.quantise(within_bound(quantiser, samples, mix, request));
+  Quantised model = quantiser.quantise(mix);
+  if (request.data.empty())
+    note_loss(model, quantiser.graph(), samples, request.settled.has_value());
+  return model;
 }
 
 }  // namespace
@@ -84,12 +103,11 @@ Imported import_for(const Request& request) {
     Graph graph = import_model(file);
     const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
     if (request.stateless) graph = without_state(std::move(graph));
+    graph.updatable = request.schedule.updatable;
     graph = with_ports_as_state(std::move(graph), request.state_pairs);
     std::vector<Shape> wholes;
     for (const TensorId id : graph.inputs) wholes.push_back(graph.tensors[id].shape);
-    if (request.stream) graph = streamed(std::move(graph));
-    graph.updatable = request.schedule.updatable;
-    graph = simplify(std::move(graph));
+    graph = simplify(request.stream ? streamed(std::move(graph)) : std::move(graph));
     file.require_probes_gone(graph);
     if (request.quantises() || !request.format.empty()) require_float(graph);
     std::vector<SampleInput> inputs;

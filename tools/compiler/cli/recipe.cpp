@@ -6,6 +6,7 @@
 
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -37,7 +38,8 @@ Recipe parse(const Json& json, Request request) {
       mix.layers[layer.at(0)] = format_named(layer.at(1));
     request.settled = {mix, json.at("q_counts")};
   }
-  return {std::move(request), json.at("structure_hash"), json.at("steps")};
+  return {std::move(request), json.at("structure_hash"), json.at("steps"), json.at("inputs"),
+          json.at("outputs")};
 }
 
 }  // namespace
@@ -58,7 +60,10 @@ std::string recipe_of(const Compiled& compiled, const Request& request) {
     json["q_counts"] = model.q_counts;
   }
   json["structure_hash"] = structure_hash(program);
-  json["steps"] = json["plain_layers"] = Json::array();
+  for (const char* list : {"inputs", "outputs", "steps", "plain_layers"})
+    json[list] = Json::array();
+  for (const Port& port : program.inputs) json["inputs"].push_back(hash_of(port.tensor.name));
+  for (const Port& port : program.outputs) json["outputs"].push_back(hash_of(port.tensor.name));
   for (const Step& step : program.steps) {
     json["steps"].push_back(step_mark(step));
     if (step.layer.kernel == "Plain") json["plain_layers"].push_back(step.source.index);
@@ -70,7 +75,8 @@ Recipe read_recipe(const std::string& header, Request request) {
   const std::string mark = std::string("\n") + kRecipeMark;
   const std::size_t found = header.find(mark);
   if (found == std::string::npos)
-    refuse("it takes no other weights; give a header that was compiled with --updatable");
+    refuse(
+        "it takes no other weights; give the .hpp of a model that was compiled with --updatable");
   const std::string_view rest = std::string_view(header).substr(found + mark.size());
   try {
     return parse(Json::parse(rest.substr(0, rest.find('\n'))), std::move(request));

@@ -15,6 +15,9 @@ struct Recipe {
   std::uint64_t structure_hash = 0;
   /// A hash of each step's type, to name the one that differs.
   std::vector<std::uint16_t> steps;
+  /// Hashes of the names, to notice another order.
+  std::vector<std::uint64_t> inputs;
+  std::vector<std::uint64_t> outputs;
 };
 
 std::uint16_t step_mark(const Step& step);

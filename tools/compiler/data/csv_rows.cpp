@@ -30,6 +30,17 @@ bool is_label_name(const std::string& field) {
   return std::regex_match(field, name);
 }
 
+/// Beside an x, a y is a coordinate.
+Fields::const_iterator label_in(const Fields& header) {
+  const auto named = std::find_if(header.begin(), header.end(), is_label_name);
+  const auto letter = [&](const char* either) {
+    return std::find_if(header.begin(), header.end(), [&](const std::string& field) {
+      return field.size() == 1 && field.find_first_of(either) == 0;
+    });
+  };
+  return named != header.end() || letter("xX") != header.end() ? named : letter("yY");
+}
+
 bool is_index_name(const std::string& field) { return field.empty() || field == "Unnamed: 0"; }
 
 bool has(const Fields& fields, bool (*is_wanted)(const std::string&)) {
@@ -165,12 +176,12 @@ class CsvRows {
     if (header.size() != count) header.assign(count, "?");
     has_index_ = is_index_name(header[0]);
     const std::size_t given = count - (has_index_ ? 1 : 0);
-    const auto named = std::find_if(header.begin(), header.end(), is_label_name);
+    const auto named = label_in(header);
     if (const int column = options_.label_column.value_or(0); column != 0) {
       label_ = column < 0 ? count - 1 : std::max<std::size_t>(column - 1, count - given);
       if (*label_ >= count) refuse("it has {} columns, so no --label-column {}", count, column);
     } else if (!options_.label_column && named != header.end()) {
-      label_ = named - header.begin();
+      label_ = named - header.cbegin();
     } else if (!options_.label_column && !is_width(given)) {
       label_ = count - given;
       guessed_label_ = true;

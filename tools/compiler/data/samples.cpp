@@ -137,7 +137,8 @@ void Samples::add_archive(const std::string& path) {
   std::vector<std::optional<std::string>> found;
   for (const SampleInput& input : inputs_)
     found.push_back(take_member(members, {input.tensor.name}));
-  const std::optional<std::string> labels = take_member(members, {"y", "Y", "labels", "label"});
+  const std::optional<std::string> labels =
+      take_member(members, {"y", "Y", "labels", "label", "target"});
   const auto name_of_member = [&](const std::string& member) {
     return fmt::format("{}: {}", path, literal(member));
   };

@@ -29,12 +29,12 @@ std::string x_blob(const Tensor& input, const std::vector<MlFrame>& frames) {
   return blob + std::string(kSpareBytes, '\0');
 }
 
-/// A one-hot row of int32 for each frame.
+/// A one-hot row of int32 for each frame. A single output has the class itself.
 std::string y_blob(int classes, const std::vector<MlFrame>& frames) {
   std::string blob;
   for (const MlFrame& frame : frames) {
     for (int i = 0; i < classes; ++i)
-      blob += raw_bytes<std::int32_t>(i == frame.expected_class ? 1 : 0);
+      blob += raw_bytes<std::int32_t>((classes == 1 ? 1 : i) == frame.expected_class ? 1 : 0);
   }
   return blob;
 }

@@ -41,7 +41,7 @@ State state_of(Graph& graph, const std::string& pair) {
 void match_scale(Graph& graph, State& state) {
   Tensor converted = graph.tensors[state.before];
   const Tensor& output = graph.tensors[state.after];
-  if (converted.has_format_of(output)) return;
+  if (converted.has_format_of(output) && (output.is_float() || !graph.updatable)) return;
   converted.shape = output.shape;
   const SourceLayer source = {graph.nodes.empty() ? 0 : graph.nodes.back().source.index, "--state",
                               output.name};

@@ -14,6 +14,11 @@ namespace {
 /// Counts the classes that are right.
 class Score {
  public:
+  /// For a single value.
+  explicit Score(float threshold) : threshold_(threshold) {}
+
+  bool beats(const Score& other) const { return right_in_float_ > other.right_in_float_; }
+
   void add(const Floats& exact, const Floats& given, std::optional<float> label) {
     ++runs_;
     if (class_of(exact) == class_of(given)) ++agreed_;
@@ -40,11 +45,12 @@ class Score {
   }
 
  private:
-  static float class_of(const Floats& scores) {
-    if (scores.size() == 1) return scores[0] > 0.5F ? 1 : 0;
+  float class_of(const Floats& scores) const {
+    if (scores.size() == 1) return scores[0] > threshold_ ? 1 : 0;
     return static_cast<float>(std::max_element(scores.begin(), scores.end()) - scores.begin());
   }
 
+  float threshold_;
   bool has_classes_ = false;
   bool labels_are_classes_ = true;
   double runs_ = 0;
@@ -58,7 +64,10 @@ class Score {
 class Shadow {
  public:
   Shadow(const Quantised& model, const Program& program)
-      : graph_(model.graph), evaluator_(model.reference), useful_(useful_ranges(model.reference)) {
+      : graph_(model.graph),
+        evaluator_(model.reference),
+        spare_(model.reference),
+        useful_(useful_ranges(model.reference)) {
     for (const TensorId id : graph_.inputs) watch({}, id);
     for (const Node& node : graph_.nodes) {
       for (std::size_t step = 0; step < program.steps.size(); ++step) {
@@ -76,7 +85,15 @@ class Shadow {
       if (watched == indices_.end()) return;
       Loss& loss = losses[watched->second];
       const Floats& given = loss.step ? trace.steps[*loss.step] : trace.inputs[watched->second];
+      const double before = loss.own.error;
       measure(loss, exact.tensors[id].floats(), values, given);
+      // A run with more error than all probed ones together may be the one that matters.
+      const double error = loss.own.error - before;
+      if (error > (loss.probes < kFirstProbes ? 0 : loss.probed_error)) {
+        ++loss.probes;
+        loss.probed_error += error;
+        probe(loss, sample, values, given);
+      }
       values = given;
     });
   }
@@ -84,6 +101,23 @@ class Shadow {
   std::vector<Loss> losses;
 
  private:
+  static constexpr int kFirstProbes = 6;
+
+  /// From the initial state.
+  void probe(Loss& loss, const Sample& sample, const Floats& own, const Floats& given) {
+    const auto outputs_with = [&](const Floats& replacement) {
+      spare_.reset();
+      return spare_.run(sample.inputs, [&](TensorId id, Floats& values) {
+        if (id == loss.tensor) values = replacement;
+      });
+    };
+    const std::vector<Floats> exact = outputs_with(own);
+    const std::vector<Floats> disturbed = outputs_with(given);
+    loss.probed_outputs.resize(exact.size());
+    for (std::size_t i = 0; i < exact.size(); ++i)
+      loss.probed_outputs[i].add(exact[i], disturbed[i]);
+  }
+
   void watch(std::optional<std::size_t> step, TensorId id) {
     indices_[id] = losses.size();
     losses.push_back({step, id, {}, {}});
@@ -92,7 +126,12 @@ class Shadow {
   /// Values count only as far as their readers tell them apart.
   void measure(Loss& loss, const Floats& exact, const Floats& own, const Floats& given) const {
     const Tensor& tensor = graph_.tensors[loss.tensor];
-    const auto useful = [range = useful_[loss.tensor]](float value) {
+    Activation range = useful_[loss.tensor];
+    if (!tensor.is_float())
+      range.low = std::min(
+          range.low,
+          tensor.scale() * static_cast<float>(limits_of(tensor.type).low - tensor.zero_point()));
+    const auto useful = [&](float value) {
       return double(std::clamp(value, range.low, range.high));
     };
     const auto is_beyond = [&](double value) {
@@ -111,6 +150,7 @@ class Shadow {
 
   const Graph& graph_;
   Evaluator evaluator_;
+  Evaluator spare_;
   std::vector<Activation> useful_;
   std::map<TensorId, std::size_t> indices_;
 };
@@ -153,7 +193,9 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
   LiveModel live(program);
   Evaluator reference(model.reference);
   Shadow shadow(model, program);
-  Score score;
+  Score of_shares(0.5F);
+  Score of_logits(0);
+  bool is_signed = false;
   int runs_since_reset = 0;
   samples.for_each("verifying", [&](const Sample& sample) {
     const bool resets =
@@ -165,10 +207,12 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
     ++comparison.runs;
     for (std::size_t i = 0; i < exact.size(); ++i)
       comparison.outputs[i].add(exact[i], trace.outputs[i]);
-    score.add(exact[0], trace.outputs[0], sample.label);
+    for (Score* score : {&of_shares, &of_logits})
+      score->add(exact[0], trace.outputs[0], sample.label);
+    is_signed = is_signed || exact[0][0] < 0;
     if (by_layer) shadow.follow(sample, resets, trace, reference.graph());
   });
-  score.report(comparison);
+  (is_signed && of_logits.beats(of_shares) ? of_logits : of_shares).report(comparison);
   if (by_layer) comparison.losses = shadow.losses;
   return comparison;
 }
@@ -177,7 +221,7 @@ std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph
   const Loss* worst = nullptr;
   for (const Loss& loss : comparison.losses) {
     if (graph.tensors[loss.tensor].is_float() || node_for(graph, loss.tensor) == nullptr) continue;
-    if (worst == nullptr || loss.own.share() > worst->own.share()) worst = &loss;
+    if (worst == nullptr || loss.effect() > worst->effect()) worst = &loss;
   }
   if (worst == nullptr) return std::nullopt;
   const Node& node = *node_for(graph, worst->tensor);

@@ -24,6 +24,18 @@ struct Loss {
   double saturation_error = 0;
   std::size_t saturated = 0;
   std::size_t values = 0;
+  /// On a few runs: `own.error`, and the noise at the outputs of a float model with that error
+  /// alone.
+  int probes = 0;
+  double probed_error = 0;
+  std::vector<Noise> probed_outputs = {};
+
+  /// The share of noise that its own error leaves at the outputs, times the count of runs.
+  double effect() const {
+    double share = 0;
+    for (const Noise& output : probed_outputs) share += output.share();
+    return probes == 0 ? 0 : share * probes * own.error / probed_error;
+  }
 
   double saturated_share() const {
     return static_cast<double>(saturated) / static_cast<double>(values);
@@ -31,7 +43,7 @@ struct Loss {
 };
 
 /// Shares are in percent. The class is the greatest of the first output, or for a single value
-/// whether it is over 1/2.
+/// whether it is over 1/2, or over 0 if that is a logit.
 struct Comparison {
   std::size_t runs = 0;
   std::vector<Noise> outputs;
@@ -56,7 +68,7 @@ struct Advice {
   std::string remedy;
 };
 
-/// On the integer layer whose own signal to noise is least, if there is one.
+/// On the integer layer whose own error does most to the outputs, if there is one.
 std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph);
 
 }  // namespace kilonet::compiler
