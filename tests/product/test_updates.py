@@ -123,7 +123,7 @@ def test_a_file_holds_the_bytes_of_the_constants_of_every_kind_of_layer(tmp_path
 
 
 def test_every_fault_and_cut_is_refused_and_changes_nothing(tmp_path):
-    header = deploy(STREAM, tmp_path, "stream", "--stream")
+    header = deploy(STREAM, tmp_path, "updated", "--stream")
     file = pack(changed(STREAM, tmp_path, np.flip, "--stream"), header)
     code = (ROOT / "tests/product/updates.cpp").read_text() + array("kFile", file)
     assert output_of(HOST, tmp_path, code + "const unsigned char* const kRetrained = kFile;") == ""

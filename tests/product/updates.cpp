@@ -1,11 +1,11 @@
-// An updatable model with state, `stream`, and a file of other weights for it. It prints the claims
-// that do not hold.
+// An updatable model with state, `updated`, and a file of other weights for it. It prints the
+// claims that do not hold.
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
 #include "claim.hpp"
-#include "stream.hpp"
+#include "updated.hpp"
 
 extern const unsigned char* const kRetrained;
 
@@ -13,7 +13,7 @@ namespace {
 
 using kilonet::Status;
 using testing::claim;
-using Model = stream::Model<>;
+using Model = updated::Model<>;
 
 constexpr std::size_t kFileBytes = 32 + Model::kWeightBytes;
 
@@ -77,14 +77,14 @@ int firmware_main() {
   Model::State old_state;
   const float built_in = first_step();
   model.save_state(old_state);
-  claim(model.model_hash() == stream::kModelHash, "own hash\n");
+  claim(model.model_hash() == updated::kModelHash, "own hash\n");
   each_fault_has_its_status();
 
   claim(model.load(kRetrained, kFileBytes + 100) == Status::kOk, "loads\n");
   const float retrained = step();
   claim(retrained != built_in, "other weights\n");
   claim(first_step() == retrained, "load resets the state\n");
-  claim(model.model_hash() != stream::kModelHash, "loaded hash\n");
+  claim(model.model_hash() != updated::kModelHash, "loaded hash\n");
   claim(model.restore_state(old_state) == Status::kOtherModel, "state of other weights\n");
   faults_are_refused();
 
