@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/layers/along_last_axis.hpp"
 #include "kilonet/numeric/rounding.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
@@ -76,26 +77,9 @@ struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
 
 /// (x - mean) / sqrt(variance + epsilon) along the last axis: layer normalisation before its gains.
 template <typename InputT, typename OutputT>
-class Normalise {
+class Normalise : public detail::AlongLastAxis<detail::NormalisedRun, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
                 "kilonet::Normalise: give both tensors one shape");
-  static constexpr int kCount = InputT::dim(InputT::kRank - 1);
-  using Run = detail::NormalisedRun<typename InputT::Format, typename OutputT::Format, kCount>;
-
- public:
-  using Input = InputT;
-  using Output = OutputT;
-  using Constants = typename Run::Constants;
-
-  static constexpr int kWorkspaceBytes = 0;
-  static constexpr int kLead = 0;
-
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
-    for (int first = 0; first < Input::kBytes;
-         first += kCount * detail::kSizeOf<typename Input::Raw>) {
-      Run::normalise(constants, in + first, out + first);
-    }
-  }
 };
 
 }  // namespace kilonet

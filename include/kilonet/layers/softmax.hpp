@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "kilonet/backend/tiles.hpp"
+#include "kilonet/layers/along_last_axis.hpp"
 #include "kilonet/numeric/exponential.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
 #include "kilonet/numeric/interpolation.hpp"
@@ -147,26 +148,9 @@ struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
 /// exp(x) / sum of exp(x) along the last axis. An Int8 output has scale 1/256 and zero point -128,
 /// and an Int16 one scale 2^-15. In 16 bits the axis has at most 65,536 values.
 template <typename InputT, typename OutputT>
-class Softmax {
+class Softmax : public detail::AlongLastAxis<detail::SoftmaxRow, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
                 "kilonet::Softmax: give both tensors one shape");
-  static constexpr int kClasses = InputT::dim(InputT::kRank - 1);
-  using Row = detail::SoftmaxRow<typename InputT::Format, typename OutputT::Format, kClasses>;
-
- public:
-  using Input = InputT;
-  using Output = OutputT;
-  using Constants = typename Row::Constants;
-
-  static constexpr int kWorkspaceBytes = 0;
-  static constexpr int kLead = 0;
-
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
-    constexpr int kRowBytes = kClasses * detail::kSizeOf<typename Input::Raw>;
-    for (int first = 0; first < Input::kBytes; first += kRowBytes) {
-      Row::normalise(constants, in + first, out + first);
-    }
-  }
 };
 
 }  // namespace kilonet

@@ -23,8 +23,7 @@ struct SavedState {
 namespace detail {
 
 template <typename Port>
-KILONET_INLINE void write_input(const float* values, void* raw,
-                                Quantisation to = {Port::kScale, Port::kZeroPoint}) noexcept {
+KILONET_INLINE void write_input(const float* values, void* raw, Quantisation to) noexcept {
   for (int i = 0; i < Port::kSize; ++i) {
     if constexpr (std::is_integral_v<typename Port::Raw>) {
       store(raw, i, quantise<typename Port::Format>(values[i], to));

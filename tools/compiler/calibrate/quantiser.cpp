@@ -54,7 +54,7 @@ DisjointSets format_groups(const Graph& graph) {
 
 /// A cell computes with 16 fraction bits, and up to 2^13.
 Scaling cell_scaling(const Demand& demand) {
-  const int bits = -std::ilogb(scaling_for(demand, Numbers::kQ16).scales[0]);
+  const int bits = scaling_for(demand, Numbers::kQ16).fraction_bits();
   if (bits < 2)
     refuse("its state reaches {:.3g}, beyond an integer cell; keep it in float with --layer-format",
            demand.reach);
@@ -127,7 +127,7 @@ class Scalings {
 
   void adopt(TensorId id, Numbers numbers, int fraction_bits) {
     const std::size_t group = groups_.group_of(id);
-    if (-std::ilogb(of(id, numbers).scales[0]) == fraction_bits) return;
+    if (of(id, numbers).fraction_bits() == fraction_bits) return;
     require_suitable(demands_[group], numbers, fraction_bits);
     scalings_[group] = Scaling::q(fraction_bits);
   }
@@ -202,7 +202,7 @@ Quantised Quantiser::quantise(const Mix& mix) const {
     const Numbers numbers = assigned.numbers.at(id);
     concerning(literal(graph.tensors[id].name), [&] {
       if (!adopted_.empty()) scalings.adopt(id, numbers, adopted_[q_counts.size()]);
-      q_counts.push_back(-std::ilogb(scalings.of(id, numbers).scales[0]));
+      q_counts.push_back(scalings.of(id, numbers).fraction_bits());
     });
   }
   for (const auto& entry : assigned.numbers) {

@@ -211,7 +211,7 @@ Scaling scaling_for(const Demand& demand, Numbers numbers) {
 /// 8 bits can spare one, which is four times the error, and 16 bits four.
 void require_suitable(const Demand& demand, Numbers numbers, int fraction_bits) {
   const Scaling own = scaling_for(demand, numbers);
-  const int own_bits = -std::ilogb(own.scales[0]);
+  const int own_bits = own.fraction_bits();
   const auto fits = [&](const Mass& mass) {
     return std::abs(mass.value) <= std::exp2(15 - fraction_bits);
   };

@@ -36,15 +36,12 @@ void require_same_structure(const Program& program, const Recipe& recipe) {
       "its layers, inputs or outputs are not those of the header; this model needs a new header");
 }
 
-std::string weight_file(const Program& program, std::uint64_t model_hash) {
+std::string weight_file(const Program& program, std::uint64_t structure, std::uint64_t model_hash) {
   using Head = detail::WeightFileHead;
   const std::string constants = constants_image(program);
-  Head head = {Head::kMagic,
-               0,
-               Head::kVersion,
-               static_cast<std::uint32_t>(constants.size()),
-               structure_hash(program),
-               model_hash};
+  Head head = {Head::kMagic,   0,
+               Head::kVersion, static_cast<std::uint32_t>(constants.size()),
+               structure,      model_hash};
   std::string file = std::string(sizeof head, 0) + constants;
   detail::store(file.data(), 0, head);
   head.crc = detail::crc32(reinterpret_cast<const Byte*>(&file[Head::kUncheckedBytes]),
@@ -68,7 +65,8 @@ void pack(const Request& given) {
   const Imported imported = import_for(recipe.request);
   const Program program = compile_model(imported, recipe.request).program;
   concerning(given.model, [&] { require_same_structure(program, recipe); });
-  write_files({{given.output, weight_file(program, imported.options.source_hash)}});
+  write_files(
+      {{given.output, weight_file(program, recipe.structure_hash, imported.options.source_hash)}});
 }
 
 }  // namespace kilonet::compiler

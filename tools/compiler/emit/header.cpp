@@ -215,7 +215,6 @@ struct Parts {
     Items declared;
     for (const Port& port : list) {
       const Tensor& tensor = port.tensor;
-      const bool real = tensor.type == ElementType::kFloat32;
       declared.push_back(kind + std::to_string(declared.size()));
       ports += fmt::format(
           "struct {} : {} {{\n"
@@ -223,8 +222,8 @@ struct Parts {
           "  static constexpr float kScale = {};\n"
           "  static constexpr int kZeroPoint = {};\n"
           "}};\n\n",
-          declared.back(), port_type(port), literal(tensor.name),
-          spell(real ? 1.0F : tensor.scale()), tensor.zero_point());
+          declared.back(), port_type(port), literal(tensor.name), spell(tensor.scale_or_one()),
+          tensor.zero_point());
       structure += kind + port_type(port);
       types += " " + port_type(port);
     }

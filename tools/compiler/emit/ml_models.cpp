@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <stdexcept>
-
 #include "emit/names.hpp"
 #include "kilonet/version.hpp"
 
@@ -42,14 +40,6 @@ std::string header_name(const std::string& name, std::size_t format) {
 
 std::string namespace_of(const std::string& name, std::size_t format) {
   return fmt::format("{}_{}", name, kMlFormats[format]);
-}
-
-/// No name from a model file can start a line of its header.
-std::uint64_t structure_hash_in(const std::string& header) {
-  const std::string start = "\n  static constexpr std::uint64_t kStructureHash = ";
-  const std::size_t at = header.find(start);
-  if (at == std::string::npos) throw std::logic_error("a header states no structure hash");
-  return std::stoull(header.substr(at + start.size(), 18), nullptr, 16);
 }
 
 std::string size_macros(const std::string& name, const Program& program) {
@@ -102,7 +92,7 @@ std::vector<File> ml_model_files(const ByMlFormat<Program>& programs, const Head
     own.name = namespace_of(name, i);
     files.push_back({folder / header_name(name, i), emit_header(programs[i], own)});
 
-    const std::uint64_t structure = structure_hash_in(files.back().bytes);
+    const std::uint64_t structure = structure_hash(programs[i]);
     const std::string image = constants_image(programs[i]);
     parameters.formats[i] = {structure, compat::checksum_of(image.data(), image.size(), structure)};
     weights[i] = raw_bytes(parameters.formats[i].weights_checksum) + image;

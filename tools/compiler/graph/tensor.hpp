@@ -30,6 +30,8 @@ struct Scaling {
 
   static Scaling q(int fraction_bits) { return {{std::ldexp(1.0F, -fraction_bits)}, 0, 0, true}; }
 
+  int fraction_bits() const { return -std::ilogb(scales.at(0)); }
+
   bool operator==(const Scaling& other) const {
     return scales == other.scales && zero_point == other.zero_point &&
            fixed_point == other.fixed_point;
@@ -62,6 +64,8 @@ struct Tensor {
   int size() const { return size_of(shape); }
   int bytes() const { return size() * bytes_of(type); }
   float scale() const { return scaling.scales.at(0); }
+  /// As users see it: 1 for floats.
+  float scale_or_one() const { return is_float() ? 1 : scale(); }
   std::int32_t zero_point() const { return scaling.zero_point; }
   bool is_float() const { return type == ElementType::kFloat32; }
   bool is_q() const { return scaling.fixed_point; }

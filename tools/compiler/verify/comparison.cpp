@@ -192,7 +192,8 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
   comparison.outputs.resize(program.outputs.size());
   LiveModel live(program);
   Evaluator reference(model.reference);
-  Shadow shadow(model, program);
+  std::optional<Shadow> shadow;
+  if (by_layer) shadow.emplace(model, program);
   Score of_shares(0.5F);
   Score of_logits(0);
   bool is_signed = false;
@@ -210,10 +211,10 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
     for (Score* score : {&of_shares, &of_logits})
       score->add(exact[0], trace.outputs[0], sample.label);
     is_signed = is_signed || exact[0][0] < 0;
-    if (by_layer) shadow.follow(sample, resets, trace, reference.graph());
+    if (shadow) shadow->follow(sample, resets, trace, reference.graph());
   });
   (is_signed && of_logits.beats(of_shares) ? of_logits : of_shares).report(comparison);
-  if (by_layer) comparison.losses = shadow.losses;
+  if (shadow) comparison.losses = shadow->losses;
   return comparison;
 }
 

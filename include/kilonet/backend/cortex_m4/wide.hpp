@@ -5,33 +5,44 @@
 #include "kilonet/backend/cortex_m4/panel.hpp"
 #include "kilonet/backend/portable/wide.hpp"
 
-/// Wraps a tile's text in one more macro. `repeat count, unroll, body, step` runs the macro `body`
+/// Wraps a tile's text in more macros. `repeat count, unroll, body, step` runs the macro `body`
 /// so many times, with .Lat counting up by `step` from 0 in each unrolled part. After each, r0
 /// moves on by .Lat. The loop count lies on top of the stack, and passes through r3.
-#define KILONET_DETAIL_WIDE_ASSEMBLY(text)         \
-  KILONET_DETAIL_ASSEMBLY(                         \
-      ".macro unrolled count, body, step\n"        \
-      "  .set .Lat, 0\n"                           \
-      "  .rept \\count\n"                          \
-      "    \\body\n"                               \
-      "    .set .Lat, .Lat + \\step\n"             \
-      "  .endr\n"                                  \
-      ".endm\n"                                    \
-      ".macro repeat count, unroll, body, step\n"  \
-      "  .set .Lleft, \\count\n"                   \
-      "  .if .Lleft >= 2 * \\unroll\n"             \
-      "    movw r3, #.Lleft / \\unroll\n"          \
-      "  8:\n"                                     \
-      "    str r3, [sp]\n"                         \
-      "    unrolled \\unroll, \\body, \\step\n"    \
-      "    advance r0, .Lat\n"                     \
-      "    ldr r3, [sp]\n"                         \
-      "    subs r3, #1\n"                          \
-      "    bne 8b\n"                               \
-      "    .set .Lleft, .Lleft & (\\unroll - 1)\n" \
-      "  .endif\n"                                 \
-      "  unrolled .Lleft, \\body, \\step\n"        \
-      ".endm\n" text ".purgem unrolled\n.purgem repeat\n")
+/// `last_quad count` loads the 0 to 3 inputs that are left, and runs the tile's macro `weigh`. The
+/// weights after the last input are 0, so r3 may hold anything.
+#define KILONET_DETAIL_WIDE_ASSEMBLY(text)                       \
+  KILONET_DETAIL_ASSEMBLY(                                       \
+      ".macro unrolled count, body, step\n"                      \
+      "  .set .Lat, 0\n"                                         \
+      "  .rept \\count\n"                                        \
+      "    \\body\n"                                             \
+      "    .set .Lat, .Lat + \\step\n"                           \
+      "  .endr\n"                                                \
+      ".endm\n"                                                  \
+      ".macro repeat count, unroll, body, step\n"                \
+      "  .set .Lleft, \\count\n"                                 \
+      "  .if .Lleft >= 2 * \\unroll\n"                           \
+      "    movw r3, #.Lleft / \\unroll\n"                        \
+      "  8:\n"                                                   \
+      "    str r3, [sp]\n"                                       \
+      "    unrolled \\unroll, \\body, \\step\n"                  \
+      "    advance r0, .Lat\n"                                   \
+      "    ldr r3, [sp]\n"                                       \
+      "    subs r3, #1\n"                                        \
+      "    bne 8b\n"                                             \
+      "    .set .Lleft, .Lleft & (\\unroll - 1)\n"               \
+      "  .endif\n"                                               \
+      "  unrolled .Lleft, \\body, \\step\n"                      \
+      ".endm\n"                                                  \
+      ".macro last_quad count\n"                                 \
+      "  .if (\\count) == 1\n"                                   \
+      "    ldrh r2, [r0, #.Lat]\n"                               \
+      "  .elseif (\\count) >= 2\n"                               \
+      "    ldr r2, [r0, #.Lat]\n"                                \
+      "  .endif\n"                                               \
+      "  .if (\\count) == 3; ldrh r3, [r0, #.Lat + 4]; .endif\n" \
+      "  .if \\count; weigh; .endif\n"                           \
+      ".endm\n" text ".purgem unrolled\n.purgem repeat\n.purgem last_quad\n")
 
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
@@ -92,14 +103,7 @@ KILONET_TILE void sum_row(const Byte* /*inputs*/, const Word* /*weights*/,
     .else
       repeat %c[depth]/4, 4, one_quad, 8
     .endif
-    @ The weights after the last input are 0, so r3 may hold anything.
-    .if (%c[depth] & 3) == 1
-      ldrh r2, [r0, #.Lat]
-    .elseif %c[depth] & 2
-      ldr r2, [r0, #.Lat]
-    .endif
-    .if (%c[depth] & 3) == 3; ldrh r3, [r0, #.Lat + 4]; .endif
-    .if %c[depth] & 3; weigh; .endif
+    last_quad %c[depth]&3
 
     pop {r1, r2}
     .if %c[bytes] * %c[block] == 2

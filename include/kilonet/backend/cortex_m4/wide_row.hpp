@@ -92,14 +92,7 @@ KILONET_TILE void multiply_wide_row(const Byte* /*inputs*/, const Word* /*weight
       .set .Lquads, .Lquads & (.Lunroll - 1)
     .endif
     unrolled .Lquads, one_quad, 8
-    @ The weights after the last input are 0, so r3 may hold anything.
-    .if (%c[depth] & 3) == 1
-      ldrh r2, [r0, #.Lat]
-    .elseif %c[depth] & 2
-      ldr r2, [r0, #.Lat]
-    .endif
-    .if (%c[depth] & 3) == 3; ldrh r3, [r0, #.Lat + 4]; .endif
-    .if %c[depth] & 3; weigh; .endif
+    last_quad %c[depth]&3
 
     ldr r2, [sp, #16 * .Ldeep + 4]
     ldr r3, [sp, #16 * .Ldeep + 8]
