@@ -13,3 +13,7 @@ add_executable(compiler_parts
 target_compile_definitions(compiler_parts PRIVATE MODELS="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/models")
 target_link_libraries(compiler_parts PRIVATE kilonet_compiler test_main)
 add_test(NAME compiler_parts COMMAND compiler_parts)
+
+add_executable(random_networks random/main.cpp random/network.cpp)
+target_include_directories(random_networks PRIVATE .)
+target_link_libraries(random_networks PRIVATE kilonet_compiler)

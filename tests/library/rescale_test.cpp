@@ -5,7 +5,7 @@
 #include "formulas/values.hpp"
 #include "kilonet/backend/quick_multiplier.hpp"
 #include "kilonet/numeric/arithmetic.hpp"
-#include "kilonet/numeric/fused_rescale.hpp"
+#include "kilonet/numeric/fixed_shift.hpp"
 
 namespace kilonet::test {
 namespace {
@@ -22,9 +22,9 @@ struct Stage {
 template <int GainBits, Results Exact>
 constexpr Stage fused() {
   using Fused = detail::FusedRescale<GainBits, Exact>;
-  return {Fused::holds,
+  return {[](Rescale rescale) { return Fused::holds(rescale, {}); },
           [](std::int32_t sum, Rescale rescale) {
-            return Fused::apply(sum * (1 << GainBits), Fused::prepare(rescale));
+            return Fused::apply(sum * (1 << GainBits), Fused::prepare(rescale, {}));
           },
           Fused::kSumBits, Exact == Results::kRectified};
 }
@@ -126,6 +126,47 @@ TEST_CASE("FusedRescale equals the two roundings at ties") {
   SECTION("8 bits of gain, signed") { check_stage(fused<8, Results::kSigned>()); }
   SECTION("1 bit of gain, rectified") { check_stage(fused<1, Results::kRectified>()); }
   SECTION("8 bits of gain, rectified") { check_stage(fused<8, Results::kRectified>()); }
+}
+
+TEST_CASE("A stage that was fitted to a shift equals the original for every sum") {
+  constexpr detail::SumRange kSums = {-30'000, 150'000};
+  Random random(1);
+  int fitted = 0;
+  for (int trial = 0; trial < 120; ++trial) {
+    const bool rounds_once = trial % 4 == 0;
+    const Rescale rescale = rounds_once ? Rescale::by_shift(random.between(5, 12))
+                                        : Rescale{{draw_mantissa(random), -random.between(4, 11)},
+                                                  draw_zero_point(random)};
+    const detail::FusedConstants constants =
+        detail::fit_to_shift(rescale, kSums, random.between(9, 14));
+    if (constants.shift == 0) continue;
+    ++fitted;
+    const int floor = rounds_once ? -128 : rescale.zero_point;
+    int wrong = 0;
+    for (auto sum = static_cast<std::int32_t>(kSums.low); sum <= kSums.high; ++sum) {
+      const int actual = detail::FusedRescale<8, Results::kRectified>::apply(256 * sum, constants);
+      wrong += std::max(actual, floor) == std::max<int>(rescaled(sum, rescale), floor) ? 0 : 1;
+    }
+    CAPTURE(trial);
+    REQUIRE(wrong == 0);
+  }
+  CHECK(fitted > 60);
+}
+
+TEST_CASE("A product by halves has the upper word of the whole one") {
+  Random random(1);
+  const auto draw = [&] {
+    return random.one_in(3) ? random.pick({INT32_MIN, INT32_MAX, -1, 0xFFFF})
+                            : static_cast<std::int32_t>(random.bits());
+  };
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const std::int32_t a = draw();
+    const std::int32_t b = draw();
+    const std::int32_t bias = trial % 2 * detail::kHalfOfUpper;
+    CAPTURE(a, b, bias);
+    REQUIRE(detail::upper_product_by_halves(a, b, bias) ==
+            (std::int64_t{a} * b + bias * two_to(16)) >> 32);
+  }
 }
 
 }  // namespace kilonet::test

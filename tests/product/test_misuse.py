@@ -27,6 +27,8 @@ PRELUDE = """
     };
     using Good = Graph<At<0>, At<16>>;
     inline constexpr Direction kWay = Direction::kForward;
+    inline constexpr layout::Results kAll = layout::Results::kSigned;
+    using Spans = layout::Winograd<1, kAll>;
     ScratchArea<8> small;
     template <typename... Buffers> auto run_on(Model<Good>& model, Buffers&... buffers) {
       return model.run(buffers...);
@@ -52,6 +54,9 @@ MISUSES = {
     "Axis: size": "Axis<0>",
     "a multiple of the input's": "DepthwiseConv2D<I<1, 1, 2>, Int8, I<1, 1, 3>, One>",
     "Dequantize: go": "Dequantize<F<2>, F<2>>",
+    "ExpandingDense: it takes": "ExpandingDense<I<3>, Int8, I<4>, layout::PairedShift<4, 12>>",
+    "only ExpandingDense takes": "&Dense<I<4>, Int8, I<4>, layout::PairedOneStage<4, kAll>>::run",
+    "WinogradConv2D: it": "WinogradConv2D<I<1, 1, 4>, Int8, I<1, 1, 4>, One, Spans>",
     "Lookup: give": "Lookup<I<2>, I<3>>",
     "Mean: give both": "Mean<I<2, 2>, I<2>>",
     "Mean: make each": "&Mean<I<3, 3>, I<1, 2>>::run",

@@ -1,4 +1,4 @@
-// Firmware behind `kilonet profile`: prints the cycles of a second run().
+// Firmware behind `kilonet profile`: prints the cycles of the second run() that gives an output.
 #include <cstddef>
 #include <utility>
 
@@ -27,11 +27,12 @@ void write_inputs(std::index_sequence<I...> /*inputs*/) {
 
 int firmware_main() {
   std::uint32_t cycles = 0;
-  for (int pass = 0; pass < 2; ++pass) {
+  for (int passes = 0; passes < 2;) {
     write_inputs(std::make_index_sequence<Model::kInputCount>());
     const std::uint32_t start = board::cycles();
     if (run() != kilonet::Status::kOk) return 1;
     cycles = board::cycles() - start;
+    if (harness::gave_output(model, std::make_index_sequence<Model::kOutputCount>())) ++passes;
   }
   board::print_number(cycles);
   board::print("\n");

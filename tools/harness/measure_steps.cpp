@@ -1,4 +1,5 @@
-// Firmware behind `kilonet profile`: prints the cycles of each step of a second run.
+// Firmware behind `kilonet profile`: prints the cycles of each step of the second run that gives an
+// output.
 #include <cstddef>
 #include <utility>
 
@@ -26,9 +27,10 @@ void write_inputs(std::index_sequence<I...> /*inputs*/) {
 }  // namespace
 
 int firmware_main() {
-  for (int pass = 0; pass < 2; ++pass) {
+  for (int passes = 0; passes < 2;) {
     write_inputs(std::make_index_sequence<Model::kInputCount>());
     if (run() != kilonet::Status::kOk) return 1;
+    if (harness::gave_output(model, std::make_index_sequence<Model::kOutputCount>())) ++passes;
   }
   for (int layer = 0; layer < Model::kLayerCount; ++layer) {
     board::print_number(model.timing(layer).last);

@@ -1,8 +1,10 @@
 // Pseudo-random inputs for the firmware behind `kilonet profile`.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "kilonet/kilonet.hpp"
 
@@ -19,6 +21,12 @@ void write_noise(void* values) {
     if constexpr (std::is_floating_point_v<Raw>) value /= 128;
     kilonet::detail::store(values, i, value);
   }
+}
+
+/// Whether the last run gave any output. A streamed model that has, has run its costly layers.
+template <typename Model, std::size_t... I>
+bool gave_output(const Model& model, std::index_sequence<I...> /*outputs*/) {
+  return (model.template output_ready<I>() || ...);
 }
 
 }  // namespace harness

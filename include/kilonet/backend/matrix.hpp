@@ -20,10 +20,12 @@ constexpr int panel_bytes(Panel panel, int bytes) noexcept {
 /// `set_pixel` puts a pixel's inputs into a panel.
 template <typename Layout, int Channels, int Depth>
 struct Matrix {
+  static_assert(Layout::kGivesSums || Layout::kStageWords > 0,
+                "kilonet: only ExpandingDense takes PairedOneStage; use Paired");
   static constexpr int kBlock = Layout::kBlockChannels;
   static constexpr int kQuads = divide_up(Depth, 4);
   static constexpr int kBlockWords = Layout::block_words(Depth);
-  static constexpr int kOutBytes = Layout::kGivesSums ? 4 : 1;
+  static constexpr int kOutBytes = Layout::kResultBytes;
 
   KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
                                  Range channels) noexcept {
@@ -34,12 +36,13 @@ struct Matrix {
 
   /// It reads whole quads.
   KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
-    tiles::expand<Layout::kPaired, kQuads, 1, 0>(inputs, panel + 4 * pixel);
+    tiles::expand<Layout::kPaired, kQuads, 1, 0>(inputs, panel, pixel);
   }
 
+  template <int Pixels = kPanelPixels>
   KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
                                    Range channels) noexcept {
-    tiles::multiply_panel<Layout, kQuads, Channels>(
+    tiles::multiply_panel<Layout, kQuads, Channels, Pixels>(
         panel, weights + channels.begin / kBlock * kBlockWords, out + kOutBytes * channels.begin,
         out + kOutBytes * channels.end);
   }

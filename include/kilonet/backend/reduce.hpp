@@ -63,6 +63,9 @@ class Reducer {
     for (; count >= kBatch; count -= kBatch, pixels += kBatch * kPixelBytes) {
       add_batch<kBatch>(state, pixels, channels);
     }
+    if constexpr (Usual % kBatch > 1) {
+      if (count == Usual % kBatch) return add_batch<Usual % kBatch>(state, pixels, channels);
+    }
     for (; count > 0; --count, pixels += kPixelBytes) add_batch<1>(state, pixels, channels);
   }
 

@@ -11,8 +11,8 @@ namespace kilonet::detail {
 
 template <typename Layout>
 inline constexpr bool kIsTaps = false;
-template <layout::Results Exact>
-inline constexpr bool kIsTaps<layout::Taps<Exact>> = true;
+template <layout::Results Exact, int Shift>
+inline constexpr bool kIsTaps<layout::Taps<Exact, Shift>> = true;
 
 /// `weigh` computes the outputs of a range of input channels, which starts at a block of kInputs.
 template <typename Layout, typename Input, typename Output, int Taps>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "kilonet/layers/patches.hpp"
 #include "kilonet/layers/weighted.hpp"
 
@@ -11,9 +13,29 @@ constexpr int conv_workspace_bytes(int patch_bytes, bool whole, Panel panel) noe
   return panel_bytes(panel, patch_bytes) + gather_bytes(patch_bytes, whole, panel);
 }
 
-/// A panel that starts in one row may write three pixels into the next ones.
-constexpr int conv_lead(int row_lead, int out_pixel_bytes) noexcept {
-  return row_lead + (kPanelPixels - 1) * out_pixel_bytes;
+struct PictureSizes {
+  int height;
+  int width;
+  int pixel_bytes;
+
+  constexpr RowSizes rows() const noexcept { return {height, width * pixel_bytes}; }
+};
+
+/// An expanded panel has copied its inputs, so only later pixels' inputs must stay. Any other panel
+/// may start in one row and write three pixels into the next ones.
+constexpr int conv_lead(Slide rows, Slide columns, PictureSizes in, PictureSizes out,
+                        Panel panel) noexcept {
+  if (panel != Panel::kExpanded)
+    return row_lead(rows, in.rows(), out.rows()) + (kPanelPixels - 1) * out.pixel_bytes;
+  // The lead that the rows before each one need, plus that of the pixels before one of its own.
+  const auto lead_before = [](Slide slide, RowSizes from, RowSizes to) {
+    int lead = 0;
+    for (int i = 0; i < to.count; ++i)
+      lead = greater(lead, i * to.bytes - slide.reach({i, i + 1}, from.count).begin * from.bytes);
+    return lead;
+  };
+  return lead_before(rows, in.rows(), out.rows()) +
+         lead_before(columns, {in.width, in.pixel_bytes}, {out.width, out.pixel_bytes});
 }
 
 }  // namespace detail
@@ -39,28 +61,30 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
   using Constants = typename Weighted::template Constants<Out::kChannels, kDepth>;
 
   static constexpr int kWorkspaceBytes = kPanelBytes + Patches<PlainRows<Input>>::kGatherBytes;
-  static constexpr int kLead = detail::conv_lead(Base::kRowLead, Out::kPixelBytes);
+  static constexpr int kLead =
+      detail::conv_lead(Window::kRows, Window::kColumns, {In::kHeight, In::kWidth, In::kPixelBytes},
+                        {Out::kHeight, Out::kWidth, Out::kPixelBytes}, Layout::kPanel);
   static constexpr int kBlockChannels = Layout::kBlockChannels;
   static constexpr int kBlocks = detail::divide_up(Out::kChannels, kBlockChannels);
 
   KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
                                  Byte* workspace = nullptr) noexcept {
-    convolve<Out::kHeight * Out::kWidth>(constants, PlainRows<Input>{in}, out, workspace,
-                                         {{0, Out::kHeight}, {0, kBlocks}});
+    convolve<true>(constants, PlainRows<Input>{in}, out, workspace,
+                   {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
   KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
                                       Byte* workspace, Region region) noexcept {
-    convolve<Out::kWidth>(constants, rows, out, workspace, region);
+    convolve<false>(constants, rows, out, workspace, region);
   }
 
  private:
-  /// The region's count of pixels is a multiple of `Granule`.
-  template <int Granule, typename Rows>
+  using Matrix = detail::Matrix<Layout, Out::kChannels, kDepth>;
+
+  template <bool Whole, typename Rows>
   KILONET_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
                                       Byte* workspace, Region region) noexcept {
-    using Matrix = detail::Matrix<Layout, Out::kChannels, kDepth>;
     using detail::kPanelPixels;
     const Range channels = detail::channels_of(region.blocks, kBlockChannels, Out::kChannels);
     const int pixels = region.rows.size() * Out::kWidth;
@@ -73,7 +97,19 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
         Matrix::panel(constants.weights, workspace, next, channels);
       }
     }
-    if constexpr (!kHasPanel || Granule % kPanelPixels != 0) {
+    constexpr int kStrays = (Whole ? Out::kHeight : 1) * Out::kWidth % kPanelPixels;
+    if constexpr (Layout::kPanel == detail::Panel::kExpanded) {
+      const auto take = [&](auto count) __attribute__((always_inline)) {
+        patches.template fill_panel<count>(workspace);
+        Matrix::template panel<count>(constants.weights, workspace, next, channels);
+        next += count * Out::kPixelBytes;
+      };
+      if constexpr (Whole && kStrays != 0) take(std::integral_constant<int, kStrays>{});
+      if constexpr (!Whole && kStrays != 0) {
+        if (left >= 2) take(std::integral_constant<int, 2>{});
+        if (kStrays != 2 && left % 2 != 0) take(std::integral_constant<int, 1>{});
+      }
+    } else if constexpr (!kHasPanel || kStrays != 0) {
       for (; left > 0; --left, next += Out::kPixelBytes) {
         Matrix::row(constants.weights, patches.next(), next, channels);
       }

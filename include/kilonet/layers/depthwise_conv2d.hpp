@@ -63,6 +63,9 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr detail::Slide kRows = Window::kRows;
   static constexpr detail::Slide kColumns = Window::kColumns;
 
+  static constexpr bool kPadded = detail::is_padded(kRows, In::kHeight, Out::kHeight) ||
+                                  detail::is_padded(kColumns, In::kWidth, Out::kWidth);
+
   /// The tile addresses three input rows by constant offsets.
   static constexpr bool kSlides = Sums::kTuned && In::kHeight > 1 &&
                                   Out::kRowBytes < (1 << 17) && In::kRowBytes < (1 << 17) &&
@@ -74,14 +77,17 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
                                       Byte* workspace, Region region) noexcept {
     const Range inputs = detail::channels_of(region.blocks, kBlockInputs, In::kChannels);
     if constexpr (kSlides && Rows::kAdjacent) {
-      const int band = may_run_by_channel(rows[0], out) ? region.rows.size() : 1;
+      const int band =
+          may_run_by_channel(rows[Base::input_rows(region.rows).begin], out, region.rows)
+              ? region.rows.size()
+              : 1;
       for (int y = region.rows.begin; y < region.rows.end; y += band) {
         slide(constants, rows, out + (y - region.rows.begin) * Out::kRowBytes, {y, y + band},
               inputs);
       }
     } else {
       Byte* const padding = workspace + kTaps * detail::kAddressBytes;
-      detail::fill(padding, In::kChannels, constants.padding);
+      if (kPadded) detail::fill(padding, In::kChannels, constants.padding);
       Byte* next = out;
       for (int y = region.rows.begin; y < region.rows.end; ++y) {
         for (int x = 0; x < Out::kWidth; ++x, next += Out::kPixelBytes) {
@@ -95,9 +101,11 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   }
 
   /// Whether one channel's outputs cannot land on another channel's inputs.
-  KILONET_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out) noexcept {
+  KILONET_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out,
+                                                Range band) noexcept {
     const auto ahead = reinterpret_cast<std::uintptr_t>(in) - reinterpret_cast<std::uintptr_t>(out);
-    return ahead >= Output::kBytes || (kMultiplier == 1 && ahead % In::kChannels == 0);
+    return ahead >= static_cast<std::uintptr_t>(band.size() * Out::kRowBytes) ||
+           (kMultiplier == 1 && ahead % In::kChannels == 0);
   }
 
   template <typename Rows>
@@ -125,10 +133,12 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
                                        Byte* table) noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const int row = kRows.origin(y) + line * kRows.dilation;
-      const Byte* const pixels = detail::is_within(row, In::kHeight) ? rows[row] : nullptr;
+      const Byte* const pixels =
+          !kPadded || detail::is_within(row, In::kHeight) ? rows[row] : nullptr;
       for (int tap = 0; tap < kColumns.size; ++tap) {
         const int column = kColumns.origin(x) + tap * kColumns.dilation;
-        const bool inside = pixels != nullptr && detail::is_within(column, In::kWidth);
+        const bool inside =
+            !kPadded || (pixels != nullptr && detail::is_within(column, In::kWidth));
         const int entry = Layout::position(kTaps, line * kColumns.size + tap);
         detail::store(table + entry * detail::kAddressBytes, 0,
                       inside ? pixels + column * In::kPixelBytes : padding);

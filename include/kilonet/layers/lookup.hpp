@@ -3,6 +3,26 @@
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
+namespace detail {
+
+/// Four at a time, so that the loads pipeline.
+KILONET_KERNEL inline void look_up(const Byte* table, const Byte* in, Byte* out,
+                                   int count) noexcept {
+  const auto four = [table](const Byte* from, Byte* to) __attribute__((always_inline)) {
+    const Byte results[] = {table[from[0]], table[from[1]], table[from[2]], table[from[3]]};
+    to[0] = results[0];
+    to[1] = results[1];
+    to[2] = results[2];
+    to[3] = results[3];
+  };
+  for (; count >= 8; count -= 8, in += 8, out += 8) {
+    four(in, out);
+    four(in + 4, out + 4);
+  }
+  for (int i = 0; i < count; ++i) out[i] = table[in[i]];
+}
+
+}  // namespace detail
 
 /// Any function of one 8-bit value: Logistic, Tanh, a ReLU on its own, or a change of scale or
 /// type.
@@ -22,19 +42,8 @@ struct Lookup {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
-    constexpr int kWhole = Input::kSize / 4 * 4;
-    for (int i = 0; i < kWhole; i += 4) {  // Four at a time, so that the loads pipeline.
-      const auto a = constants.table[in[i]];
-      const auto b = constants.table[in[i + 1]];
-      const auto c = constants.table[in[i + 2]];
-      const auto d = constants.table[in[i + 3]];
-      detail::store(out, i, a);
-      detail::store(out, i + 1, b);
-      detail::store(out, i + 2, c);
-      detail::store(out, i + 3, d);
-    }
-    for (int i = kWhole; i < Input::kSize; ++i) detail::store(out, i, constants.table[in[i]]);
+  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    detail::look_up(reinterpret_cast<const Byte*>(constants.table), in, out, Input::kSize);
   }
 };
 

@@ -11,16 +11,18 @@ constexpr bool patches_are_whole(Slide rows, Slide columns, bool padded) noexcep
   return rows.size == 1 && columns.span() == columns.size && !padded;
 }
 
-/// Whether some window of `outputs` leaves an input of `length`.
-constexpr bool is_padded(Slide slide, int length, int outputs) noexcept {
-  return slide.padding > 0 || slide.origin(outputs - 1) + slide.span() > length;
-}
-
 /// Room to gather patches. A panel is copied in whole words, so other sizes are gathered too.
 /// A panel of addresses needs its four patches at once.
 constexpr int gather_bytes(int patch_bytes, bool whole, Panel panel) noexcept {
   if (whole && (panel == Panel::kNone || patch_bytes % 4 == 0)) return 0;
   return 4 * divide_up(patch_bytes, 4) * (panel == Panel::kAddresses ? kPanelPixels : 1);
+}
+
+/// Whether the parts of a line that are adjacent in the picture are whole words, and near enough to
+/// those of the next three pixels for an instruction's offset.
+constexpr bool fills_by_lines(Slide columns, int pixel_bytes, int out_width) noexcept {
+  return (columns.dilation == 1 ? columns.size : 1) * pixel_bytes % 4 == 0 &&
+         3 * columns.stride * pixel_bytes < 4000 && out_width >= kPanelPixels;
 }
 
 /// Walks the output pixels in order, across row ends.
@@ -59,7 +61,7 @@ class Patches {
     skip(1);
     Byte* const gathered = gathered_ + slot * kPatchBytes;
     if (kGatherBytes > 0 && !is_inside(top, left, left)) {
-      gather_at_edge(rows_, top, left, padding_, gathered);
+      gather_at_edge(rows_, {top, left, padding_}, gathered);
     } else if (kGatherBytes == 0 || kWholeInside) {
       return rows_[top] + left * In::kPixelBytes;
     } else {
@@ -68,39 +70,72 @@ class Patches {
     return gathered;
   }
 
-  /// Writes the next four patches into a panel.
+  /// Writes the next `Pixels` patches into a panel.
+  template <int Pixels = kPanelPixels>
   KILONET_INLINE void fill_panel(Byte* panel) noexcept {
-    constexpr bool kCopied = Layout::kPanel != Panel::kAddresses;
-    if constexpr (kCopied && kRunBytes % 4 == 0 && 3 * kPixelStep < 4000 &&
-                  Out::kWidth >= kPanelPixels) {
+    if constexpr (Pixels == kPanelPixels && kEvenlySpaced) {
+      const int top = kRows.origin(y_);
+      if (!kPaddedRows || (top >= 0 && top + (kPanelPixels - 1) * kRows.stride <= kLastTop)) {
+        expand_run<kPatchBytes, kPatchStep>(rows_[top] + kColumns.origin(x_) * In::kPixelBytes,
+                                            panel);
+        return skip(kPanelPixels);
+      }
+    } else if constexpr (Pixels == kPanelPixels && kByLines) {
       const int top = kRows.origin(y_);
       const int left = kColumns.origin(x_);
       if (kAlwaysInOneRow || x_ + kPanelPixels <= Out::kWidth) {
         if (is_inside(top, left, left + (kPanelPixels - 1) * kColumns.stride)) {
-          expand_runs(top, left, panel);
+          for (int line = 0; line < kRows.size; ++line) {
+            expand_line(rows_[top + line * kRows.dilation] + left * In::kPixelBytes,
+                        panel + line * kPanelLineBytes);
+          }
+          return skip(kPanelPixels);
+        }
+        if constexpr (kStagesLines) {
+          expand_at_edge(rows_, {top, left, padding_}, gathered_, panel);
           return skip(kPanelPixels);
         }
       }
     }
-    for (int pixel = 0; pixel < kPanelPixels; ++pixel) {
+    for (int pixel = 0; pixel < Pixels; ++pixel) {
       Matrix<Layout, Out::kChannels, Window::kTaps * In::kChannels>::set_pixel(
           next(kCopied ? 0 : pixel), pixel, panel);
     }
   }
 
  private:
+  /// Where a window starts, and what stands beyond the picture.
+  struct Edge {
+    int top;
+    int left;
+    Raw padding;
+  };
+
+  static constexpr bool kCopied = Layout::kPanel != Panel::kAddresses;
+  /// Whether four neighbours go into a panel together, a line of their windows at a time.
+  static constexpr bool kByLines =
+      kCopied && fills_by_lines(kColumns, In::kPixelBytes, Out::kWidth);
+  static constexpr int kPanelLineBytes = panel_bytes(Layout::kPanel, 8) * kLineBytes / 8;
+  static constexpr int kPanelColumns = (kPanelPixels - 1) * kColumns.stride + kColumns.span();
+  static constexpr bool kLineIsWord =
+      kLineBytes == 4 && kRunsPerLine == 1 && kLastLeft >= 0 && sizeof(Raw) <= 2;
+  static constexpr bool kStagesLines =
+      !kLineIsWord && kPanelColumns * In::kPixelBytes <= kGatherBytes;
   static constexpr bool kAlwaysInOneRow = Out::kWidth % kPanelPixels == 0;
   /// Whether a patch that meets no padding lies in one piece, as along time.
   static constexpr bool kWholeInside =
       kPatchBytes % 4 == 0 && kRunsPerLine == 1 &&
       (kRows.size == 1 || (Rows::kAdjacent && kRows.dilation == 1 && kLineBytes == In::kRowBytes));
 
+  /// Whether such patches follow each other at one distance, across row ends too.
+  static constexpr int kPatchStep = Out::kWidth == 1 ? kRows.stride * In::kRowBytes : kPixelStep;
+  static constexpr bool kEvenlySpaced =
+      kCopied && kWholeInside && Rows::kAdjacent && !kPaddedColumns && 3 * kPatchStep < 4000 &&
+      (Out::kWidth == 1 ||
+       (!kPaddedRows && Out::kWidth * kPixelStep == kRows.stride * In::kRowBytes));
+
   KILONET_INLINE void skip(int pixels) noexcept {
-    x_ += pixels;
-    if (x_ == Out::kWidth) {
-      x_ = 0;
-      ++y_;
-    }
+    for (x_ += pixels; x_ >= Out::kWidth; x_ -= Out::kWidth) ++y_;
   }
 
   KILONET_INLINE static bool is_inside(int top, int first_left, int last_left) noexcept {
@@ -108,25 +143,55 @@ class Patches {
            (!kPaddedColumns || (first_left >= 0 && last_left <= kLastLeft));
   }
 
-  KILONET_INLINE void expand_runs(int top, int left, Byte* panel) const noexcept {
-    for (int line = 0; line < kRows.size; ++line) {
-      const Byte* const first = rows_[top + line * kRows.dilation] + left * In::kPixelBytes;
-      for (int run = 0; run < kRunsPerLine; ++run) {
-        if constexpr (Layout::kPanel == Panel::kHalves) {
-          tiles::spread<kRunBytes / 4, kPanelPixels, kPixelStep>(first + run * kRunStep, panel);
-          panel += kPanelPixels * kRunBytes;
-        } else {
-          tiles::expand<Layout::kPaired, kRunBytes / 4, kPanelPixels, kPixelStep>(
-              first + run * kRunStep, panel);
-          panel += 2 * kPanelPixels * kRunBytes;
-        }
+  /// Of four pixels that lie `Step` bytes apart.
+  template <int Bytes, int Step>
+  KILONET_INLINE static void expand_run(const Byte* first, Byte* panel) noexcept {
+    if constexpr (Layout::kPanel == Panel::kHalves) {
+      tiles::spread<Bytes / 4, kPanelPixels, Step>(first, panel);
+    } else {
+      tiles::expand<Layout::kPaired, Bytes / 4, kPanelPixels, Step>(first, panel, 0);
+    }
+  }
+
+  KILONET_INLINE static void expand_line(const Byte* first, Byte* panel) noexcept {
+    for (int run = 0; run < kRunsPerLine; ++run)
+      expand_run<kRunBytes, kPixelStep>(first + run * kRunStep,
+                                        panel + run * (kPanelLineBytes / kRunsPerLine));
+  }
+
+  /// A line that meets the padding is first put together in `staged`.
+  KILONET_KERNEL static void expand_at_edge(Rows rows, Edge edge, Byte* staged,
+                                            Byte* panel) noexcept {
+    const bool within_row = edge.left >= 0 && edge.left + kPanelColumns <= In::kWidth;
+    for (int line = 0; line < kRows.size; ++line, panel += kPanelLineBytes) {
+      const int y = edge.top + line * kRows.dilation;
+      const Byte* first = staged;
+      if (!is_within(y, In::kHeight)) {
+        fill_run<kPanelColumns * In::kPixelBytes>(staged, edge.padding);
+      } else if (within_row) {
+        first = rows[y] + edge.left * In::kPixelBytes;
+      } else {
+        copy_padded<kPanelColumns, 1>(staged, rows[y], edge);
+      }
+      expand_line(first, panel);
+    }
+  }
+
+  /// `Count` pixels of a row that lie `Step` apart, or the padding in their place.
+  template <int Count, int Step>
+  KILONET_INLINE static void copy_padded(Byte* to, const Byte* row, Edge edge) noexcept {
+    for (int x = edge.left; x != edge.left + Count * Step; x += Step, to += In::kPixelBytes) {
+      if (is_within(x, In::kWidth)) {
+        copy<In::kPixelBytes, sizeof(Raw)>(to, row + x * In::kPixelBytes);
+      } else {
+        fill_run<In::kPixelBytes>(to, edge.padding);
       }
     }
   }
 
   KILONET_INLINE static void copy_line(Byte* to, const Byte* from) noexcept {
     for (int run = 0; run < kRunsPerLine; ++run) {
-      copy<kRunBytes>(to + run * kRunBytes, from + run * kRunStep);
+      copy<kRunBytes, sizeof(Raw)>(to + run * kRunBytes, from + run * kRunStep);
     }
   }
 
@@ -134,7 +199,7 @@ class Patches {
   /// do.
   template <int Line>
   KILONET_INLINE void gather_inside(int top, int left, Byte* to) const noexcept {
-    constexpr int kEnd = kRows.size <= 4 && kLineBytes <= 16 ? Line + 1 : kRows.size;
+    constexpr int kEnd = kRows.size * divide_up(kLineBytes, 4) <= 16 ? Line + 1 : kRows.size;
     for (int line = Line; line < kEnd; ++line) {
       copy_line(to + line * kLineBytes,
                 rows_[top + line * kRows.dilation] + left * In::kPixelBytes);
@@ -142,26 +207,40 @@ class Patches {
     if constexpr (kEnd < kRows.size) gather_inside<kEnd>(top, left, to);
   }
 
-  KILONET_KERNEL static void gather_at_edge(Rows rows, int top, int left, Raw padding,
-                                            Byte* to) noexcept {
+  KILONET_KERNEL static void gather_at_edge(Rows rows, Edge edge, Byte* to) noexcept {
+    if constexpr (kLineIsWord) {
+      if (edge.left > -kColumns.size && edge.left < In::kWidth) return gather_words(rows, edge, to);
+    }
     for (int line = 0; line < kRows.size; ++line, to += kLineBytes) {
-      const int y = top + line * kRows.dilation;
+      const int y = edge.top + line * kRows.dilation;
       if (!is_within(y, In::kHeight)) {
-        fill_run<kLineBytes>(to, padding);
-      } else if (left >= 0 && left <= kLastLeft) {
-        copy_line(to, rows[y] + left * In::kPixelBytes);
+        fill_run<kLineBytes>(to, edge.padding);
+      } else if (edge.left >= 0 && edge.left <= kLastLeft) {
+        copy_line(to, rows[y] + edge.left * In::kPixelBytes);
       } else {
-        const Byte* const row = rows[y];
-        for (int tap = 0; tap < kColumns.size; ++tap) {
-          const int x = left + tap * kColumns.dilation;
-          if (is_within(x, In::kWidth)) {
-            copy<In::kPixelBytes>(to + tap * In::kPixelBytes, row + x * In::kPixelBytes);
-          } else {
-            fill_run<In::kPixelBytes>(to + tap * In::kPixelBytes, padding);
-          }
-        }
+        copy_padded<kColumns.size, kColumns.dilation>(to, rows[y], edge);
       }
     }
+  }
+
+  /// For lines of one word: the nearest one within the row is shifted into place.
+  KILONET_INLINE static void gather_words(Rows rows, Edge edge, Byte* to) noexcept {
+    const int up = 8 * In::kPixelBytes * greater(-edge.left, 0);
+    const int down = 8 * In::kPixelBytes * greater(edge.left - kLastLeft, 0);
+    const int offset = In::kPixelBytes * lesser(greater(edge.left, 0), kLastLeft);
+    const Word padding = in_each_lane(edge.padding);
+    const Word beside = padding & ~(~Word{0} << up >> down);
+    const auto word_of = [&](int y) __attribute__((always_inline)) {
+      return load_word<Raw>(rows[y] + offset) << up >> down | beside;
+    };
+    if (edge.top >= 0 && edge.top <= kLastTop) {
+#pragma GCC unroll 12
+      for (int line = 0; line < kRows.size; ++line)
+        store(to, line, word_of(edge.top + line * kRows.dilation));
+      return;
+    }
+    for (int line = 0, y = edge.top; line < kRows.size; ++line, y += kRows.dilation)
+      store(to, line, is_within(y, In::kHeight) ? word_of(y) : padding);
   }
 
   /// A run that is whole words starts at a whole word of the gathered patch.

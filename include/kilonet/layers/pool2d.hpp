@@ -39,7 +39,10 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static constexpr Slide kColumns = Window::kColumns;
   static constexpr int kChannels = In::kChannels;
   using Pixels = Reducer<Reduction, kChannels, lesser(kColumns.size, In::kWidth)>;
-  using Steps = Reducer<Reduction, kChannels, lesser(kRows.size, In::kHeight)>;
+  /// A window of whole rows is one run of pixels.
+  static constexpr bool kWholeRows =
+      Out::kWidth == 1 && kColumns.size - kColumns.padding >= In::kWidth;
+  using WholeRows = Reducer<Reduction, kChannels, lesser(kRows.size, In::kHeight) * In::kWidth>;
 
   static_assert(std::is_same_v<typename Input::Format, typename Output::Format> &&
                     Out::kChannels == kChannels,
@@ -109,8 +112,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
         const Range columns = kColumns.reach({x, x + 1}, In::kWidth);
         Byte* const state = Average ? workspace : next;
         Pixels::begin(state, channels);
-        if constexpr (In::kWidth == 1 && Rows::kAdjacent) {
-          Steps::add(state, rows[lines.begin], lines.size(), channels);
+        if constexpr (kWholeRows && Rows::kAdjacent) {
+          WholeRows::add(state, rows[lines.begin], lines.size() * In::kWidth, channels);
         } else {
           for (int line = lines.begin; line < lines.end; ++line) {
             Pixels::add(state, rows[line] + columns.begin * In::kPixelBytes, columns.size(),

@@ -182,6 +182,17 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return View<Raw, Output<I>::kSize>(static_cast<Raw*>(address<Output<I>>()));
   }
 
+  /// Whether the last run() gave a new output. If not, which happens only in a streamed model, the
+  /// output before it still stands.
+  template <std::size_t I = 0>
+  bool output_ready() const noexcept {
+    if constexpr (kHas<Role::kStepwise>) {
+      if (this->next_layer_ != 0) return false;
+    }
+    if constexpr (kHasClock) return Output<I>::Cadence::include(detail::clock_of(memory()));
+    return true;
+  }
+
   /// One element of an output, as a real value.
   template <std::size_t I = 0>
   float output_value(std::size_t index) const noexcept {
@@ -198,6 +209,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   void reset() noexcept {
     abandon_run();
     if constexpr (kStateBytes > 0) detail::store<std::uint32_t>(memory().state, 0, 0);
+    if constexpr (kHasClock) detail::set_clock(memory(), 0);
   }
 
   void save_state(State& saved) const noexcept {
@@ -235,6 +247,8 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   }
 
  private:
+  static constexpr bool kHasClock = Graph::kLastRun > 0;
+
   /// A state means nothing to other weights.
   KILONET_INLINE std::uint64_t state_hash() const noexcept {
     return Graph::kStateHash ^ kModelHash ^ this->model_hash();
@@ -260,7 +274,10 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   }
 
   KILONET_INLINE void abandon_run() noexcept {
-    if constexpr (kHas<Role::kStepwise>) this->next_layer_ = 0;
+    if constexpr (kHas<Role::kStepwise>) {
+      if (kHasClock && this->next_layer_ != 0) detail::set_clock(memory(), 0);
+      this->next_layer_ = 0;
+    }
   }
 
   KILONET_INLINE void begin_run([[maybe_unused]] const detail::Memory& areas) noexcept {
@@ -268,7 +285,8 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     if constexpr (kHas<Role::kProfiler>) this->begin_frame();
   }
 
-  /// Taps come after the second reading of the clock, so their time does not count.
+  /// Taps come after the second reading of the clock, so their time does not count. A step that
+  /// skipped the run shows them zeros, not what else lay in its scratch.
   template <typename Step>
   KILONET_INLINE static void run_step(Model& model, [[maybe_unused]] int index) noexcept {
     const auto& values = model.constants();
@@ -278,6 +296,11 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     if constexpr (kHas<Role::kProfiler>) since = model.start_timing();
     Step::run(values, areas);
     if constexpr (kHas<Role::kProfiler>) model.stop_timing(index, since, result);
+    if constexpr ((kHas<Role::kKeeper> || kHas<Role::kTaps>)&&Step::OutputPlace::kArea ==
+                  detail::Area::kScratch) {
+      if (!Step::is_due(areas))
+        detail::fill<Byte>(areas.scratch + Step::OutputPlace::kOffset, Step::Output::kBytes, 0);
+    }
     if constexpr (kHas<Role::kKeeper>) model.keep(index, result);
     if constexpr (kHas<Role::kTaps>) model.tap(index, result);
   }
@@ -297,6 +320,10 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   KILONET_INLINE void count_run(const detail::Memory& areas) const noexcept {
     const auto runs = detail::load<std::uint32_t>(areas.state);
     if (runs == 0) detail::run_all(typename Graph::Starts{}, this->constants(), areas);
+    if constexpr (kHasClock) {
+      const std::uint32_t last = runs == 0 ? 0 : detail::clock_of(areas);
+      detail::set_clock(areas, last + 1 - (last == Graph::kLastRun ? Graph::kRunsPerCycle : 0));
+    }
     std::uint32_t next = 1;
     if constexpr (Graph::kResetPeriod > 0) next = runs + 1 < Graph::kResetPeriod ? runs + 1 : 0;
     detail::store(areas.state, 0, next);

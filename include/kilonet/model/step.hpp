@@ -59,6 +59,17 @@ struct Signature {
 template <typename Layer>
 struct Signature<Layer, std::void_t<typename Layer::Outputs>> : Layer {};
 
+/// A layer's constants within the model's.
+template <typename Layer, auto Member, typename Constants>
+KILONET_INLINE constexpr decltype(auto) constants_of(
+    [[maybe_unused]] const Constants& constants) noexcept {
+  if constexpr (std::is_null_pointer_v<decltype(Member)>) {
+    return typename Layer::Constants{};
+  } else {
+    return (constants.*Member);
+  }
+}
+
 }  // namespace detail
 
 /// `Member` points to the layer's constants within the model's, or is nullptr if it has none.
@@ -79,12 +90,11 @@ class Step {
   template <typename Constants>
   KILONET_INLINE static void run(const Constants& constants,
                                  const detail::Memory& memory) noexcept {
-    if constexpr (std::is_null_pointer_v<decltype(Member)>) {
-      Layer::run({}, Places::address(constants, memory)...);
-    } else {
-      Layer::run(constants.*Member, Places::address(constants, memory)...);
-    }
+    Layer::run(detail::constants_of<Layer, Member>(constants),
+               Places::address(constants, memory)...);
   }
+
+  KILONET_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept { return true; }
 
   /// Of the first output.
   using Output = typename detail::ItemAt<0, typename Signature::Outputs>::Type;

@@ -50,8 +50,7 @@ class Weights<Graph, true> {
   /// Null for the built-in weights.
   void use_file(const void* file) noexcept {
     // The caller wrote the file through pointers of other types.
-    asm volatile("" : "+r"(file) : : "memory");
-    file_ = static_cast<const WeightFileHead*>(file);
+    file_ = static_cast<const WeightFileHead*>(fence(file));
   }
 
  private:

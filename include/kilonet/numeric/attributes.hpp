@@ -8,6 +8,13 @@
 /// stack frames add up.
 #define KILONET_KERNEL __attribute__((noinline))
 
+/// Keeps the compiler from replacing the loop that it stands in.
+#ifdef KILONET_NO_ASM
+#define KILONET_DETAIL_KEEP_LOOP()
+#else
+#define KILONET_DETAIL_KEEP_LOOP() asm("")
+#endif
+
 /// Puts an inline variable in the section `name`. GCC would join all of one file that share a name
 /// into the first one's COMDAT group; a comment that the assembler drops keeps them apart.
 #ifdef __clang__

@@ -24,6 +24,17 @@ enum class Results {
 
 namespace kilonet::detail {
 
+/// The least and the greatest value of a sum, partial sums included.
+struct SumRange {
+  std::int64_t low;
+  std::int64_t high;
+
+  constexpr bool fits_bits(int bits) const noexcept {
+    const std::int64_t limit = std::int64_t{1} << (bits - 1);
+    return low >= -limit && high < limit;
+  }
+};
+
 struct FusedConstants {
   std::int32_t mantissa;
   std::int32_t addend;
@@ -35,16 +46,18 @@ template <int GainBits, layout::Results Exact>
 struct FusedRescale {
   static constexpr int kGainBits = GainBits;
   static constexpr bool kSigned = Exact == layout::Results::kSigned;
+  /// The shift of all channels, or 0 if each has its own.
+  static constexpr int kShift = 0;
   /// The width of the sums that it takes, before the gain.
   static constexpr int kSumBits = 32 - greater(GainBits, 1);
 
   /// The addend stays within 2^30, so that adding it cannot wrap.
-  static constexpr bool holds(Rescale rescale) noexcept {
+  static constexpr bool holds(Rescale rescale, SumRange sums) noexcept {
     const int shift = kSpareBits - rescale.multiplier.exponent;
-    return shift >= (kSigned || kSpareBits > 0 ? 1 : 0) && shift <= 23;
+    return shift >= (kSigned || kSpareBits > 0 ? 1 : 0) && shift <= 23 && sums.fits_bits(kSumBits);
   }
 
-  static constexpr FusedConstants prepare(Rescale rescale) noexcept {
+  static constexpr FusedConstants prepare(Rescale rescale, SumRange /*sums*/) noexcept {
     const int shift = kSpareBits - rescale.multiplier.exponent;
     const int first_half = rescale.multiplier.exponent < 0 ? (1 << kSpareBits) / 2 : 0;
     return {rescale.multiplier.mantissa,
@@ -53,14 +66,21 @@ struct FusedRescale {
 
   KILONET_INLINE static constexpr std::int8_t apply(std::int32_t gained_sum,
                                                     FusedConstants constants) noexcept {
+    return static_cast<std::int8_t>(saturate_32<std::int8_t>(unsaturated(gained_sum, constants)));
+  }
+
+  KILONET_INLINE static constexpr std::int32_t unsaturated(std::int32_t gained_sum,
+                                                           FusedConstants constants) noexcept {
     std::int32_t high = 0;
     if constexpr (kSpareBits > 0) {
-      high = static_cast<std::int32_t>(std::int64_t{gained_sum} * constants.mantissa >> 32);
+      high = upper_product(gained_sum, constants.mantissa, 0);
     } else {
-      high = multiply_q31(gained_sum >> GainBits, constants.mantissa);
+      const std::int32_t doubled =
+          GainBits == 0 ? 2 * gained_sum : gained_sum >> greater(GainBits - 1, 0);
+      high = upper_product(doubled, constants.mantissa, kHalfOfUpper);
       if (kSigned && gained_sum < 0) --high;
     }
-    return saturate<std::int8_t>((high + constants.addend) >> constants.shift);
+    return (high + constants.addend) >> constants.shift;
   }
 
  private:

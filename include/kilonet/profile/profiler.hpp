@@ -56,13 +56,13 @@ struct Profiler {
     KILONET_INLINE std::uint32_t start_timing() const noexcept {
       if (!profile_.is_measuring()) return 0;
       const std::uint32_t since = Clock::now();
-      asm volatile("" ::: "memory");
+      __atomic_signal_fence(__ATOMIC_SEQ_CST);
       return since;
     }
 
-    /// The assembly statement stands for a reader of `output`, so that the work stays before it.
+    /// The fence stands for a reader of `output`, so that the work stays before it.
     KILONET_INLINE void stop_timing(int layer, std::uint32_t since, const void* output) noexcept {
-      asm volatile("" : : "r"(output) : "memory");
+      detail::fence(output);
       if (profile_.is_measuring()) times_[layer] = elapsed<Clock>(since, Clock::now());
     }
 

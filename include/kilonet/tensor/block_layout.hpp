@@ -3,37 +3,47 @@
 
 #include <cstdint>
 
-#include "kilonet/numeric/fused_rescale.hpp"
+#include "kilonet/numeric/fixed_shift.hpp"
 #include "kilonet/tensor/channel.hpp"
 #include "kilonet/tensor/memory.hpp"
 
 namespace kilonet {
 namespace detail {
 
+/// Writes the first `count` members.
+constexpr void put_stage(FusedConstants stage, int count, Word* words) noexcept {
+  const std::int32_t members[] = {stage.mantissa, stage.addend, stage.shift};
+  for (int i = 0; i < count; ++i) words[i] = static_cast<Word>(members[i]);
+}
+
 /// One block of N channels, in words. A quad is four inputs; missing weights and channels are zero.
 ///
 ///   bias[N]   quad 0 [N]   quad 1 [N]   ...   (mantissa, addend, shift)[N]
+///
+/// With a `Shift` for all channels, none is stored.
 ///
 /// Split, a quad's word is its four weights. Paired, each two weights a, b are the halfword
 /// h = 256 a + b. For inputs p, q, whose halfword XOR 0x7F is y = 256 q - p + 127,
 ///   p h + y b = 256 (p a + q b) + 127 b,
 /// so only b has to be extracted. The sum arrives times 256, and the bias takes back 127 b.
-template <int BlockChannels, bool Paired, layout::Results Exact>
+template <int BlockChannels, bool Paired, layout::Results Exact, int Shift = 0>
 struct BlockLayout {
   static_assert(BlockChannels >= 1 && BlockChannels <= 4,
                 "kilonet::layout: a block has 1 to 4 channels");
 
   using Source = layout::Int8Channel;
   using Sum = std::int32_t;
-  using Stage = FusedRescale<Paired ? 8 : 0, Exact>;
+  using Stage = OutputStage<Paired ? 8 : 0, Exact, Shift>;
 
   static constexpr int kBlockChannels = BlockChannels;
   static constexpr bool kPaired = Paired;
   static constexpr bool kGivesSums = Exact == layout::Results::kSums;
+  static constexpr int kResultBytes = kGivesSums ? 4 : 1;
+  static constexpr int kStageWords = kGivesSums ? 0 : Shift == 0 ? 3 : 2;
   static constexpr Panel kPanel = BlockChannels == 2 ? Panel::kExpanded : Panel::kNone;
 
-  static constexpr int block_words(int depth) noexcept {
-    return BlockChannels * (1 + divide_up(depth, 4) + (kGivesSums ? 0 : 3));
+  KILONET_INLINE static constexpr int block_words(int depth) noexcept {
+    return BlockChannels * (1 + divide_up(depth, 4) + kStageWords);
   }
 
   static constexpr int words(layout::Shape shape) noexcept {
@@ -45,8 +55,8 @@ struct BlockLayout {
     for (int in = 0; Paired && in + 1 < depth; in += 2) {
       if (channel.weights[in] == -128 && channel.weights[in + 1] < 0) return false;
     }
-    return (kGivesSums || Stage::holds(channel.stage)) &&
-           sum_range(channel.weights, depth, channel.bias).fits_bits(Stage::kSumBits);
+    const SumRange sums = sum_range(channel.weights, depth, channel.bias);
+    return kGivesSums ? sums.fits_bits(Stage::kSumBits) : Stage::holds(channel.stage, sums);
   }
 
   /// `packed` has words(shape) words, all zero.
@@ -63,11 +73,9 @@ struct BlockLayout {
         if (Paired) bias -= static_cast<Word>(127 * b);
       }
       if (kGivesSums) continue;
-      const FusedConstants stage = Stage::prepare(channel.stage);
-      Word* const stage_words = packed + stage_at(shape.depth, out);
-      stage_words[0] = static_cast<Word>(stage.mantissa);
-      stage_words[1] = static_cast<Word>(stage.addend);
-      stage_words[2] = static_cast<Word>(stage.shift);
+      put_stage(
+          Stage::prepare(channel.stage, sum_range(channel.weights, shape.depth, channel.bias)),
+          kStageWords, packed + stage_at(shape.depth, out));
     }
   }
 
@@ -87,8 +95,12 @@ struct BlockLayout {
   }
 
   static std::int8_t finish(const Word* packed, int depth, int out, Sum sum) noexcept {
-    return Stage::apply(sum * (1 << Stage::kGainBits),
-                        load<FusedConstants>(packed + stage_at(depth, out)));
+    return Stage::apply(sum * (1 << Stage::kGainBits), stage_from(packed + stage_at(depth, out)));
+  }
+
+  KILONET_INLINE static FusedConstants stage_from(const Word* words) noexcept {
+    return {load<std::int32_t>(words, 0), load<std::int32_t>(words, 1),
+            Shift != 0 ? Shift : load<std::int32_t>(words, 2)};
   }
 
  private:
@@ -100,7 +112,7 @@ struct BlockLayout {
   }
   static constexpr int stage_at(int depth, int out) noexcept {
     return (out / BlockChannels + 1) * block_words(depth) -
-           3 * (BlockChannels - out % BlockChannels);
+           kStageWords * (BlockChannels - out % BlockChannels);
   }
 };
 
@@ -111,6 +123,31 @@ namespace layout {
 /// The fastest form, for sums within 24 bits. Conv2D is best with blocks of 2, Dense with 4.
 template <int BlockChannels, Results Exact>
 using Paired = detail::BlockLayout<BlockChannels, true, Exact>;
+
+/// Paired and rectified, with one shift for all channels.
+template <int BlockChannels, int Shift>
+using PairedShift = detail::BlockLayout<BlockChannels, true, Results::kRectified, Shift>;
+
+/// Paired, for channels that all have the first one's output stage. That comes once, before the
+/// blocks. Only ExpandingDense takes it.
+template <int BlockChannels, Results Exact>
+struct PairedOneStage : detail::BlockLayout<BlockChannels, true, Results::kSums> {
+  using Sums = detail::BlockLayout<BlockChannels, true, Results::kSums>;
+  using Stage = detail::FusedRescale<8, Exact>;
+  static constexpr bool kGivesSums = false;
+  static constexpr int kResultBytes = 1;
+
+  static constexpr int words(Shape shape) noexcept { return 3 + Sums::words(shape); }
+
+  static constexpr bool holds(const Int8Channel& channel, int depth) noexcept {
+    return Paired<BlockChannels, Exact>::holds(channel, depth);
+  }
+
+  static constexpr void pack(const Int8Channel* channels, Shape shape, Word* packed) noexcept {
+    detail::put_stage(Stage::prepare(channels->stage, {}), 3, packed);
+    Sums::pack(channels, shape, packed + 3);
+  }
+};
 
 /// For sums within 31 bits.
 template <int BlockChannels, Results Exact = Results::kSigned>

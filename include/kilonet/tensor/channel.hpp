@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kilonet/numeric/arithmetic.hpp"
+#include "kilonet/numeric/fused_rescale.hpp"
 
 namespace kilonet::layout {
 
@@ -36,17 +37,6 @@ enum class Panel {
   kExpanded,   ///< Copied, in the form that it multiplies.
   kHalves,     ///< Copied, two 16-bit inputs to a word.
   kAddresses,  ///< Where they lie.
-};
-
-/// The least and the greatest value of a sum, partial sums included.
-struct SumRange {
-  std::int64_t low;
-  std::int64_t high;
-
-  constexpr bool fits_bits(int bits) const noexcept {
-    const std::int64_t limit = std::int64_t{1} << (bits - 1);
-    return low >= -limit && high < limit;
-  }
 };
 
 /// Over all inputs of the type `In`. Both ends are reached.

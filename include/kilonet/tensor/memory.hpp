@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kilonet/numeric/attributes.hpp"
+#include "kilonet/numeric/rounding.hpp"
 
 namespace kilonet {
 
@@ -59,8 +59,17 @@ template <typename T>
 KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
   for (int i = 0; i < count; ++i) {
     store(array, i, value);
-    asm("");  // Or the loop becomes a call to memset, which costs more on short runs.
+    KILONET_DETAIL_KEEP_LOOP();  // Or the loop becomes a call to memset, which costs more on short
+                                 // runs.
   }
+}
+
+/// No access to memory moves across this, and whatever `pointer` reaches counts as read.
+template <typename T>
+KILONET_INLINE T* fence(T* pointer) noexcept {
+  T* volatile const unknown = pointer;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return unknown;
 }
 
 /// A word full of this byte or halfword.
@@ -70,24 +79,23 @@ KILONET_INLINE constexpr Word in_each_lane(T value) noexcept {
                         : static_cast<std::uint16_t>(value) * 0x0001'0001U;
 }
 
-/// Copies a known number of bytes between any addresses, without the C library's byte loop.
-template <int Bytes>
+/// Copies a known number of bytes without the C library's byte loop. Both addresses are multiples
+/// of `Alignment`. The places may overlap if `to` comes first.
+template <int Bytes, int Alignment = 1>
 KILONET_INLINE void copy(Byte* to, const Byte* from) noexcept {
-#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
-  constexpr int kPiece = 1;
-#else
-  constexpr int kPiece = Bytes >= 4 ? 4 : Bytes >= 2 ? 2 : 1;
-#endif
+  constexpr int kWidest = KILONET_DETAIL_UNALIGNED != 0 ? Bytes : lesser(Bytes, Alignment);
+  constexpr int kPiece = kWidest >= 4 ? 4 : kWidest >= 2 ? 2 : 1;
   constexpr int kBatch = 4 * kPiece;
   if constexpr (Bytes > 3 * kBatch) {
     const Byte* const end = from + Bytes / kBatch * kBatch;
-    for (; from != end; from += kBatch, to += kBatch) copy<kBatch>(to, from);
-    copy<Bytes % kBatch>(to, from);
+    for (; from != end; from += kBatch, to += kBatch) copy<kBatch, Alignment>(to, from);
+    copy<Bytes % kBatch, Alignment>(to, from);
   } else if constexpr (Bytes > 0) {
+    constexpr auto kKnown = static_cast<std::size_t>(lesser(kPiece, Alignment));
     std::uint32_t piece = 0;  // All loads come before all stores, so that they pipeline.
-    __builtin_memcpy(&piece, from, kPiece);
-    copy<Bytes - kPiece>(to + kPiece, from + kPiece);
-    __builtin_memcpy(to, &piece, kPiece);
+    __builtin_memcpy(&piece, __builtin_assume_aligned(from, kKnown), kPiece);
+    copy<Bytes - kPiece, Alignment>(to + kPiece, from + kPiece);
+    __builtin_memcpy(__builtin_assume_aligned(to, kKnown), &piece, kPiece);
   }
 }
 

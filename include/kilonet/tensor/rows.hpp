@@ -21,16 +21,17 @@ struct Region {
   Range blocks;
 };
 
-/// A whole tensor in one piece.
+/// A tensor in one piece, from row `first` on.
 template <typename Tensor>
 struct PlainRows {
   static constexpr bool kAdjacent = true;
   static constexpr int kRowBytes = Tensor::kBytes / Tensor::dim(0);
 
   const Byte* first_row;
+  int first = 0;
 
   KILONET_INLINE const Byte* operator[](int row) const noexcept {
-    return first_row + row * kRowBytes;
+    return first_row + (row - first) * kRowBytes;
   }
 };
 

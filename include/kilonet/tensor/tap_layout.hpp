@@ -3,26 +3,28 @@
 
 #include <cstdint>
 
-#include "kilonet/numeric/fused_rescale.hpp"
+#include "kilonet/numeric/fixed_shift.hpp"
 #include "kilonet/tensor/channel.hpp"
 #include "kilonet/tensor/memory.hpp"
 
 namespace kilonet::layout {
 
-/// Channel after channel, with weights and bias doubled. Each weight is a halfword:
+/// Channel after channel, with weights and bias doubled, or times 256 if all have one `Shift`.
+/// Each weight is a halfword:
 ///
 ///   (shift, last weight if the count is odd)   (weight, weight)...   mantissa   addend   bias
 ///
 /// A 3x3 kernel is eight words, and lives in registers.
-template <Results Exact>
+template <Results Exact, int Shift = 0>
 struct Taps {
   using Source = Int8Channel;
-  using Stage = detail::FusedRescale<1, Exact>;
+  using Stage = detail::OutputStage<1, Exact, Shift>;
+  static constexpr int kGain = 1 << Stage::kGainBits;
 
   static constexpr int kBlockChannels = 1;
   static constexpr detail::Panel kPanel = detail::Panel::kNone;
 
-  static constexpr int block_words(int depth) noexcept { return 1 + depth / 2 + 3; }
+  KILONET_INLINE static constexpr int block_words(int depth) noexcept { return 1 + depth / 2 + 3; }
 
   static constexpr int words(Shape shape) noexcept {
     return shape.channels * block_words(shape.depth);
@@ -37,8 +39,8 @@ struct Taps {
 
   /// Whether the kernels are exact on this channel for every input.
   static constexpr bool holds(const Source& channel, int depth) noexcept {
-    return Stage::holds(channel.stage) &&
-           detail::sum_range(channel.weights, depth, channel.bias).fits_bits(Stage::kSumBits);
+    return (Shift == 0 || Exact == Results::kRectified) &&
+           Stage::holds(channel.stage, detail::sum_range(channel.weights, depth, channel.bias));
   }
 
   /// `packed` has words(shape) words, all zero.
@@ -47,39 +49,54 @@ struct Taps {
       const Source& channel = channels[out];
       for (int tap = 0; tap < shape.depth; ++tap) {
         const int half = halfword_at(shape.depth, tap);
-        const Word doubled = static_cast<std::uint16_t>(2 * channel.weights[tap]);
-        packed[half / 2] |= doubled << (half % 2 * 16);
+        const Word gained = static_cast<std::uint16_t>(kGain * channel.weights[tap]);
+        packed[half / 2] |= gained << (half % 2 * 16);
       }
-      const detail::FusedConstants stage = Stage::prepare(channel.stage);
+      const detail::FusedConstants stage = Stage::prepare(
+          channel.stage, detail::sum_range(channel.weights, shape.depth, channel.bias));
       Word* const tail = packed + 1 + shape.depth / 2;
       packed[0] |= static_cast<Word>(stage.shift);
       tail[0] = static_cast<Word>(stage.mantissa);
       tail[1] = static_cast<Word>(stage.addend);
-      tail[2] = static_cast<Word>(2 * channel.bias);
+      tail[2] = static_cast<Word>(kGain * channel.bias);
     }
   }
 
-  static constexpr std::int8_t weight(const Word* packed, int depth, int out, int in) noexcept {
-    const int half = halfword_at(depth, in);
-    const Word word = packed[out * block_words(depth) + half / 2];
-    return static_cast<std::int8_t>(static_cast<std::int16_t>(word >> (half % 2 * 16)) / 2);
+  KILONET_INLINE static std::int8_t weight(const Word* packed, int depth, int out,
+                                           int in) noexcept {
+    return static_cast<std::int8_t>(gained_weight(packed + out * block_words(depth), depth, in) >>
+                                    Stage::kGainBits);
   }
 
-  static constexpr std::int32_t bias(const Word* packed, int depth, int out) noexcept {
-    return static_cast<std::int32_t>(packed[(out + 1) * block_words(depth) - 1]) / 2;
+  KILONET_INLINE static constexpr std::int32_t bias(const Word* packed, int depth,
+                                                    int out) noexcept {
+    return gained_bias(packed + out * block_words(depth), depth) >> Stage::kGainBits;
   }
 
-  static constexpr std::int8_t finish(const Word* packed, int depth, int out,
-                                      std::int32_t sum) noexcept {
-    const Word* const record = packed + out * block_words(depth);
+  KILONET_INLINE static constexpr std::int8_t finish(const Word* packed, int depth, int out,
+                                                     std::int32_t sum) noexcept {
+    return Stage::apply(kGain * sum, stage_of(packed + out * block_words(depth), depth));
+  }
+
+  // The same as they are stored, from one channel's words.
+
+  KILONET_INLINE static std::int32_t gained_weight(const Word* record, int depth, int in) noexcept {
+    return detail::load<std::int16_t>(record, halfword_at(depth, in));
+  }
+
+  KILONET_INLINE static constexpr std::int32_t gained_bias(const Word* record, int depth) noexcept {
+    return static_cast<std::int32_t>(record[block_words(depth) - 1]);
+  }
+
+  KILONET_INLINE static constexpr detail::FusedConstants stage_of(const Word* record,
+                                                                  int depth) noexcept {
     const Word* const tail = record + 1 + depth / 2;
-    return Stage::apply(2 * sum,
-                        {static_cast<std::int32_t>(tail[0]), static_cast<std::int32_t>(tail[1]),
-                         static_cast<std::int32_t>(record[0] & 0xFF)});
+    return {static_cast<std::int32_t>(tail[0]), static_cast<std::int32_t>(tail[1]),
+            Shift != 0 ? Shift : static_cast<std::int32_t>(record[0] & 0xFF)};
   }
 
  private:
-  static constexpr int halfword_at(int depth, int tap) noexcept {
+  KILONET_INLINE static constexpr int halfword_at(int depth, int tap) noexcept {
     return tap < depth / 2 * 2 ? 2 + position(depth, tap) : 1;
   }
 };

@@ -33,6 +33,11 @@ constexpr bool covers(Slide slide, int inputs, int outputs) noexcept {
   return slide.origin(outputs - 1) < inputs && slide.origin(outputs) + slide.span() > inputs;
 }
 
+/// Whether some window of `outputs` leaves an input of `length`.
+constexpr bool is_padded(Slide slide, int length, int outputs) noexcept {
+  return slide.padding > 0 || slide.origin(outputs - 1) + slide.span() > length;
+}
+
 struct RowSizes {
   int count;
   int bytes;

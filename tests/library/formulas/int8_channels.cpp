@@ -103,6 +103,7 @@ void Int8Channels::draw_stage(Source& channel, std::int64_t typical_sum) {
     int bits = random_.one_in(16) ? 31 : bit_length(typical_sum) - random_.between(5, 8);
     do channel.stage = Rescale::by_shift(bits++);
     while (bits <= 1 && !holds(channel));
+    if (!holds(channel)) channel.stage = Rescale::by_shift(9);
     return;
   }
   Multiplier& multiplier = channel.stage.multiplier;
@@ -112,6 +113,7 @@ void Int8Channels::draw_stage(Source& channel, std::int64_t typical_sum) {
   while (multiplier.exponent != kMildMultiplier.exponent && !holds(channel)) {
     multiplier.exponent += multiplier.exponent < kMildMultiplier.exponent ? 1 : -1;
   }
+  if (!holds(channel)) multiplier = kMildMultiplier;
 }
 
 /// At a tie, an error of 1 in the sum or in either rounding changes the output.

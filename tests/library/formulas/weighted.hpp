@@ -8,6 +8,8 @@
 #include "kilonet/layers/conv2d.hpp"
 #include "kilonet/layers/dense.hpp"
 #include "kilonet/layers/depthwise_conv2d.hpp"
+#include "kilonet/layers/expanding_dense.hpp"
+#include "kilonet/layers/winograd_conv2d.hpp"
 
 namespace kilonet::test {
 
@@ -89,6 +91,9 @@ template <int GainBits>
 inline constexpr bool kIsRectified<detail::FusedRescale<GainBits, layout::Results::kRectified>> =
     true;
 
+template <int Shift>
+inline constexpr bool kIsRectified<detail::FixedShift<Shift>> = true;
+
 template <typename Constants, typename InRaw, typename OutRaw>
 Word* create_weighted(Buffer& buffer, InRaw padding, Bounds<OutRaw> bounds) {
   auto* const constants = new (buffer.data()) Constants{padding, bounds, {}};
@@ -140,6 +145,18 @@ template <typename Input, typename Weight, typename Output, typename Window, typ
 struct Formula<DepthwiseConv2D<Input, Weight, Output, Window, Layout>>
     : ConvolutionFormula<DepthwiseConv2D<Input, Weight, Output, Window, Layout>, Window, Layout,
                          true> {};
+
+template <typename Input, typename Weight, typename Output, typename Window, typename Layout>
+struct Formula<WinogradConv2D<Input, Weight, Output, Window, Layout>>
+    : ConvolutionFormula<WinogradConv2D<Input, Weight, Output, Window, Layout>, Window, Layout,
+                         false> {};
+
+template <typename Input, typename Weight, typename Output, typename Layout>
+struct Formula<ExpandingDense<Input, Weight, Output, Layout>> : RunsWhole {
+  static void prepare(Trial& trial) {
+    Formula<Dense<Input, Weight, Output, Layout>>::prepare(trial);
+  }
+};
 
 /// A formula fills all of the trial's output, however many pictures that is.
 template <int Count, typename Layer>

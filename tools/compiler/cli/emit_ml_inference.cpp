@@ -44,7 +44,13 @@ Imported import_by_steps(Request request) {
   if (!must_stream && (!recurrent || request.stateless)) return whole;
   request.stream = true;
   try {
-    return import_for(request);
+    Imported steps = import_for(request);
+    if (steps.stream)
+      refuse(
+          "{}: it would keep ring buffers, and Cy_ML_Model_Inference cannot say when an output "
+          "stands; use --emit c",
+          request.model);
+    return steps;
   } catch (const Refusal&) {
     if (must_stream) throw;
     fmt::print(stderr,

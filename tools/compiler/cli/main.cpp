@@ -19,8 +19,12 @@ auto must_be(bool (*is_valid)(const std::string&), const char* rule) {
 }
 
 void add_state_options(CLI::App& verb, Request& request) {
-  CLI::Option* const stream =
-      verb.add_flag("--stream", request.stream, "One run takes one time step of a recurrent model");
+  CLI::Option* const stream = verb.add_flag(
+      "--stream", request.stream,
+      "One run takes one time step, and the model keeps what it needs of earlier ones");
+  verb.add_option("--time-axis", request.time_axis, "The inputs' axis of time, counted from 0")
+      ->check(CLI::Range(0, 7))
+      ->needs(stream);
   CLI::Option* const state = verb.add_option("--state", request.state_pairs,
                                              "OUTPUT=INPUT: feed this output back as state")
                                  ->allow_extra_args(false);
@@ -29,6 +33,23 @@ void add_state_options(CLI::App& verb, Request& request) {
       ->check(CLI::Range(1, INT32_MAX));
   verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")
       ->excludes(stream, state);
+}
+
+void add_plan_options(CLI::App& verb, ScheduleOptions& options) {
+  static const std::map<std::string, Goal> kGoals = {
+      {"balanced", Goal::kBalanced}, {"speed", Goal::kSpeed}, {"ram", Goal::kRam}};
+  verb.add_option_function<std::string>(
+          "--optimize", [&options](const std::string& goal) { options.goal = kGoals.at(goal); },
+          "What counts most; balanced by default")
+      ->check(CLI::IsMember(kGoals));
+  verb.add_option("--max-ram", options.max_ram,
+                  "The fastest plan whose model object fits so many bytes, as 20000 or 20KiB")
+      ->transform(CLI::AsSizeValue(false))
+      ->check(CLI::Range(1, INT32_MAX));
+  verb.add_flag("--keep-layers", options.keep_layers,
+                "Fuse no layers and keep every channel, for taps");
+  verb.add_flag("--keep-io", options.keep_io, "Give inputs and outputs memory of their own");
+  verb.add_flag("--updatable", options.updatable, "Let firmware load other weights");
 }
 
 /// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
@@ -136,9 +157,7 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   verb.add_option("--input-shape", request.input_shapes,
                   "NAME=1,8,3: the sizes of an input that the file leaves open")
       ->allow_extra_args(false);
-  verb.add_flag("--keep-io", request.schedule.keep_io,
-                "Give inputs and outputs memory of their own");
-  verb.add_flag("--updatable", request.schedule.updatable, "Let firmware load other weights");
+  add_plan_options(verb, request.schedule);
   add_state_options(verb, request);
   add_format_options(verb, request);
   return verb;
@@ -176,7 +195,10 @@ void add_verbs(CLI::App& app, Request& request) {
   add_json(inspecting);
   inspecting.add_flag("--weights", request.with_weights, "With each layer's weights and bias")
       ->needs("--json");
-  inspecting.callback([&] { inspect(request); });
+  inspecting.callback([&] {
+    request.schedule.keep_layers = request.schedule.keep_layers || request.with_weights;
+    inspect(request);
+  });
 
   CLI::App& running = add_model_verb(app, request, "run", "Run the generated code on this machine");
   running.add_option("--input", request.inputs, "A .npy file for each input, a frame to a row")
@@ -187,7 +209,10 @@ void add_verbs(CLI::App& app, Request& request) {
       ->allow_extra_args(false);
   running.add_flag("--real", request.real_outputs, "Write real values as float32, not raw ones");
   running.add_option("--dump-layers", request.dump_layers, "A folder for each layer's output");
-  running.callback([&] { run(request); });
+  running.callback([&] {
+    request.schedule.keep_layers = request.schedule.keep_layers || !request.dump_layers.empty();
+    run(request);
+  });
 
   CLI::App& verifying =
       add_model_verb(app, request, "verify", "Compare the generated code with the float model");

@@ -24,8 +24,9 @@ void require_same_structure(const Program& program, const Recipe& recipe) {
   require_same_order(program.inputs, recipe.inputs);
   require_same_order(program.outputs, recipe.outputs);
   if (structure_hash(program) == recipe.structure_hash) return;
-  for (std::size_t i = 0; i < program.steps.size(); ++i) {
-    const Step& step = program.steps[i];
+  const std::vector<const Step*> layers = layers_of(program);
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const Step& step = *layers[i];
     if (i < recipe.steps.size() && step_mark(step) == recipe.steps[i]) continue;
     refuse(
         "{} differs from the header's in its shape, formats or weight layout; this model needs a "

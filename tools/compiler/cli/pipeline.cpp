@@ -17,11 +17,60 @@
 namespace kilonet::compiler {
 namespace {
 
-/// `whole` is the input before it was streamed. One that had a single step has time on axis 1.
-SampleInput sample_input(const Tensor& input, const Shape& whole, bool streams) {
-  const auto differs = std::mismatch(whole.begin(), whole.end(), input.shape.begin()).first;
-  if (differs != whole.end()) return {input, static_cast<int>(differs - whole.begin()), *differs};
-  return {input, streams && input.rank() == 3 && whole[1] == 1 ? std::optional(1) : std::nullopt};
+/// `whole` is the graph before it was streamed. An input that had a single step has time on axis 1.
+std::vector<SampleInput> sample_inputs(const Graph& graph, const Graph& whole, bool streams) {
+  std::vector<SampleInput> inputs;
+  for (const TensorId id : graph.inputs) {
+    const Tensor& input = graph.tensors[id];
+    const Shape& window = whole.tensors[whole.inputs[inputs.size()]].shape;
+    const auto differs = std::mismatch(window.begin(), window.end(), input.shape.begin()).first;
+    if (differs != window.end()) {
+      inputs.push_back({input, static_cast<int>(differs - window.begin()), *differs});
+    } else {
+      inputs.push_back({input, streams && input.rank() == 3 && window[1] == 1 ? std::optional(1)
+                                                                              : std::nullopt});
+    }
+  }
+  return inputs;
+}
+
+/// None for a model that needs ring buffers, or that may stream only once it is simplified.
+std::optional<Graph> recurrent_steps_of(const Graph& graph, const StreamOptions& options) {
+  try {
+    Streamed steps = streamed(graph, options);
+    if (!steps.waits) return std::move(steps.graph);
+  } catch (const Refusal&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// A model with ring buffers is quantised on whole windows, so that it gives their very bytes.
+void import_as_stream(Graph graph, const ModelFile& file, const Request& request,
+                      Imported& imported) {
+  const StreamOptions options = {request.time_axis, request.schedule.reset_period,
+                                 file.has_probes()};
+  if (std::optional<Graph> steps = recurrent_steps_of(graph, options)) {
+    imported.graph = simplify(*std::move(steps));
+    file.require_probes_gone(imported.graph);
+    imported.inputs = imported.run_inputs = sample_inputs(imported.graph, graph, true);
+    return;
+  }
+  imported.graph = simplify(std::move(graph));
+  const Streamed steps = streamed(imported.graph, options);
+  file.require_probes_gone(steps.graph);
+  if (request.quantises() || !request.data.empty()) file.require_probes_gone(imported.graph);
+  imported.stream = options;
+  imported.stream->time_axis = steps.time_axis;
+  imported.inputs = sample_inputs(imported.graph, imported.graph, false);
+  imported.run_inputs = sample_inputs(steps.graph, imported.graph, true);
+  const Shape& shape = imported.inputs.front().tensor.shape;
+  if (request.time_axis < 0 && shape.size() > 3 && shape[2] > 1 &&
+      shape[steps.time_axis == 1 ? 1 : 3] > 1) {
+    fmt::print(stderr,
+               "kilonet: note: time is taken to be axis {} of {}; --time-axis chooses another\n",
+               steps.time_axis, to_string(shape));
+  }
 }
 
 void require_float(const Graph& graph) {
@@ -32,14 +81,22 @@ void require_float(const Graph& graph) {
   }
 }
 
+/// Layer by layer and with no limit of RAM, which changes no result.
+Program plainly_scheduled(const Quantised& model, const Request& request) {
+  ScheduleOptions options = request.schedule;
+  options.keep_layers = true;
+  options.max_ram = 0;
+  if (model.graph.states.empty()) options.reset_period = 0;
+  return schedule(model.graph, options);
+}
+
 /// Without labels, each class that differs from the float model's counts as lost.
 Mix within_bound(const Quantiser& quantiser, const Samples& samples, const Mix& start,
                  const Request& request) {
   const std::optional<Mix> mix =
       cheapest_mix(quantiser, samples, start, request.schedule.target, [&](const Mix& tried) {
         const Quantised model = quantiser.quantise(tried);
-        Comparison comparison =
-            compare(model, schedule(model.graph, request.schedule), samples, false);
+        Comparison comparison = compare(model, plainly_scheduled(model, request), samples, false);
         if (request.max_loss->max_drop && !comparison.agreement)
           refuse("its output has no classes; give --max-loss in decibels, as in 30dB");
         if (!comparison.accuracy) {
@@ -105,19 +162,19 @@ Imported import_for(const Request& request) {
     if (request.stateless) graph = without_state(std::move(graph));
     graph.updatable = request.schedule.updatable;
     graph = with_ports_as_state(std::move(graph), request.state_pairs);
-    std::vector<Shape> wholes;
-    for (const TensorId id : graph.inputs) wholes.push_back(graph.tensors[id].shape);
-    graph = simplify(request.stream ? streamed(std::move(graph)) : std::move(graph));
-    file.require_probes_gone(graph);
-    if (request.quantises() || !request.format.empty()) require_float(graph);
-    std::vector<SampleInput> inputs;
-    for (const TensorId id : graph.inputs)
-      inputs.push_back(sample_input(graph.tensors[id], wholes[inputs.size()], request.stream));
-    return Imported{std::move(graph),
-                    {request.name.empty() ? namespace_from(path.stem()) : request.name,
-                     request.weights_section, path.filename(), file.hash()},
-                    inputs,
-                    carries_unasked};
+    Imported imported = {{},
+                         {request.name.empty() ? namespace_from(path.stem()) : request.name,
+                          request.weights_section, path.filename(), file.hash()},
+                         {},
+                         carries_unasked};
+    if (request.stream) {
+      import_as_stream(std::move(graph), file, request, imported);
+    } else {
+      imported.graph = simplify(std::move(graph));
+      imported.inputs = imported.run_inputs = sample_inputs(imported.graph, imported.graph, false);
+    }
+    if (request.quantises() || !request.format.empty()) require_float(imported.graph);
+    return imported;
   });
 }
 
@@ -132,12 +189,26 @@ Compiled compile_model(const Imported& imported, const Request& request) {
   return concerning(request.model, [&] {
     Quantised model =
         samples ? quantise(imported, *samples, request) : Quantised{imported.graph, {}};
-    Program program = schedule(model.graph, request.schedule);
+    ScheduleOptions options = request.schedule;
+    options.stream = imported.stream;
+    Program program = schedule(model.graph, options);
     if (!samples) model.reference = dequantised(model.graph);
     Compiled compiled = {std::move(model), std::move(program)};
     if (request.schedule.updatable) compiled.program.recipe = recipe_of(compiled, request);
     return compiled;
   });
+}
+
+ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const Request& request) {
+  const auto& [model, program] = compiled;
+  ByLayer result = {plainly_scheduled(model, request), {}};
+  result.comparison = compare(model, result.program, samples, true);
+  if (program.options.stream) {
+    std::vector<Loss> losses = std::move(result.comparison.losses);
+    result.comparison = compare(model, program, samples, false);
+    result.comparison.losses = std::move(losses);
+  }
+  return result;
 }
 
 std::vector<std::string> shortfalls(const Comparison& comparison, const Thresholds& thresholds) {

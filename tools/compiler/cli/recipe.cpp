@@ -23,6 +23,10 @@ void visit_options(RequestT& request, Visit visit) {
   visit("stream", request.stream);
   visit("stateless", request.stateless);
   visit("reset_every", request.schedule.reset_period);
+  visit("time_axis", request.time_axis);
+  visit("optimize", request.schedule.goal);
+  visit("max_ram", request.schedule.max_ram);
+  visit("keep_layers", request.schedule.keep_layers);
   visit("keep_io", request.schedule.keep_io);
 }
 
@@ -64,9 +68,9 @@ std::string recipe_of(const Compiled& compiled, const Request& request) {
     json[list] = Json::array();
   for (const Port& port : program.inputs) json["inputs"].push_back(hash_of(port.tensor.name));
   for (const Port& port : program.outputs) json["outputs"].push_back(hash_of(port.tensor.name));
-  for (const Step& step : program.steps) {
-    json["steps"].push_back(step_mark(step));
-    if (step.layer.kernel == "Plain") json["plain_layers"].push_back(step.source.index);
+  for (const Step* step : layers_of(program)) {
+    json["steps"].push_back(step_mark(*step));
+    if (step->layer.kernel == "Plain") json["plain_layers"].push_back(step->source.index);
   }
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }

@@ -15,7 +15,7 @@ using Kind = Verdict::Kind;
 constexpr int kDefaultSamples = 10;
 
 Samples samples_for(const Request& request, const Imported& imported) {
-  return {{request.data, request.labels, request.csv}, imported.inputs};
+  return {{request.data, request.labels, request.csv}, imported.run_inputs};
 }
 
 /// One fault fails a log, whatever its other runs show. Without one, one whole run passes it.

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "cli/pipeline.hpp"
 #include "cli/verbs.hpp"
 #include "report/page/page.hpp"
@@ -11,6 +14,23 @@ bool fits_simulator(const Program& program) {
          weight_bytes(program) <= (8192 - 512) * 1024;
 }
 
+/// Gives each loss the step of `program` that does its layer's work.
+Comparison by_step_of(const Program& program, ByLayer found) {
+  for (Loss& loss : found.comparison.losses) {
+    if (!loss.step) continue;
+    const Step& kept = found.program.steps[*loss.step];
+    const auto is_its_layer = [&](const SourceLayer& source) {
+      return source.index == kept.source.index;
+    };
+    for (std::size_t i = 0; i < program.steps.size(); ++i) {
+      const Step& step = program.steps[i];
+      if (std::any_of(step.sources.begin(), step.sources.end(), is_its_layer)) loss.step = i;
+      if (step.tensor == kept.tensor) break;
+    }
+  }
+  return std::move(found.comparison);
+}
+
 }  // namespace
 
 void report(const Request& request) {
@@ -20,10 +40,12 @@ void report(const Request& request) {
   std::optional<Samples> samples;
   if (!data.empty())
     samples.emplace(SampleFiles{data, request.labels, request.csv}, imported.inputs);
-  const auto [model, program] = compile_model(imported, request);
+  const Compiled compiled = compile_model(imported, request);
+  const auto& [model, program] = compiled;
 
   page::Findings findings = {imported.options, model.graph, program, {}, {}};
-  if (samples) findings.comparison = compare(model, program, *samples, true);
+  if (samples)
+    findings.comparison = by_step_of(program, compare_by_layer(compiled, *samples, request));
   findings.compared_on_calibration =
       request.quantises() && (request.calibration.empty() || request.calibration == data);
   if (fits_simulator(program)) findings.measured = measure(program, imported.options, {}, true);

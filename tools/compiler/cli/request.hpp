@@ -33,6 +33,8 @@ struct Request {
   std::vector<std::string> input_shapes;
   std::vector<std::string> state_pairs;
   bool stream = false;
+  /// Of the inputs, or -1 to find it.
+  int time_axis = -1;
   bool stateless = false;
   ScheduleOptions schedule;
 

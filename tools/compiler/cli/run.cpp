@@ -3,6 +3,7 @@
 #include "cli/verbs.hpp"
 #include "host/layer_dump.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -61,6 +62,15 @@ void run(const Request& request) {
                files);
   }
   write_files(files);
+  for (const Port& port : program.outputs) {
+    const Cadence cadence = port.tensor.cadence;
+    if (!cadence.skips_runs()) continue;
+    fmt::print(stderr,
+               "kilonet: note: {} is new in row {}, counted from 0, and then every {}; other rows "
+               "repeat the one before\n",
+               literal(port.tensor.name), cadence.first,
+               cadence.period == 1 ? "row" : fmt::format("{} rows", cadence.period));
+  }
 }
 
 }  // namespace kilonet::compiler

@@ -106,10 +106,10 @@ void verify_model(const Request& request) {
     }
     fmt::print("{}", formats_report(results, style_of(request)));
   } else {
-    const auto [model, program] = compile_model(imported, request);
-    const Comparison comparison = compare(model, program, samples, true);
+    const Compiled compiled = compile_model(imported, request);
+    const auto [program, comparison] = compare_by_layer(compiled, samples, request);
     missed = shortfalls(comparison, request.thresholds);
-    fmt::print("{}", verify_report(comparison, model.graph, program, style_of(request)));
+    fmt::print("{}", verify_report(comparison, compiled.model.graph, program, style_of(request)));
   }
   if (request.quantises() && request.calibration.empty()) {
     fmt::print(stderr,

@@ -145,6 +145,9 @@ constexpr CFunction kOutputCalls[] = {
     {"The raw values of the last run, valid until an input is next written.",
      "const @_output#_raw* @_output#(const @_model* model)", R"(
   return model == nullptr ? nullptr : @_c::of(model).output<#>().data();)"},
+    {"1 if the last run gave new ones. Only a streamed model has runs that do not.",
+     "int @_output#_ready(const @_model* model)", R"(
+  return model != nullptr && @_c::of(model).output_ready<#>() ? 1 : 0;)"},
     {"Copies them out as real values.",
      "int @_get_output#(const @_model* model, float* values, size_t count)", R"(
   if (model == nullptr || values == nullptr || count < ^_OUTPUT#_SIZE) return ^_TOO_SMALL;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
 #include <regex>
 #include <set>
 
 #include "emit/names.hpp"
 #include "emit/step_notes.hpp"
+#include "emit/step_types.hpp"
 #include "kilonet/version.hpp"
 #include "schedule/spelling.hpp"
 #include "support/text.hpp"
@@ -74,58 +74,15 @@ struct Graph : GraphDefaults {{
 {notes}}};
 )";
 
-/// Items separated by commas, in lines of at most 100 columns where they allow it.
-std::string flowed(const Items& items, std::size_t indent) {
-  std::string text;
-  std::size_t column = 100;
-  for (const std::string& item : items) {
-    if (!text.empty()) text += ',';
-    if (column + item.size() + 3 > 100) {
-      text += '\n' + std::string(indent - 1, ' ');
-      column = indent - 2;
-    }
-    text += ' ' + item;
-    column += item.size() + 2;
-  }
-  return text;
-}
-
-std::string member_name(const Step& step) {
-  std::string name;
-  for (const char c : step.identifier) name += static_cast<char>(std::tolower(c));
-  return name;
-}
-
-std::string layer_type(const Layer& layer) {
-  const std::string type = fmt::format("{}<{}>", layer.name, flowed(layer.arguments, 4));
-  return layer.wrapper.empty() ? type : layer.wrapper + type + ">";
-}
-
-std::string place_type(Place place) {
-  if (place.area == Area::kConstants)
-    return fmt::format("Stored<&Constants::tensor_{}>", place.offset);
-  constexpr detail::ByArea<const char*> kNames = {"At", "InState", "InPorts"};
-  return fmt::format("{}<{}>", kNames[place.area], place.offset);
-}
-
-std::string step_type(const Step& step) {
-  std::string type = fmt::format(
-      "Step<{}, {}", step.identifier,
-      step.layer.constants.fields.empty() ? "nullptr" : "&Constants::" + member_name(step));
-  for (const Place& place : step.places) type += ", " + place_type(place);
-  return type + ">";
-}
-
-std::string port_type(const Port& port) {
-  return fmt::format("Port<{}, {}>", spell_tensor(port.tensor, port.tensor.shape),
-                     place_type(port.place));
-}
-
-/// The library's names in `types`, and those that every header has. A using-directive in their
-/// place would clash with a firmware's own Byte, List or Window.
-Items library_names(const std::string& types) {
+/// The library's names in `types` and `steps`, and those that every header has. A using-directive
+/// in their place would clash with a firmware's own Byte, List or Window.
+Items library_names(const std::string& types, const std::string& steps) {
   std::set<std::string> names = {"At",   "Byte", "GraphDefaults", "InPorts", "InState",
                                  "List", "Port", "Step",          "Stored"};
+  for (const char* name :
+       {"During", "ForEachRow", "Fused", "Lines", "RowStage", "Runs", "SumStage", "WindowStage"}) {
+    if (steps.find(std::string(name) + '<') != std::string::npos) names.insert(name);
+  }
   const std::regex unqualified(R"([ <]([A-Z]\w*))");
   for (std::sregex_iterator name(types.begin(), types.end(), unqualified), end; name != end;
        ++name) {
@@ -165,8 +122,12 @@ struct Parts {
     std::string text;
     for (const Step& step : list) {
       text += fmt::format("{}\n    {}", text.empty() ? "" : ",", step_type(step));
-      structure += layer_type(step.layer) + step_type(step);
-      if (!step.repeats) declare(step);
+      for (const Step* single : step.layers()) {
+        structure += layer_type(single->layer);
+        if (!single->repeats) declare(*single);
+      }
+      structure += step_type(step);
+      if (!step.stages.empty()) layers += bands_table(step);
     }
     return text;
   }
@@ -238,6 +199,12 @@ std::string optional_members(const Program& program, const std::string& starts,
   if (program.options.updatable) text += "  static constexpr bool kUpdatable = true;\n";
   if (program.bytes.ports > 0)
     text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
+  if (program.cycle.skips_runs()) {
+    text += fmt::format(
+        "  static constexpr std::uint32_t kLastRun = {};\n"
+        "  static constexpr std::uint32_t kRunsPerCycle = {};\n",
+        std::int64_t{program.cycle.first} + program.cycle.period, program.cycle.period);
+  }
   if (program.starts.empty()) return text;
   // A saved state suits any header of the same file whose states have these sizes and formats.
   std::string layout = std::to_string(source_hash);
@@ -278,7 +245,7 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
       fmt::runtime(kSkeleton), "version"_a = KILONET_VERSION_TEXT, "least_version"_a = kVersion,
       "source"_a = literal(options.source_name), "target"_a = name_of(program.options.target),
       "name"_a = options.name, "object"_a = options.name == "model" ? "network" : "model",
-      "library_names"_a = flowed(library_names(parts.types), 4),
+      "library_names"_a = flowed(library_names(parts.types, parts.steps), 4),
       "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state +
                             program.bytes.ports),
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),

@@ -26,6 +26,17 @@ std::vector<int> Graph::count_readers() const {
   return readers;
 }
 
+Graph graph_of(const Operands& operands) {
+  Graph graph;
+  graph.calibrated = operands.graph.calibrated;
+  graph.updatable = operands.graph.updatable;
+  Node& node = graph.nodes.emplace_back(operands.node);
+  for (std::vector<TensorId>* ids : {&node.inputs, &node.outputs}) {
+    for (TensorId& id : *ids) id = graph.add(operands.graph.tensors[id]);
+  }
+  return graph;
+}
+
 void verify(const Graph& graph) {
   std::vector<bool> written;
   for (const Tensor& tensor : graph.tensors) written.push_back(tensor.data.has_value());

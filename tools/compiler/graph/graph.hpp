@@ -73,6 +73,9 @@ struct Operands {
   }
 };
 
+/// The node alone, with copies of its inputs and then its outputs as the tensors.
+Graph graph_of(const Operands& operands);
+
 /// Refuses a graph that reads a tensor before it is written, or writes one twice.
 void verify(const Graph& graph);
 

@@ -227,6 +227,14 @@ Shape shape_of(const op::Concat& concat, const Operands& operands) {
   return shape;
 }
 
+Shape shape_of(const op::Remember& /*remember*/, const Operands& operands) {
+  return operands.input().shape;
+}
+
+Shape shape_of(const op::Recall& recall, const Operands& operands) {
+  return {recall.steps, operands.input().shape.at(1)};
+}
+
 }  // namespace
 
 Shape infer_shape(const Operands& operands) {

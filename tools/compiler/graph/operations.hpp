@@ -175,11 +175,24 @@ struct Concat {
   int axis;
 };
 
+// The ring buffers of a streamed model, which are added after all else. A ring is [steps, values].
+
+/// Inputs: a ring, the index of its oldest step, and a new step. Outputs: the first two, updated.
+struct Remember {};
+
+/// Inputs: a ring and the index of its oldest step. Output: that step, and each `stride`th after
+/// it.
+struct Recall {
+  int stride;
+  int steps;
+};
+
 }  // namespace op
 
-using Operation = std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary,
-                               op::Unary, op::Softmax, op::Normalise, op::Recurrent, op::Pad,
-                               op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>;
+using Operation =
+    std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary, op::Unary,
+                 op::Softmax, op::Normalise, op::Recurrent, op::Pad, op::Reshape, op::Transpose,
+                 op::Slice, op::Gather, op::Concat, op::Remember, op::Recall>;
 
 template <typename... Ops>
 bool is_one_of(const Operation& operation) {

@@ -50,6 +50,17 @@ struct SourceView {
   Walk walk;
 };
 
+/// The runs of a streamed model that compute a tensor: run `first`, counted from 0, and each
+/// `period`th after it.
+struct Cadence {
+  int first = 0;
+  int period = 1;
+
+  bool operator==(Cadence other) const { return first == other.first && period == other.period; }
+  bool skips_runs() const { return first != 0 || period != 1; }
+  bool includes(int run) const { return run >= first && (run - first) % period == 0; }
+};
+
 struct Tensor {
   std::string name;
   ElementType type = ElementType::kFloat32;
@@ -59,6 +70,7 @@ struct Tensor {
   std::optional<std::string> data;
   /// None for a result within a layer.
   std::optional<SourceView> view = {};
+  Cadence cadence = {};
 
   int rank() const { return static_cast<int>(shape.size()); }
   int size() const { return size_of(shape); }

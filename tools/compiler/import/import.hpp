@@ -33,6 +33,8 @@ class ModelFile {
   /// length that shows which layers work across it.
   void probe_time() { probes_time_ = true; }
 
+  bool has_probes() const { return !probes_.empty(); }
+
   /// Refuses a streamed graph if such a size was not time.
   void require_probes_gone(const Graph& graph) const;
 

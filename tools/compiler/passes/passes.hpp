@@ -21,6 +21,10 @@ namespace kilonet::compiler {
 /// at 0 and nothing reads them.
 [[nodiscard]] Graph trim_recurrent(Graph graph);
 
+/// Removes the channels that nothing reads, and those whose constant value a bias can take over. It
+/// depends on the weights, and takes a graph in its final formats.
+[[nodiscard]] Graph prune_channels(Graph graph);
+
 /// Drops the nodes that no output or state depends on.
 [[nodiscard]] Graph remove_dead_nodes(Graph graph);
 

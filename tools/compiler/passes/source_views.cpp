@@ -69,4 +69,24 @@ Graph with_source_views(Graph graph) {
   return graph;
 }
 
+std::optional<SourceView> one_step_of(SourceView view, int steps, int stride) {
+  // The walk's axes may have been joined, so the steps may lie within one.
+  Walk& walk = view.walk;
+  int after = size_of(walk.shape);
+  for (std::size_t axis = 0; axis < walk.shape.size(); ++axis) {
+    after /= walk.shape[axis];
+    const int own = walk.strides[axis];
+    if (own <= 0 || stride % own != 0 || walk.shape[axis] % (stride / own * steps) != 0) continue;
+    const std::vector<int> strides = strides_of(view.shape);
+    for (std::size_t time = 0; time < strides.size(); ++time) {
+      if (view.shape[time] != steps || strides[time] != stride / own * after) continue;
+      view.shape[time] = 1;
+      walk.shape[axis] /= steps;
+      for (int& other : walk.strides) other /= other >= stride * steps ? steps : 1;
+      return view;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace kilonet::compiler

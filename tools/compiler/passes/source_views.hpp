@@ -14,6 +14,10 @@ namespace kilonet::compiler {
 /// Of a tensor that lies in the file's order.
 SourceView plain_view(const SourceLayer& layer, const Shape& shape);
 
+/// The view of one step, where the tensor had so many `steps`, `stride` elements apart. None if
+/// they are no axis of the view.
+std::optional<SourceView> one_step_of(SourceView view, int steps, int stride);
+
 /// Given the view of y, where y[i] = x[walk[i]], that of x. None if no walk has that order.
 std::optional<SourceView> seen_through(std::optional<SourceView> view, const Walk& walk);
 

@@ -13,8 +13,4 @@ namespace kilonet::compiler {
 /// `pair` is "OUTPUT=INPUT", by name or by index. The two ports become a state that starts at 0.
 [[nodiscard]] Graph with_ports_as_state(Graph graph, const std::vector<std::string>& pairs);
 
-/// Each run takes one time step, and the recurrent layers carry their states. Refuses a layer that
-/// needs other steps than the latest.
-[[nodiscard]] Graph streamed(Graph graph);
-
 }  // namespace kilonet::compiler

@@ -59,10 +59,10 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
 
 Filters::Filters(const Operands& operands, Activation activation)
     : bounds_(bounds_of(activation, operands.output())),
+      rounds_once_(operands.output().is_q()),
       may_change_(operands.graph.updatable),
-      rectified_(
-          operands.output().is_q() ||
-          (may_change_ ? activation.low >= 0 : bounds_.low >= operands.output().zero_point())) {
+      rectified_(rounds_once_ || (may_change_ ? activation.low >= 0
+                                              : bounds_.low >= operands.output().zero_point())) {
   const Tensor& output = operands.output();
   const WeightMatrix matrix = matrices_of(operands).front();
   shape_ = {matrix.channels, matrix.depth};
@@ -76,6 +76,22 @@ Filters::Filters(const Operands& operands, Activation activation)
         row, bias - total * operands.input().zero_point(),
         output.is_q() ? Rescale::by_shift(-std::ilogb(factor)) : rescale_to(output, factor));
   }
+  if (!may_change_) drop_idle_steps(output.zero_point());
+}
+
+void Filters::drop_idle_steps(std::int32_t zero_point) {
+  Bounds<std::int32_t> results = {INT8_MAX, INT8_MIN};
+  for (const layout::Int8Channel& channel : channels_) {
+    const detail::SumRange sums = detail::sum_range(channel.weights, shape_.depth, channel.bias);
+    results = {
+        std::min<std::int32_t>(results.low, channel.stage(static_cast<std::int32_t>(sums.low))),
+        std::max<std::int32_t>(results.high, channel.stage(static_cast<std::int32_t>(sums.high)))};
+  }
+  rectified_ = rectified_ || results.low > zero_point;
+  if (results.low > std::max(bounds_.low, zero_point) ||
+      (!rectified_ && results.low >= bounds_.low))
+    bounds_.low = INT8_MIN;
+  if (results.high <= bounds_.high) bounds_.high = INT8_MAX;
 }
 
 void Filters::add_channel(std::int8_t* weights, std::int64_t bias, Rescale rescale) {
@@ -90,10 +106,11 @@ void Filters::add_channel(std::int8_t* weights, std::int64_t bias, Rescale resca
   };
   // The result never falls as the sum grows, so equal ends mean one value throughout.
   if (result(range.low) == result(range.high)) {
-    constexpr Multiplier kQuarter = {1 << 30, -1};
+    constexpr int kBits = 12;  // A factor as small as a live channel's.
     std::fill_n(weights, shape_.depth, 0);
-    bias = 4 * (result(range.low) - rescale.zero_point);
-    rescale.multiplier = kQuarter;
+    bias = (1 << kBits) * (result(range.low) - rescale.zero_point);
+    rescale.multiplier =
+        rounds_once_ ? Rescale::by_shift(kBits).multiplier : Multiplier{1 << 30, 1 - kBits};
   } else if (result(range.low) + 1 == result(range.high) && rescale.multiplier.exponent < -16 &&
              range.high - range.low < (1 << 29)) {
     // The first sum of the upper value moves to a power of two, and a factor steps just there.

@@ -20,16 +20,21 @@ class Filters {
   layout::Shape shape() const { return shape_; }
   const std::vector<layout::Int8Channel>& channels() const { return channels_; }
 
-  /// Whether Results::kRectified is exact: the bounds hide all below the zero point, or it is Q.
+  /// The fused activation, without an end that no result passes.
+  Bounds<std::int32_t> bounds() const { return bounds_; }
+  /// Whether Results::kRectified is exact: no result is below the zero point, or the bounds hide
+  /// those, or it is Q.
   bool rectified() const { return rectified_; }
   /// Whether the layout should also hold other weights.
   bool may_change() const { return may_change_; }
 
  private:
   void add_channel(std::int8_t* weights, std::int64_t bias, Rescale rescale);
+  void drop_idle_steps(std::int32_t zero_point);
 
   layout::Shape shape_{};
   Bounds<std::int32_t> bounds_;
+  bool rounds_once_;
   bool may_change_;
   bool rectified_;
   std::vector<std::int8_t> weights_;

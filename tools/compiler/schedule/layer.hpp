@@ -7,11 +7,18 @@
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "schedule/cost.hpp"
 #include "schedule/literal.hpp"
 
 namespace kilonet::compiler {
 
-enum class Target { kPortable, kCortexM4, kCortexM0Plus };
+/// What a layer may spend to be faster, from the most to the least.
+enum class Spending { kFlashAndRam, kRam, kNothing };
+
+struct Tuning {
+  Target target;
+  Spending spending = Spending::kRam;
+};
 
 /// A member of a layer's constants.
 struct Field {
@@ -29,13 +36,26 @@ struct Constants {
     fields.push_back({name, std::move(value)});
     return *this;
   }
+
+  /// As a member of other constants.
+  Literal nested() const;
+};
+
+/// How a layer can run on a few rows at a time.
+struct Banding {
+  enum class Way { kNone, kWindow, kEachRow, kSums } way = Way::kNone;
+  int input_rows = 0;
+  /// For sums, those of the input.
+  int output_rows = 0;
+  detail::Slide slide = {};
+  int sums_bytes = 0;
 };
 
 struct Layer {
   std::string name;  ///< Of the template.
   std::vector<std::string> arguments;
-  /// What encloses the type, up to it, as "Batched<2, ".
-  std::string wrapper;
+  /// What encloses the type, up to it and from the inside out, as "Batched<2, ".
+  std::vector<std::string> wrappers;
   std::string kernel;  ///< The weight layout, for reports.
   Constants constants;
   std::vector<TensorId> inputs;
@@ -46,11 +66,11 @@ struct Layer {
   int lead_granule = 1;
   int workspace_bytes = 0;
   std::int64_t macs = 0;
-
-  bool is_same_as(const Layer& other) const {
-    return name == other.name && arguments == other.arguments && wrapper == other.wrapper &&
-           constants.image.bytes() == other.constants.image.bytes();
-  }
+  Cost cost;
+  Banding banding;
 };
+
+/// The layer's type, with this text for its arguments.
+std::string wrapped(const Layer& layer, const std::string& arguments);
 
 }  // namespace kilonet::compiler

@@ -1,5 +1,6 @@
 #include "schedule/lower.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -17,18 +18,42 @@ detail::RowSizes rows_of(const Tensor& batch) {
   return {batch.shape[1], batch.bytes() / batch.shape[0] / batch.shape[1]};
 }
 
+/// Whether each row of the output depends only on that row of the inputs.
+bool works_by_row(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const Shape& shape = operands.output().shape;
+  if (shape.size() < 3 || shape[0] != 1) return false;
+  if (const auto* concat = std::get_if<op::Concat>(&operation)) return concat->axis > 1;
+  if (is_one_of<op::Pad>(operation)) return operands.input().shape[1] == shape[1];
+  return is_one_of<op::Unary, op::Binary, op::Softmax, op::Normalise>(operation);
+}
+
 }  // namespace
 
-Layer lower(const Operands& operands, Target target) {
+Layer lower(const Operands& operands, Tuning tuning) {
   const auto choose = [&](const auto& operation) {
     using Op = std::decay_t<decltype(operation)>;
-    if constexpr (kIsOneOf<Op, op::Dense, op::Conv, op::Depthwise, op::Recurrent>) {
-      return lower(operation, operands, target);
+    if constexpr (kIsOneOf<Op, op::Dense, op::Conv, op::Depthwise, op::Binary, op::Recurrent>) {
+      return lower(operation, operands, tuning);
     } else {
       return lower(operation, operands);
     }
   };
-  return std::visit(choose, operands.node.operation);
+  Layer layer = std::visit(choose, operands.node.operation);
+  const int rows = works_by_row(operands) ? operands.output().shape[1] : 1;
+  if (rows > 1) layer.banding = {Banding::Way::kEachRow, rows, rows};
+  if (layer.cost.per_pixel == 0)
+    layer.cost =
+        cost_of_values(rows, std::max(operands.input().size(), operands.output().size()) / rows, 6);
+  return layer;
+}
+
+Layer lower_one_row(const Operands& operands, Tuning tuning) {
+  Graph graph = graph_of(operands);
+  for (Tensor& tensor : graph.tensors) tensor.shape[1] = 1;
+  Layer layer = lower({graph, graph.nodes[0]}, tuning);
+  for (TensorId& id : layer.inputs) id = operands.node.inputs[id];
+  return layer;
 }
 
 Layer simple_layer(const std::string& name, const Operands& operands, const Shape& in,
@@ -46,14 +71,30 @@ Layer window_layer(const std::string& name, const Operands& operands, const Slid
   layer.arguments.push_back(spell(window));
   layer.leads = {
       detail::row_lead(window.rows.slide, rows_of(operands.input()), rows_of(operands.output()))};
+  layer.banding = {Banding::Way::kWindow, operands.input().shape[1], operands.output().shape[1],
+                   window.rows.slide};
   return layer;
 }
 
 Layer over_batch(Layer layer, const Operands& operands) {
   if (const int batch = operands.input().shape[0]; batch > 1) {
-    layer.wrapper = fmt::format("Batched<{}, ", batch);
+    layer.wrappers = {fmt::format("Batched<{}, ", batch)};
+    layer.banding = {};
     layer.leads.clear();
   }
+  return layer;
+}
+
+Layer with_table(Layer layer, const Layer& lookup) {
+  const std::string& bytes = lookup.constants.fields.front().value.bytes;
+  std::vector<std::int32_t> table;
+  for (const char byte : bytes) table.push_back(static_cast<unsigned char>(byte));
+  layer.constants = Constants()
+                        .add("layer", layer.constants.nested())
+                        .add("table", constant(table, ElementType::kUint8));
+  layer.wrappers.emplace_back("WithTable<");
+  layer.cost.per_pixel += lookup.cost.whole() / layer.cost.pixels;
+  if (layer.banding.way != Banding::Way::kWindow) layer.banding = {};
   return layer;
 }
 

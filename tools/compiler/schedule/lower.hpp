@@ -6,18 +6,18 @@
 namespace kilonet::compiler {
 
 /// For any node but a Reshape.
-Layer lower(const Operands& operands, Target target);
+Layer lower(const Operands& operands, Tuning tuning);
 
-Layer lower(const op::Dense& dense, const Operands& operands, Target target);
-Layer lower(const op::Conv& conv, const Operands& operands, Target target);
-Layer lower(const op::Depthwise& depthwise, const Operands& operands, Target target);
-Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target target);
+Layer lower(const op::Dense& dense, const Operands& operands, Tuning tuning);
+Layer lower(const op::Conv& conv, const Operands& operands, Tuning tuning);
+Layer lower(const op::Depthwise& depthwise, const Operands& operands, Tuning tuning);
+Layer lower(const op::Binary& binary, const Operands& operands, Tuning tuning);
+Layer lower(const op::Recurrent& recurrent, const Operands& operands, Tuning tuning);
 
 Layer lower(const op::Pool& pool, const Operands& operands);
 Layer lower(const op::Reduce& reduce, const Operands& operands);
 Layer lower(const op::Softmax& softmax, const Operands& operands);
 Layer lower(const op::Normalise& normalise, const Operands& operands);
-Layer lower(const op::Binary& binary, const Operands& operands);
 Layer lower(const op::Unary& unary, const Operands& operands);
 
 Layer lower(const op::Pad& pad, const Operands& operands);
@@ -26,6 +26,11 @@ Layer lower(const op::Transpose& transpose, const Operands& operands);
 Layer lower(const op::Slice& slice, const Operands& operands);
 Layer lower(const op::Gather& gather, const Operands& operands);
 Layer lower(const op::Concat& concat, const Operands& operands);
+Layer lower(const op::Remember& remember, const Operands& operands);
+Layer lower(const op::Recall& recall, const Operands& operands);
+
+/// For one row of a node whose layer has Banding::Way::kEachRow.
+Layer lower_one_row(const Operands& operands, Tuning tuning);
 
 /// The layer that reads its input along `walk`.
 Layer copy_layer(const Operands& operands, const Walk& walk);
@@ -39,6 +44,9 @@ Layer window_layer(const std::string& name, const Operands& operands, const Slid
 
 /// Repeats a layer of one picture over the node's batch.
 Layer over_batch(Layer layer, const Operands& operands);
+
+/// The layer, and then in place the table of a Lookup.
+Layer with_table(Layer layer, const Layer& lookup);
 
 /// The node's fused activation.
 Literal bounds_constant(Activation activation, const Tensor& output);

@@ -1,6 +1,7 @@
 // The layers that work value by value.
 #include "kilonet/layers/broadcast.hpp"
 #include "kilonet/layers/quantize.hpp"
+#include "quantise/linear_sum.hpp"
 #include "quantise/rescaling.hpp"
 #include "quantise/tables.hpp"
 #include "schedule/lower.hpp"
@@ -68,15 +69,37 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
   }
 }
 
+/// For an affine sum or difference.
+std::optional<Layer> linear_layer(const op::Binary& binary, const Operands& operands) {
+  const Tensor& out = operands.output();
+  const bool suits = out.type == ElementType::kInt8 && !operands.graph.updatable &&
+                     operands.input(0).shape == operands.input(1).shape;
+  const std::optional<LinearSum> sum = suits ? linear_sum(binary, operands) : std::nullopt;
+  if (!sum) return std::nullopt;
+  Layer layer;
+  layer.name = "LinearAdd";
+  layer.arguments = {spell_tensor(out, {out.size()}), std::to_string(sum->shift)};
+  layer.constants.add("a_factor", constant(sum->a_factor))
+      .add("b_factor", constant(sum->b_factor))
+      .add("offset", constant(sum->offset))
+      .add("bounds", bounds_constant(binary.activation, out));
+  layer.inputs = operands.node.inputs;
+  layer.leads = {0, 0};
+  return layer;
+}
+
 }  // namespace
 
-Layer lower(const op::Binary& binary, const Operands& operands) {
+Layer lower(const op::Binary& binary, const Operands& operands, Tuning tuning) {
   constexpr const char* kNames[] = {"Add",     "Sub",   "Mul",     "Div", "Maximum",
                                     "Minimum", "Prelu", "Greater", "Mask"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first. If scales may change, that is data.
   const bool is_affine_sum =
       !out.is_float() && !out.is_q() && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub);
+  if (is_affine_sum && tuning.target != Target::kPortable) {
+    if (std::optional<Layer> layer = linear_layer(binary, operands)) return *std::move(layer);
+  }
   const bool second_leads = is_affine_sum && operands.input(1).scale() > operands.input(0).scale();
   const bool unordered = is_affine_sum && operands.graph.updatable;
   const bool swaps = second_leads && !unordered;

@@ -55,6 +55,22 @@ Layer lower(const op::Concat& concat, const Operands& operands) {
   return layer;
 }
 
+Layer lower(const op::Remember& /*remember*/, const Operands& operands) {
+  Layer layer;
+  layer.name = "Remember";
+  layer.arguments = {spell_tensor(operands.input(), operands.input().shape)};
+  layer.inputs = operands.node.inputs;
+  layer.leads = {0};
+  return layer;
+}
+
+Layer lower(const op::Recall& recall, const Operands& operands) {
+  Layer layer = simple_layer("Recall", operands, operands.input().shape, operands.output().shape);
+  if (recall.stride > 1) layer.arguments.push_back(std::to_string(recall.stride));
+  layer.inputs = operands.node.inputs;
+  return layer;
+}
+
 Layer lower(const op::Pad& pad, const Operands& operands) {
   require_same_scaling(operands);
   const Tensor& output = operands.output();

@@ -111,7 +111,7 @@ std::string spell_options(const op::Recurrent& layer) {
 
 }  // namespace
 
-Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target target) {
+Layer lower(const op::Recurrent& recurrent, const Operands& operands, Tuning tuning) {
   constexpr const char* kNames[] = {"SimpleRnn", "Gru", "GruResetBefore", "Lstm"};
   const Tensor& in = operands.input();
   const Tensor& out = operands.output();
@@ -120,7 +120,7 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
   const auto [parameters, input, hidden] =
       (in.is_float() ? float_weights
        : in.is_q()   ? fixed_weights
-                     : int8_weights)(recurrent, operands, {target, in.shape[1]});
+                     : int8_weights)(recurrent, operands, {tuning.target, in.shape[1]});
 
   const auto unbatched = [](const Shape& shape) {
     return Shape(shape.begin() + (shape[0] == 1 ? 1 : 0), shape.end());
@@ -132,6 +132,7 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
                          {spell_options(recurrent), input.layout(), hidden.layout()});
   layer.kernel = hidden.family;
   layer.macs = std::int64_t{in.shape[0]} * in.shape[1] * sums * (in.shape[2] + units);
+  layer.cost = cost_of_values(in.shape[0] * in.shape[1], sums * (in.shape[2] + units), 3);
   layer.constants.add("cell", parameters)
       .add("input_weights", constant(input.words))
       .add("hidden_weights", constant(hidden.words));
@@ -142,7 +143,7 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Target tar
 
   const std::vector<TensorId>& inputs = operands.node.inputs;
   if (inputs.size() > op::Recurrent::kFirstState) {
-    layer.wrapper = "WithState<";
+    layer.wrappers = {"WithState<"};
     layer.inputs.insert(layer.inputs.end(), inputs.begin() + op::Recurrent::kFirstState,
                         inputs.end());
   } else {

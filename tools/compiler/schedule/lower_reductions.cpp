@@ -36,6 +36,15 @@ Layer lower(const op::Pool& pool, const Operands& operands) {
   Layer layer = window_layer(pool.average ? "AveragePool2D" : "MaxPool2D", operands, pool.window);
   layer.constants.add("bounds", bounds_constant(pool.activation, operands.output()));
   layer.workspace_bytes = detail::pool_workspace_bytes(pool.average, in.channels);
+  const auto out = PictureShape::of(operands.output().shape);
+  const auto& [rows, columns] = pool.window;
+  layer.cost =
+      cost_of_values(out.pixels(), in.channels * (4 + rows.slide.size * columns.slide.size), 2);
+  if (out.pixels() == 1 && rows.slide.size - rows.slide.padding >= in.height &&
+      columns.slide.size - columns.slide.padding >= in.width) {
+    layer.banding = {Banding::Way::kSums, in.height, in.height, {}, 4 * in.channels};
+    layer.cost = cost_of_values(in.pixels(), in.channels, 1.5);
+  }
   return over_batch(layer, operands);
 }
 
@@ -54,6 +63,9 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
                              with_rank(in, 2), with_rank(out, 2));
   layer.leads = {0};
   layer.workspace_bytes = detail::reduce_workspace_bytes(output.size());
+  const int rows = with_rank(in, 2)[0];
+  layer.banding = {Banding::Way::kSums, rows, rows, {}, layer.workspace_bytes};
+  layer.cost = cost_of_values(rows, input.size() / rows, 2);
   if (reduce.kind == Kind::kMax) {
     require_same_scaling(operands);
   } else if (input.is_float()) {

@@ -1,6 +1,7 @@
 // Chooses the fastest weight layout that is exact for a layer's weights, and packs them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace kilonet::compiler {
 
 /// The assembly's loop counts and offsets reach this far.
 bool suits_tiles(layout::Shape shape, Target target);
+/// The Cortex-M0+ has only these.
+bool suits_int8_tiles(layout::Shape shape, Target target);
 
 struct Packed {
   std::string family;
@@ -39,6 +42,10 @@ struct FloatFilters {
 
 Packed pack_matrix(const Filters& filters, MatrixUse use);
 Packed pack_taps(const Filters& filters, Target target);
+
+// These give none if their layout does not hold the filters.
+std::optional<Packed> pack_with_one_stage(const Filters& filters);
+std::optional<Packed> pack_winograd(const Filters& filters, int window_rows);
 
 /// A layout that gives the sums themselves. A `tolerant` one is slower, and holds more weights.
 Packed pack_sums(const std::vector<layout::Int8Channel>& channels, int depth, MatrixUse use,

@@ -1,45 +1,51 @@
 #include "schedule/program.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
-#include <stdexcept>
 
 #include "graph/matrix.hpp"
-#include "schedule/memory_plan.hpp"
-#include "schedule/sequence.hpp"
+#include "passes/passes.hpp"
+#include "schedule/chain.hpp"
+#include "schedule/lower.hpp"
+#include "schedule/plan.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-/// Plans the scratch of a sequence, and spells out its steps.
-class Scheduler {
- public:
-  explicit Scheduler(const Sequence& sequence) : sequence_(sequence), graph_(sequence.graph()) {
-    for (const TensorId id : graph_.inputs) touch(id, -1);
-    int now = 0;
-    for (const Lowered& step : sequence.steps()) {
-      for (const TensorId id : step.layer.inputs) touch(id, now);
-      for (const TensorId id : step.node.outputs) touch(id, now);
-      if (step.layer.workspace_bytes > 0)
-        workspaces_[&step] = add_buffer(step.layer.workspace_bytes, now);
-      ++now;
-    }
-    for (const TensorId id : sequence.outputs()) touch(id, now);
-    now = 0;
-    for (const Lowered& step : sequence.steps()) permit_overlaps(step, now++);
+using Extra = Allocation::Extra;
 
-    plan_ = plan_memory(needs_);
-    if (!is_safe(plan_, needs_)) throw std::logic_error("the memory plan overlaps");
-    if (plan_.bytes > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
+std::vector<SourceLayer> sources_of(const std::vector<Choice>& members) {
+  std::map<int, SourceLayer> by_index;
+  for (const Choice& member : members) {
+    by_index.emplace(member.node->source.index, member.node->source);
+    for (const SourceLayer& source : member.node->absorbed) by_index.emplace(source.index, source);
+  }
+  std::vector<SourceLayer> sources;
+  sources.reserve(by_index.size());
+  for (const auto& entry : by_index) sources.push_back(entry.second);
+  return sources;
+}
+
+/// Spells out the steps of a plan.
+class Speller {
+ public:
+  Speller(const Sequence& sequence, const Allocation& plan, const ScheduleOptions& options)
+      : sequence_(sequence), graph_(sequence.graph()), plan_(plan) {
+    program_.options = options;
   }
 
-  Program finish(const ScheduleOptions& options) {
-    program_.options = options;
-    program_.bytes = {static_cast<int>(plan_.bytes), sequence_.bytes_of(Area::kState),
+  Program finish() {
+    program_.bytes = {static_cast<int>(plan_.bytes()), sequence_.bytes_of(Area::kState),
                       sequence_.bytes_of(Area::kPorts)};
-    for (const Lowered& step : sequence_.steps()) program_.steps.push_back(spell_out(step));
-    for (const Lowered& step : sequence_.starts()) program_.starts.push_back(spell_out(step));
+    program_.cycle = sequence_.cycle();
+    for (const Group* group : plan_.groups())
+      program_.steps.push_back(group->is_chain() ? fused(*group)
+                                                 : spell_out(group->members[0], group->first));
+    for (const Lowered& start : sequence_.starts())
+      program_.starts.push_back(spell_out({&start.node, &start.layers.front()}, -1));
     for (const TensorId id : graph_.inputs)
       program_.inputs.push_back({graph_.tensors[id], place_of(id)});
     for (const TensorId id : sequence_.outputs())
@@ -48,97 +54,124 @@ class Scheduler {
   }
 
  private:
-  std::size_t add_buffer(int bytes, int now) {
-    needs_.buffers.push_back({bytes, now, now});
-    return needs_.buffers.size() - 1;
-  }
-
-  void touch(TensorId id, int now) {
-    const TensorId whole = sequence_.part_of(id).whole;
-    if (graph_.tensors[whole].data || sequence_.homes().count(whole) != 0) return;
-    if (buffers_.count(whole) == 0)
-      buffers_[whole] = add_buffer(graph_.tensors[whole].bytes(), now);
-    needs_.buffers[buffers_[whole]].last = now;
-  }
-
-  /// An output may overlap each input that no later step reads.
-  void permit_overlaps(const Lowered& step, int now) {
-    for (std::size_t output = 0; output < step.node.outputs.size(); ++output) {
-      const auto written = buffers_.find(step.node.outputs[output]);
-      if (written == buffers_.end()) continue;
-      std::map<std::size_t, int> leads;
-      for (std::size_t i = 0; i < step.layer.inputs.size(); ++i) {
-        const auto read = buffers_.find(sequence_.part_of(step.layer.inputs[i]).whole);
-        if (read == buffers_.end() || needs_.buffers[read->second].last != now) continue;
-        leads[read->second] = std::max(leads[read->second], step.lead(output, i, graph_));
-      }
-      for (const auto& [input, lead] : leads) {
-        needs_.overlaps.push_back({written->second, input, lead, step.layer.lead_granule});
-      }
-    }
-  }
-
   Place place_of(TensorId id) {
-    const auto [whole, offset] = sequence_.part_of(id);
-    if (graph_.tensors[whole].data) {
-      const std::string key = graph_.updatable
-                                  ? std::to_string(whole)
-                                  : *graph_.tensors[whole].data + graph_.tensors[whole].name;
+    const Part part = sequence_.part_of(id);
+    const Tensor& whole = graph_.tensors[part.whole];
+    if (whole.data) {
+      const std::string key =
+          graph_.updatable ? std::to_string(part.whole) : *whole.data + whole.name;
       const auto [entry, is_new] = stored_.emplace(key, static_cast<int>(stored_.size()));
-      if (is_new) program_.stored.push_back(graph_.tensors[whole]);
+      if (is_new) program_.stored.push_back(whole);
       return {Area::kConstants, entry->second};
     }
-    if (const auto home = sequence_.homes().find(whole); home != sequence_.homes().end()) {
-      return {home->second.area, home->second.offset + offset};
-    }
-    return {Area::kScratch, static_cast<int>(plan_.offsets[buffers_.at(whole)]) + offset};
+    if (const auto home = sequence_.homes().find(part.whole); home != sequence_.homes().end())
+      return {home->second.area, home->second.offset + part.offset};
+    if (const auto lines = lines_.find(part.whole); lines != lines_.end()) return lines->second;
+    return {Area::kScratch, plan_.place_of(part.whole).offset + part.offset};
   }
 
-  Step spell_out(const Lowered& lowered) {
-    const Node& node = lowered.node;
-    Step step = {
-        "", false, node.source, {}, lowered.layer, graph_.tensors[node.output()], node.output(),
-        {}, {}};
+  /// `index` is its place in the sequence.
+  Step spell_out(Choice choice, int index) {
+    const Node& node = *choice.node;
+    Step step = {"",
+                 false,
+                 node.source,
+                 sources_of({choice}),
+                 *choice.layer,
+                 graph_.tensors[node.output()],
+                 node.output(),
+                 {},
+                 {}};
     for (const WeightMatrix& matrix : matrices_of({graph_, node})) {
       for (std::size_t i = matrix.index; i < std::min(matrix.index + 2, node.inputs.size()); ++i)
         step.parameters.push_back(graph_.tensors[node.inputs[i]]);
     }
-    std::map<int, SourceLayer> sources = {{node.source.index, node.source}};
-    for (const SourceLayer& source : node.absorbed) sources.emplace(source.index, source);
-    for (const auto& entry : sources) step.sources.push_back(entry.second);
-
     for (const TensorId id : step.layer.inputs) step.places.push_back(place_of(id));
     for (const TensorId id : node.outputs) step.places.push_back(place_of(id));
-    if (step.layer.workspace_bytes > 0) {
-      step.places.push_back(
-          {Area::kScratch, static_cast<int>(plan_.offsets[workspaces_[&lowered]])});
+    if (const std::optional<Workspace> workspace = plan_.place_of(index, Extra::kWorkspace)) {
+      step.places.push_back({Area::kScratch, workspace->offset});
+      step.workspaces.push_back(*workspace);
     }
     name(step);
     return step;
   }
 
+  Step stage_of(const Group& group, int stage) {
+    const int index = group.first + stage;
+    const auto [node, layer] = group.members[stage];
+    std::vector<Workspace> buffers;
+    if (index < group.last()) {
+      buffers.push_back(plan_.place_of(node->output()));
+      if (const auto parking = plan_.place_of(index, Extra::kParking)) buffers.push_back(*parking);
+      lines_[node->output()] = {Area::kScratch, buffers.front().offset, stage,
+                                buffers.back().offset};
+    }
+    Layer own = layer->banding.way == Banding::Way::kEachRow
+                    ? lower_one_row({graph_, *node}, {program_.options.target})
+                    : *layer;
+    own.banding = layer->banding;
+    Step step = spell_out({node, &own}, index);
+    for (std::size_t i = 0; i < own.inputs.size(); ++i)
+      step.places[i].for_each_row = !is_read_by_rows(own, graph_.tensors[own.inputs[i]]);
+    step.workspaces.insert(step.workspaces.end(), buffers.begin(), buffers.end());
+    return step;
+  }
+
+  Step fused(const Group& group) {
+    const Node& last = *group.members.back().node;
+    Step step = {"",
+                 false,
+                 group.members[0].node->source,
+                 sources_of(group.members),
+                 {},
+                 graph_.tensors[last.output()],
+                 last.output(),
+                 {},
+                 {}};
+    step.layer.name = "Fused";
+    step.layer.workspace_bytes = static_cast<int>(group.workspace_bytes);
+    step.bands = group.bands;
+    for (int i = 0; i <= group.last() - group.first; ++i) {
+      const Step& stage = step.stages.emplace_back(stage_of(group, i));
+      step.layer.macs += stage.layer.macs;
+      step.workspaces.insert(step.workspaces.end(), stage.workspaces.begin(),
+                             stage.workspaces.end());
+    }
+    for (const auto& entry : group.leads) {
+      step.layer.inputs.push_back(entry.first);
+      step.places.push_back(place_of(entry.first));
+    }
+    step.places.push_back(place_of(last.output()));
+    step.identifier = unique_name("Bands", step.source);
+    return step;
+  }
+
+  std::string unique_name(const std::string& kind, const SourceLayer& source) {
+    const std::string name = fmt::format("{}_{}", kind, source.index);
+    const int uses = ++name_uses_[name];
+    return uses > 1 ? fmt::format("{}_{}", name, uses) : name;
+  }
+
   /// Weights that a file uses again, as an unrolled loop does, are stored once, unless they may
   /// change.
   void name(Step& step) {
-    for (const Step& earlier : program_.steps) {
-      if (step.layer.macs == 0 || graph_.updatable || !earlier.layer.is_same_as(step.layer))
-        continue;
-      step.identifier = earlier.identifier;
-      step.repeats = true;
-      return;
-    }
-    step.identifier = fmt::format("{}_{}", step.layer.name, step.source.index);
-    if (const int uses = ++name_uses_[step.identifier]; uses > 1)
-      step.identifier += fmt::format("_{}", uses);
+    const bool may_repeat = step.layer.macs > 0 && !graph_.updatable;
+    const std::string key =
+        may_repeat ? wrapped(step.layer, fmt::to_string(fmt::join(step.layer.arguments, ","))) +
+                         step.layer.constants.image.bytes()
+                   : "";
+    step.repeats = identifiers_.count(key) != 0;
+    step.identifier = step.repeats ? identifiers_[key] : unique_name(step.layer.name, step.source);
+    if (may_repeat) identifiers_[key] = step.identifier;
   }
 
   const Sequence& sequence_;
   const Graph& graph_;
+  const Allocation& plan_;
   Program program_;
-  MemoryNeeds needs_;
-  MemoryPlan plan_;
-  std::map<TensorId, std::size_t> buffers_;
-  std::map<const Lowered*, std::size_t> workspaces_;
+  std::map<TensorId, Place> lines_;
+  /// By a layer's type and constants.
+  std::map<std::string, std::string> identifiers_;
   /// By their bytes and their name, unless their values may change.
   std::map<std::string, int> stored_;
   std::map<std::string, int> name_uses_;
@@ -146,13 +179,40 @@ class Scheduler {
 
 }  // namespace
 
+std::vector<const Step*> Step::layers() const {
+  std::vector<const Step*> list;
+  list.reserve(stages.size());
+  for (const Step& stage : stages) list.push_back(&stage);
+  return stages.empty() ? std::vector{this} : list;
+}
+
+int Step::weight_bytes() const {
+  int bytes = 0;
+  for (const Step* step : layers()) bytes += step->repeats ? 0 : step->layer.constants.image.size();
+  return bytes;
+}
+
 Program schedule(Graph graph, const ScheduleOptions& options) {
+  graph.updatable = options.updatable;
+  if (!options.keep_layers && !options.updatable) graph = prune_channels(std::move(graph));
+  if (options.stream) graph = streamed(std::move(graph), *options.stream).graph;
   if (options.reset_period > 0 && graph.states.empty()) {
     refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
   }
-  graph.updatable = options.updatable;
   const Sequence sequence(std::move(graph), options);
-  return Scheduler(sequence).finish(options);
+  const Lifetimes lives = lifetimes_of(sequence);
+  const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
+  const Allocation plan = choose_plan(sequence, lives, groups, options);
+  if (plan.bytes() > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
+  return Speller(sequence, plan, options).finish();
+}
+
+std::vector<const Step*> layers_of(const Program& program) {
+  std::vector<const Step*> list;
+  for (const Step& step : program.steps) {
+    for (const Step* layer : step.layers()) list.push_back(layer);
+  }
+  return list;
 }
 
 std::int64_t weight_bytes(const Program& program) {
@@ -161,9 +221,9 @@ std::int64_t weight_bytes(const Program& program) {
 
 std::string constants_image(const Program& program) {
   Image image;
-  for (const Step& step : program.steps) {
-    if (!step.repeats)
-      image.append(step.layer.constants.image.bytes(), step.layer.constants.image.alignment());
+  for (const Step* step : layers_of(program)) {
+    if (!step->repeats)
+      image.append(step->layer.constants.image.bytes(), step->layer.constants.image.alignment());
   }
   for (const Tensor& stored : program.stored) image.append(stored.data.value(), kStoredAlignment);
   if (program.options.updatable) image.append(port_scales(program).bytes, 4);

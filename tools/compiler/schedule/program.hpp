@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "kilonet/model/place.hpp"
+#include "kilonet/model/lines.hpp"
 #include "schedule/layer.hpp"
+#include "schedule/options.hpp"
 
 namespace kilonet::compiler {
 
@@ -17,6 +17,17 @@ struct Place {
   Area area = Area::kScratch;
   /// In the constants, the index of a stored tensor.
   int offset = 0;
+  /// For a line buffer, the stage that writes it, and where its rows wait between rounds.
+  std::optional<int> writer = {};
+  int parked = 0;
+  /// Whether a stage that works row by row takes all of it for each row.
+  bool for_each_row = false;
+};
+
+/// Bytes of scratch that a step has to itself.
+struct Workspace {
+  int offset;
+  int bytes;
 };
 
 struct Step {
@@ -33,27 +44,21 @@ struct Step {
   TensorId tensor = 0;
   /// The weights and the bias of each of its matrices, as the graph has them.
   std::vector<Tensor> parameters;
-  /// The inputs, the outputs, and the workspace if there is one.
+  /// The inputs, the outputs, and a single layer's workspace if there is one.
   std::vector<Place> places;
+  std::vector<Workspace> workspaces = {};
+  /// Of a fused step. Each is a step of one layer, and `layer` only sums them up.
+  std::vector<Step> stages = {};
+  std::vector<Band> bands = {};
 
-  int weight_bytes() const { return repeats ? 0 : layer.constants.image.size(); }
+  /// Its stages, or else itself.
+  std::vector<const Step*> layers() const;
+  int weight_bytes() const;
 };
 
 struct Port {
   Tensor tensor;
   Place place;
-};
-
-struct ScheduleOptions {
-  Target target = Target::kCortexM4;
-  /// Inputs and outputs get memory of their own.
-  bool keep_io = false;
-  /// The count of runs after which the state is initial again, or 0 for never.
-  int reset_period = 0;
-  /// The steps do not depend on the values of weights, which can then be replaced.
-  bool updatable = false;
-  /// The layers of the file that take the Plain layout whatever their weights.
-  std::set<int> plain_layers = {};
 };
 
 /// Suits a stored tensor of any type.
@@ -69,12 +74,17 @@ struct Program {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   detail::ByArea<int> bytes = {};
+  /// If some steps skip runs, a cadence that all of theirs include, from its first run on.
+  Cadence cycle = {};
   /// If it is updatable, one line for `pack`: how to compile another model in the same way.
   std::string recipe;
 };
 
 /// Chooses a layer for each node of a simplified graph, and plans the memory.
 Program schedule(Graph graph, const ScheduleOptions& options);
+
+/// The steps of single layers, in order: those of all fused steps among them.
+std::vector<const Step*> layers_of(const Program& program);
 
 /// The size of the model's constants as one struct: the steps' in order, the stored tensors, and if
 /// it is updatable the scales of the inputs and outputs.

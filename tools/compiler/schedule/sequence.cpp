@@ -1,29 +1,51 @@
 #include "schedule/sequence.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
+#include "kilonet/model/cadence.hpp"
 #include "schedule/lower.hpp"
+#include "schedule/order.hpp"
+#include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 
-int Lowered::lead(std::size_t output, std::size_t input, const Graph& graph) const {
-  if (output == 0 && input < layer.leads.size()) return layer.leads[input];
-  return output > 0 && output == input ? 0 : graph.tensors[node.outputs[output]].bytes();
+namespace {
+
+std::vector<Spending> spendings_for(const Node& node, const ScheduleOptions& options) {
+  std::vector<Spending> spendings = {options.goal == Goal::kSpeed ? Spending::kFlashAndRam
+                                                                  : Spending::kRam};
+  if (!is_weighted(node.operation) || (options.max_ram == 0 && options.goal != Goal::kRam))
+    return spendings;
+  if (options.goal == Goal::kSpeed) spendings.push_back(Spending::kRam);
+  spendings.push_back(Spending::kNothing);
+  return spendings;
+}
+
+}  // namespace
+
+int Choice::lead(std::size_t output, std::size_t input, const Graph& graph) const {
+  if (output == 0 && input < layer->leads.size()) return layer->leads[input];
+  return output > 0 && output == input ? 0 : graph.tensors[node->outputs[output]].bytes();
 }
 
 Sequence::Sequence(Graph graph, const ScheduleOptions& options)
-    : graph_(std::move(graph)), outputs_(graph_.outputs) {
+    : graph_(std::move(graph)), readers_(graph_.count_readers()), outputs_(graph_.outputs) {
   LayerRefusals refusals;
-  for (const Node& node : graph_.nodes) {
-    const bool plain = options.plain_layers.count(node.source.index) != 0;
-    refusals.attempt(describe(node.source),
-                     [&] { add(node, plain ? Target::kPortable : options.target); });
-  }
+  for (const Node& node : graph_.nodes)
+    refusals.attempt(describe(node.source), [&] { add(node, options); });
   refusals.throw_if_any();
+  if (!options.keep_layers) {
+    std::vector<Lowered> ordered;
+    for (const int step : least_peak_order(*this)) ordered.push_back(std::move(steps_[step]));
+    steps_ = std::move(ordered);
+  }
 
-  if (!graph_.states.empty()) ends_[Area::kState] = detail::kRunCountBytes;
+  find_cycle();
+  if (!graph_.states.empty() || cycle_.skips_runs())
+    ends_[Area::kState] = detail::kRunCountBytes + (cycle_.skips_runs() ? detail::kClockBytes : 0);
   for (const State& state : graph_.states)
     homes_[state.before] = reserve(Area::kState, state.before);
   for (const TensorId id : graph_.inputs) {
@@ -50,17 +72,56 @@ int Sequence::bytes_of(Area area) const {
   return detail::divide_up(to_int(end), kScratchAlignment) * kScratchAlignment;
 }
 
+bool Sequence::is_in_scratch(TensorId whole) const {
+  return !graph_.tensors[whole].data && homes_.count(whole) == 0;
+}
+
 /// A Reshape, or a Slice in one piece, is only a place.
-void Sequence::add(const Node& node, Target target) {
+void Sequence::add(const Node& node, const ScheduleOptions& options) {
   const Tensor& input = graph_.tensors[node.inputs[0]];
   const auto* slice = std::get_if<op::Slice>(&node.operation);
   const Walk walk = slice == nullptr ? Walk() : walk_of(*slice, input.shape);
   if (is_one_of<op::Reshape>(node.operation) ||
       (slice != nullptr && walk.is_one_run() && !input.data)) {
     const Part part = part_of(node.inputs[0]);
-    parts_[node.output()] = {part.whole, part.offset + walk.start * compiler::bytes_of(input.type)};
-  } else {
-    steps_.push_back({node, lower({graph_, node}, target)});
+    parts_[node.output()] = {part.whole, part.offset + walk.start * compiler::bytes_of(input.type),
+                             part.is_shared || readers_[node.inputs[0]] > 1};
+    return;
+  }
+  const Target target =
+      options.plain_layers.count(node.source.index) != 0 ? Target::kPortable : options.target;
+  Lowered step = {node, {}};
+  for (const Spending spending : spendings_for(node, options))
+    step.layers.push_back(lower({graph_, node}, {target, spending}));
+  const bool may_fold = step.layers.front().name == "Lookup" && !options.keep_layers;
+  if (!may_fold || !fold_table(node, step.layers.front())) steps_.push_back(std::move(step));
+}
+
+/// Gives a table to the layer with weights or a window whose whole result it alone reads.
+bool Sequence::fold_table(const Node& node, const Layer& lookup) {
+  const Part part = part_of(node.inputs[0]);
+  const Tensor& result = graph_.tensors[part.whole];
+  const Tensor& output = graph_.tensors[node.output()];
+  const auto writer = std::find_if(steps_.rbegin(), steps_.rend(), [&](const Lowered& step) {
+    return step.node.output() == part.whole;
+  });
+  if (writer == steps_.rend() || part.is_shared || readers_[node.inputs[0]] > 1 ||
+      result.size() != output.size() || spell_format(result) != spell_format(output) ||
+      !(is_weighted(writer->node.operation) || is_one_of<op::Pool>(writer->node.operation)))
+    return false;
+  for (Layer& layer : writer->layers) layer = with_table(std::move(layer), lookup);
+  writer->node.outputs = node.outputs;
+  writer->node.absorbed.push_back(node.source);
+  writer->node.absorbed.insert(writer->node.absorbed.end(), node.absorbed.begin(),
+                               node.absorbed.end());
+  return true;
+}
+
+void Sequence::find_cycle() {
+  for (const Node& node : graph_.nodes) {
+    const Cadence cadence = graph_.tensors[node.output()].cadence;
+    cycle_ = {std::max(cycle_.first, cadence.first),
+              to_int(std::lcm<std::int64_t>(cycle_.period, cadence.period))};
   }
 }
 
@@ -78,7 +139,7 @@ Lowered Sequence::copy_of(TensorId id, const Shape& shape) {
   copy.data.reset();
   const int index = steps_.empty() ? 0 : steps_.back().node.source.index;
   const Node node = {{index, "copy", copy.name}, {}, op::Reshape{shape}, {id}, {graph_.add(copy)}};
-  return {node, copy_layer({graph_, node}, walk)};
+  return {node, {copy_layer({graph_, node}, walk)}};
 }
 
 TensorId Sequence::append_copy(TensorId id) {
@@ -90,6 +151,7 @@ TensorId Sequence::append_copy(TensorId id) {
 bool Sequence::can_move(TensorId id) const {
   const TensorId whole = part_of(id).whole;
   return homes_.count(whole) == 0 && graph_.tensors[whole].size() == graph_.tensors[id].size() &&
+         graph_.tensors[whole].cadence == graph_.tensors[id].cadence &&
          std::count(graph_.inputs.begin(), graph_.inputs.end(), whole) == 0;
 }
 
@@ -99,9 +161,13 @@ bool Sequence::can_replace(const State& state) const {
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     const std::vector<TensorId>& outputs = step->node.outputs;
     const auto output = std::find(outputs.begin(), outputs.end(), part_of(state.after).whole);
-    for (std::size_t i = 0; i < step->layer.inputs.size(); ++i) {
-      if (part_of(step->layer.inputs[i]).whole != state.before) continue;
-      if (output == outputs.end() || step->lead(output - outputs.begin(), i, graph_) > 0)
+    for (std::size_t i = 0; i < step->inputs().size(); ++i) {
+      if (part_of(step->inputs()[i]).whole != state.before) continue;
+      const auto needs_lead = [&](const Layer& layer) {
+        return Choice{&step->node, &layer}.lead(output - outputs.begin(), i, graph_) > 0;
+      };
+      if (output == outputs.end() ||
+          std::any_of(step->layers.begin(), step->layers.end(), needs_lead))
         return false;
     }
     if (output != outputs.end()) break;
@@ -109,26 +175,34 @@ bool Sequence::can_replace(const State& state) const {
   return true;
 }
 
+/// `initial` is one value to repeat, or has the size of the tensor `like`.
+void Sequence::start_with(Tensor initial, TensorId like, Place place) {
+  if (initial.data == initial.zeros().data) {
+    initial.shape = {1};
+    initial = initial.zeros();
+  }
+  initial.cadence = {};
+  starts_.push_back(copy_of(graph_.add(initial), graph_.tensors[like].shape));
+  homes_[starts_.back().node.output()] = place;
+}
+
 void Sequence::place_states() {
   for (const State& state : graph_.states) {
     const Place place = homes_[state.before];
     homes_[can_replace(state) ? part_of(state.after).whole : append_copy(state.after)] = place;
-
-    Tensor initial = graph_.tensors[state.initial];
-    if (initial.data == initial.zeros().data) {
-      initial.shape = {1};
-      initial = initial.zeros();
-    }
-    starts_.push_back(copy_of(graph_.add(initial), graph_.tensors[state.before].shape));
-    homes_[starts_.back().node.output()] = place;
+    start_with(graph_.tensors[state.initial], state.before, place);
   }
 }
 
+/// An output that some runs skip must outlast them, so it lies in the state.
 void Sequence::place_outputs(bool keep_io) {
   for (TensorId& id : outputs_) {
-    if (!keep_io) continue;
+    const bool is_held = graph_.tensors[id].cadence.skips_runs();
+    if (!keep_io && !is_held) continue;
     if (!can_move(id)) id = append_copy(id);
-    homes_[part_of(id).whole] = reserve(Area::kPorts, id);
+    const Place place = homes_[part_of(id).whole] =
+        reserve(is_held ? Area::kState : Area::kPorts, id);
+    if (is_held) start_with(graph_.tensors[id].zeros(), id, place);
   }
 }
 

@@ -10,7 +10,16 @@ namespace kilonet::compiler {
 
 struct Lowered {
   Node node;
-  Layer layer;
+  /// Layers that compute it from the same inputs, from the fastest to the one with least workspace.
+  std::vector<Layer> layers;
+
+  const std::vector<TensorId>& inputs() const { return layers.front().inputs; }
+};
+
+/// A node with one of its layers.
+struct Choice {
+  const Node* node;
+  const Layer* layer;
 
   /// How far before an input an output must start if it overlaps it.
   int lead(std::size_t output, std::size_t input, const Graph& graph) const;
@@ -20,6 +29,8 @@ struct Lowered {
 struct Part {
   TensorId whole;
   int offset = 0;
+  /// Whether the whole, or a tensor on the way from it, has a second reader.
+  bool is_shared = false;
 };
 
 /// Lowers a graph, and gives a fixed place to each tensor that outlives a run.
@@ -37,9 +48,16 @@ class Sequence {
   /// By the whole tensor. The others are constant, or lie in scratch.
   const std::map<TensorId, Place>& homes() const { return homes_; }
   int bytes_of(Area area) const;
+  /// Whether the memory plan places a whole tensor.
+  bool is_in_scratch(TensorId whole) const;
+  /// As Program::cycle.
+  Cadence cycle() const { return cycle_; }
 
  private:
-  void add(const Node& node, Target target);
+  void add(const Node& node, const ScheduleOptions& options);
+  bool fold_table(const Node& node, const Layer& lookup);
+  void find_cycle();
+  void start_with(Tensor initial, TensorId like, Place place);
   Place reserve(Area area, TensorId id);
   Lowered copy_of(TensorId id, const Shape& shape);
   TensorId append_copy(TensorId id);
@@ -49,12 +67,14 @@ class Sequence {
   void place_outputs(bool keep_io);
 
   Graph graph_;
+  std::vector<int> readers_;
   std::vector<Lowered> steps_;
   std::vector<Lowered> starts_;
   std::vector<TensorId> outputs_;
   std::map<TensorId, Part> parts_;
   std::map<TensorId, Place> homes_;
   std::map<Area, std::int64_t> ends_;
+  Cadence cycle_;
 };
 
 }  // namespace kilonet::compiler

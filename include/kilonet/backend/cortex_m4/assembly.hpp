@@ -1,43 +1,15 @@
-// What the Cortex-M4 tiles share. A tile is a naked function, so that its speed does not depend on
-// the compiler or its flags. It takes only "i" operands, uses only numeric labels and .L symbols,
-// and purges each macro that it defines, so that it can be instantiated many times in one file.
+// What the Cortex-M4 tiles share.
 #pragma once
 
-// Only this header tests the target.
-#if defined(__thumb2__) && defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_UNALIGNED)
-#define KILONET_DETAIL_CORTEX_M4 1
-#else
-#define KILONET_DETAIL_CORTEX_M4 0
-#endif
-
-#if defined(__thumb2__) && defined(__ARM_FP) && (__ARM_FP & 4)
-#define KILONET_DETAIL_FPU 1
-#else
-#define KILONET_DETAIL_FPU 0
-#endif
-
-// Stack protectors and coverage counters would overwrite the arguments.
-#if __has_attribute(no_stack_protector)
-#define KILONET_DETAIL_UNPROTECTED no_stack_protector,
-#else
-#define KILONET_DETAIL_UNPROTECTED
-#endif
-#if __has_attribute(no_profile_instrument_function)
-#define KILONET_DETAIL_UNCOUNTED no_profile_instrument_function,
-#else
-#define KILONET_DETAIL_UNCOUNTED
-#endif
-#define KILONET_TILE                                                                  \
-  __attribute__((KILONET_DETAIL_UNPROTECTED KILONET_DETAIL_UNCOUNTED naked, noinline, \
-                 no_instrument_function))
+#include "kilonet/backend/naked.hpp"
 
 /// Wraps a tile's text in three macros.
 ///
 /// `advance pointer, bytes` and `retreat pointer, bytes` move a pointer by a constant from 0 to
 /// 2^20, and leave the flags alone.
 ///
-/// `requantise sum, mantissa, addend, shift, spare` is FusedRescale::apply. It reads .Lgain_bits
-/// and .Lsigned, and overwrites `spare`.
+/// `requantise sum, mantissa, addend, shift, spare` is FusedRescale::apply. It reads .Lgain_bits,
+/// .Lsigned and .Lshift, and overwrites `spare`.
 #define KILONET_DETAIL_ASSEMBLY(text)                        \
   ".macro advance pointer, bytes\n"                          \
   "  .if ((\\bytes) >> 12) > 0\n"                            \
@@ -70,8 +42,12 @@
   "  .else\n"                                                \
   "    smmlar \\sum, \\sum, \\mantissa, \\addend\n"          \
   "  .endif\n"                                               \
-  "  asr \\sum, \\sum, \\shift\n"                            \
-  "  ssat \\sum, #8, \\sum\n"                                \
+  "  .if .Lshift\n"                                          \
+  "    ssat \\sum, #8, \\sum, asr #.Lshift\n"                \
+  "  .else\n"                                                \
+  "    asr \\sum, \\sum, \\shift\n"                          \
+  "    ssat \\sum, #8, \\sum\n"                              \
+  "  .endif\n"                                               \
   ".endm\n" text                                             \
   ".purgem advance\n"                                        \
   ".purgem retreat\n"                                        \

@@ -21,6 +21,12 @@ KILONET_INLINE std::int32_t halve_to_16(std::int32_t value) noexcept {
   return value;
 }
 
+template <int Shift>
+KILONET_INLINE std::int32_t shift_to_8(std::int32_t value) noexcept {
+  asm("ssat %0, #8, %1, asr %2" : "=r"(value) : "r"(value), "i"(Shift) : "cc");
+  return value;
+}
+
 KILONET_INLINE std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexcept {
   asm("smmulr %0, %1, %2" : "=r"(a) : "r"(a), "r"(b));
   return a;

@@ -7,191 +7,144 @@
 #if KILONET_DETAIL_CORTEX_M4
 namespace kilonet::detail::cortex_m4 {
 
-/// What a word of inputs becomes in a panel: two forms, or itself.
-enum class Form { kSplit, kPaired, kHalves };
-
-/// Works in groups of four words: one of each of four pixels, or four of one.
-/// 3 * PixelStep stays under 4000.
+/// 33 cycles for the 32 multiply-adds of a Paired quad of four pixels. A long sum loops, to stay in
+/// the cache.
 ///
-///   r0 inputs   r1 panel   r2, r3, r4, r12 the group   r5 a form   lr loop count
-template <Form Which, int Words, int Pixels, int PixelStep>
-KILONET_TILE void fill_panel(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
-  asm(KILONET_DETAIL_ASSEMBLY(R"(
-    .set .Lline, 32 - 16 * %c[halves]
-    .if %c[pixels] == 4
-      .set .Lin_word, %c[step]; .set .Lin_group, 4
-      .set .Lout_word, 4;       .set .Lout_group, .Lline
-    .else
-      .set .Lin_word, 4;        .set .Lin_group, 16
-      .set .Lout_word, .Lline;  .set .Lout_group, 4 * .Lline
-    .endif
-
-    .macro get word, index
-      .if \index < .Lleft
-        ldr \word, [r0, #.Lgroup * .Lin_group + \index * .Lin_word]
-      .endif
-    .endm
-    .macro put word, index
-      .if \index < .Lleft && %c[halves]
-        str \word, [r1, #.Lgroup * .Lout_group + \index * .Lout_word]
-      .elseif \index < .Lleft
-        sxtb16 r5, \word
-        .if %c[paired]
-          eor \word, \word, #0x007F007F
-        .else
-          sxtb16 \word, \word, ror #8
-        .endif
-        str r5, [r1, #.Lgroup * .Lout_group + \index * .Lout_word]
-        str \word, [r1, #.Lgroup * .Lout_group + \index * .Lout_word + 16]
-      .endif
-    .endm
-    .macro words count
-      .set .Lgroup, 0
-      .rept (\count + 3) / 4
-        .set .Lleft, \count - 4 * .Lgroup
-        get r2, 0; get r3, 1; get r4, 2; get r12, 3
-        put r2, 0; put r3, 1; put r4, 2; put r12, 3
-        .set .Lgroup, .Lgroup + 1
-      .endr
-    .endm
-
-    push {r4, r5, lr}
-    .set .Lwords, %c[words] * %c[pixels]
-    .if .Lwords >= 32
-      movw lr, #.Lwords / 16
-    1:
-      words 16
-      advance r0, 4*.Lin_group
-      advance r1, 4*.Lout_group
-      subs lr, #1
-      bne 1b
-      .set .Lwords, .Lwords & 15
-    .endif
-    words .Lwords
-    pop {r4, r5, pc}
-
-    .purgem get; .purgem put; .purgem words
-  )")::[paired] "i"(int{Which == Form::kPaired}),
-      [halves] "i"(int{Which == Form::kHalves}), [words] "i"(Words), [pixels] "i"(Pixels),
-      [step] "i"(PixelStep));
-}
-
-template <bool Paired, int Quads, int Pixels, int PixelStep>
-KILONET_INLINE void expand(const Byte* inputs, Byte* panel) noexcept {
-  fill_panel<Paired ? Form::kPaired : Form::kSplit, Quads, Pixels, PixelStep>(inputs, panel);
-}
-
-/// 33 cycles for the 32 multiply-adds of a Paired quad. Beyond 40 quads it loops, to stay in the
-/// cache.
-///
-///   r0 panel   r1 weights   r2, r3 a word of each channel   r12, lr a word of two pixels
-///   r4 to r11 sums, by pixel then channel   stack: panel, out_end, out, loop count
-template <typename Layout, int Quads, int Channels>
+///   r0 panel   r1 weights   r2 to r9 sums, by pixel then channel   r10, r11 a word of each channel
+///   r12, lr a word of two pixels   stack: panel, loop count, out, out_end
+template <typename Layout, int Quads, int Channels, int Pixels>
 KILONET_TILE void multiply_panel(const Byte* /*panel*/, const Word* /*weights*/, Byte* /*out*/,
                                  const Byte* /*out_end*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
-    .set .Lgain_bits, %c[gain]
-    .set .Lsigned, %c[sign]
+    .set .Lgain_bits, %c[gain]; .set .Lsigned, %c[sign]; .set .Lshift, %c[shift]
 
-    .macro two_pixels a, b, c, d, from_bias
-      ldm r0!, {r12, lr}
+    .macro weigh inputs, a, b, from_bias
       .if \from_bias
-        smlad \a, r12, r2, r10; smlad \b, r12, r3, r11
-        smlad \c, lr, r2, r10;  smlad \d, lr, r3, r11
+        smlad \a, \inputs, r10, r8; smlad \b, \inputs, r11, r9
       .else
-        smlad \a, r12, r2, \a;  smlad \b, r12, r3, \b
-        smlad \c, lr, r2, \c;   smlad \d, lr, r3, \d
+        smlad \a, \inputs, r10, \a; smlad \b, \inputs, r11, \b
+      .endif
+    .endm
+    .macro one_form from_bias, second=0
+      .if %c[pixels] == 4 && \from_bias
+        ldm r0!, {r3, r5, r7, r12}
+        weigh r3, r2, r3, 1; weigh r5, r4, r5, 1; weigh r7, r6, r7, 1; weigh r12, r8, r9, 1
+      .elseif %c[pixels] == 4
+        ldm r0!, {r12, lr}
+        weigh r12, r2, r3, 0; weigh lr, r4, r5, 0
+        ldm r0!, {r12, lr}
+        weigh r12, r6, r7, 0; weigh lr, r8, r9, 0
+      .elseif %c[pixels] == 3
+        ldm r0!, {r12, lr}
+        weigh r12, r2, r3, \from_bias; weigh lr, r4, r5, \from_bias
+        ldr r12, [r0], #8
+        weigh r12, r6, r7, \from_bias
+      .elseif %c[pixels] == 2
+        ldrd r12, lr, [r0], #16
+        weigh r12, r2, r3, \from_bias; weigh lr, r4, r5, \from_bias
+      .elseif \second
+        weigh lr, r2, r3, 0
+      .else
+        ldr lr, [r0, #16]; ldr r12, [r0], #32
+        weigh r12, r2, r3, \from_bias
       .endif
     .endm
     .macro one_quad from_bias
-      .if %c[paired]
-        ldm r1!, {r2, r3}
-      .else
-        ldrd r2, r3, [r1]
-        sxtb16 r2, r2; sxtb16 r3, r3
-      .endif
-      two_pixels r4, r5, r6, r7, \from_bias
-      two_pixels r8, r9, r10, r11, \from_bias
-      .if %c[paired]
-        sxtb16 r2, r2; sxtb16 r3, r3
-      .else
-        ldm r1!, {r2, r3}
-        sxtb16 r2, r2, ror #8; sxtb16 r3, r3, ror #8
-      .endif
-      two_pixels r4, r5, r6, r7, 0
-      two_pixels r8, r9, r10, r11, 0
-    .endm
-    .set .Lbytes, 1 + 3 * %c[sums]
-    .macro put sum, base, offset
-      .if %c[sums]
-        str \sum, [\base, #\offset]
-      .else
-        strb \sum, [\base, #\offset]
-      .endif
-    .endm
-    .macro emit sum, pixel, channel
-      .if !%c[sums]
-        .if \pixel == 0; ldm r1!, {r2, r3, r12}; .endif
-        requantise \sum, r2, r3, r12, r0
+      .if %c[paired] && \from_bias
+        ldm r1!, {r8-r11}
       .elseif %c[paired]
-        asr \sum, \sum, #8
-      .endif
-      .if (\pixel * %c[channels] + \channel) * .Lbytes < 4096
-        put \sum, lr, (\pixel*%c[channels]+\channel)*.Lbytes
+        ldm r1!, {r10, r11}
       .else
-        mov r0, lr
-        advance r0, \pixel*%c[channels]*.Lbytes
-        put \sum, r0, \channel*.Lbytes
+        .if \from_bias; ldm r1!, {r8, r9}; .endif
+        ldrd r10, r11, [r1]
+        sxtb16 r10, r10; sxtb16 r11, r11
       .endif
+      one_form \from_bias
+      .if %c[paired]
+        sxtb16 r10, r10; sxtb16 r11, r11
+      .else
+        ldm r1!, {r10, r11}
+        sxtb16 r10, r10, ror #8; sxtb16 r11, r11, ror #8
+      .endif
+      one_form 0, 1
     .endm
 
+    @ Pixel 0 comes last, and moves lr on to the next channel. The loads for the next block go
+    @ before the last store, which they make free.
+    .set .Lbytes, 1 + 3 * %c[sums]
+    .macro emit sum, pixel, mantissa, addend
+      .if \pixel < %c[pixels]
+        .if !%c[sums]
+          requantise \sum, \mantissa, \addend, r12, r0
+        .elseif %c[paired]
+          asr \sum, \sum, #8
+        .endif
+        .set .Lat, \pixel * %c[channels] * .Lbytes
+        .if \pixel == 0
+          .ifc \sum, r3; ldr r2, [sp, #12]; ldr r0, [sp]; .endif
+          .if %c[sums]; str \sum, [lr], #4; .else; strb \sum, [lr], #1; .endif
+        .else
+          advance lr, .Lat&~4095
+          .if %c[sums]; str \sum, [lr, #.Lat & 4095]; .else; strb \sum, [lr, #.Lat & 4095]; .endif
+          retreat lr, .Lat&~4095
+        .endif
+      .endif
+    .endm
+    .macro emit_channel a, b, c, d, mantissa=r10, addend=r11
+      .if !%c[sums] && !.Lshift; ldm r1!, {r10-r12}; .endif
+      emit \d, 3, \mantissa, \addend; emit \c, 2, \mantissa, \addend
+      emit \b, 1, \mantissa, \addend; emit \a, 0, \mantissa, \addend
+    .endm
+
+    .set .Lunroll, 8 + 8 * (%c[pixels] / 4)
     .set .Lloops, 0
-    .if %c[quads] > 40
-      .set .Lloops, (%c[quads] - 1) / 16
+    .if %c[quads] > 5 * .Lunroll / 2
+      .set .Lloops, (%c[quads] - 1) / .Lunroll
     .endif
 
-    push {r4-r11, lr}
-    push {r2, r3}
-    push {r0, r3}
+    push {r0-r11, lr}
   1:
-    ldm r1!, {r10, r11}
     one_quad 1
-    .rept %c[quads] - 1 - 16 * .Lloops
+    .rept %c[quads] - 1 - .Lunroll * .Lloops
       one_quad 0
     .endr
     .if .Lloops
-      movw r2, #.Lloops
+      movw r10, #.Lloops
     2:
-      str r2, [sp, #12]
-      .rept 16
+      str r10, [sp, #4]
+      .rept .Lunroll
         one_quad 0
       .endr
-      ldr r2, [sp, #12]
-      subs r2, #1
+      ldr r10, [sp, #4]
+      subs r10, #1
       bne 2b
     .endif
 
     ldr lr, [sp, #8]
-    emit r4, 0, 0; emit r6, 1, 0; emit r8, 2, 0; emit r10, 3, 0
-    add r4, lr, #2 * .Lbytes
-    .if %c[channels] & 1
-      ldr r6, [sp, #4]
-      cmp r4, r6
-      bhi 3f
+    .if .Lshift
+      ldm r1!, {r0, r10-r12}
+      emit_channel r2, r4, r6, r8, r0, r10
+    .else
+      emit_channel r2, r4, r6, r8
     .endif
-    emit r5, 0, 1; emit r7, 1, 1; emit r9, 2, 1; emit r11, 3, 1
-    str r4, [sp, #8]
-    ldrd r0, r6, [sp]
-    cmp r4, r6
+    .if %c[channels] & 1
+      ldr r2, [sp, #12]
+      cmp lr, r2
+      beq 3f
+    .endif
+    .if .Lshift; emit_channel r3, r5, r7, r9, r11, r12; .else; emit_channel r3, r5, r7, r9; .endif
+    str lr, [sp, #8]
+    cmp lr, r2
     bne 1b
   3:
     add sp, #16
     pop {r4-r11, pc}
 
-    .purgem two_pixels; .purgem one_quad; .purgem put; .purgem emit
+    .purgem weigh; .purgem one_form; .purgem one_quad; .purgem emit; .purgem emit_channel
   )")::[paired] "i"(int{Layout::kPaired}),
       [gain] "i"(Layout::Stage::kGainBits), [sign] "i"(int{Layout::Stage::kSigned}),
-      [sums] "i"(int{Layout::kGivesSums}), [quads] "i"(Quads), [channels] "i"(Channels));
+      [shift] "i"(Layout::Stage::kShift), [sums] "i"(int{Layout::kGivesSums}), [quads] "i"(Quads),
+      [channels] "i"(Channels), [pixels] "i"(Pixels));
 }
 
 }  // namespace kilonet::detail::cortex_m4

@@ -9,7 +9,8 @@
 namespace kilonet::detail::cortex_m4 {
 
 /// A channel's weights stay in registers for the whole strip. Each input column is read once, and
-/// feeds the up to three sums whose windows hold it: 16 cycles an output at stride 1.
+/// feeds the up to three sums whose windows hold it: 15 cycles an output at stride 1 with a fixed
+/// shift. A column of padding is part of the bias of the output at that end.
 ///
 ///   r0 the window's top row   r1 out   r2 shift and weight (2, 2)   r3 to r5 the upper two weights
 ///   of each column   r6 weights (2, 0) and (2, 1)   r7 mantissa   r8 addend
@@ -18,21 +19,21 @@ template <typename Layout, typename G>
 KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/, Byte* /*out*/,
                             const Strip& /*strip*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
-    .set .Lgain_bits, 1
-    .set .Lsigned, %c[sign]
+    .set .Lgain_bits, %c[gain]; .set .Lsigned, %c[sign]; .set .Lshift, %c[shift]
     .set .Lin_row, %c[in_width] * %c[channels]
     .set .Lout_pixel, %c[channels] * %c[multiplier]
     .set .Lout_row, %c[out_width] * .Lout_pixel
     .set .Lcolumns, %c[stride] * (%c[out_width] - 1) + 3
     .set .Lloops, 0
     .if .Lcolumns > 28
-      .set .Lloops, (.Lcolumns - 4) / 12
+      .set .Lloops, (.Lcolumns - 5) / 12
     .endif
 
     @ The stack frame.
     .set .Lbias, 0;       .set .Lweights, 4;  .set .Lweights_end, 8; .set .Lin_rewind, 12
     .set .Lout_rewind, 16; .set .Linner_end, 20; .set .Ltop, 24;     .set .Lbottom, 28
-    .set .Lpadding, 32;   .set .Lloop_count, 36
+    .set .Lpadding, 32;   .set .Lloop_count, 36; .set .Lfirst_bias, 40; .set .Llast_bias, 44
+    .set .Linner_rows, 48; .set .Lright, %c[right]
 
     @ An offset beyond 4095 goes through a register.
     .macro reach base, through, offset
@@ -56,38 +57,46 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
     .endm
 
     @ Column .Lx of the padded row ends one sum, goes on with another and starts a third.
-    .macro weigh_column ending, middle, starting, lowest
+    .macro weigh_column ending, middle, starting, inside
       .set .Lends, .Lx >= 2 && (.Lx & (%c[stride] - 1)) == 0
       .set .Lstarts, .Lx + 2 < .Lcolumns && (.Lx & (%c[stride] - 1)) == 0
       .set .Lout, ((.Lx - .Lskipped - 2) / %c[stride]) * .Lout_pixel
       .if .Lends
-        smlad \ending, r12, r5, \ending
-        smlabt \ending, \lowest, r2, \ending
+        .if \inside
+          smlad \ending, r12, r5, \ending
+          smlabt \ending, lr, r2, \ending
+        .endif
         requantise \ending, r7, r8, r2, \starting
         .if .Lout > 4095
           reach r1, \starting, .Lout
           strb \ending, [\starting, #.Lout & 4095]
         .endif
       .endif
-      .if .Lstarts
+      .if .Lstarts && .Lright && .Lx + 3 == .Lcolumns
+        ldr \starting, [sp, #.Llast_bias]
+      .elseif .Lstarts && !\inside
+        ldr \starting, [sp, #.Lfirst_bias]
+      .elseif .Lstarts
         ldr \starting, [sp, #.Lbias]
+      .endif
+      .if .Ltests && .Lx + 1 == .Lcolumns
+        ldr r12, [sp, #.Linner_end]
       .endif
       .if .Lends && .Lout <= 4095
         strb \ending, [r1, #.Lout]
       .endif
       .if .Lx >= 1 && .Lx + 1 < .Lcolumns && ((.Lx - 1) & (%c[stride] - 1)) == 0
         smlad \middle, r12, r4, \middle
-        smlabt \middle, \lowest, r6, \middle
+        smlabt \middle, lr, r6, \middle
       .endif
-      .if .Lstarts
+      .if .Lstarts && \inside
         smlad \starting, r12, r3, \starting
-        smlabb \starting, \lowest, r6, \starting
+        smlabb \starting, lr, r6, \starting
       .endif
     .endm
     .macro column ending, middle, starting
       .if .Lx < %c[left] || .Lx - %c[left] >= %c[in_width]
-        ldr r12, [sp, #.Lpadding]
-        weigh_column \ending, \middle, \starting, r12
+        weigh_column \ending, \middle, \starting, 0
       .else
         .set .Lat, (.Lx - .Lskipped - %c[left]) * %c[channels]
         reach r0, r12, .Lat
@@ -95,7 +104,7 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
         reach r0, lr, .Lat+2*.Lin_row
         input r12, 0; input \starting, 1; input lr, 2
         pkhbt r12, r12, \starting, lsl #16
-        weigh_column \ending, \middle, \starting, lr
+        weigh_column \ending, \middle, \starting, 1
       .endif
     .endm
     .macro in_turn older, newer, next
@@ -120,7 +129,9 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
     .endm
 
     @ One output row. Row `padded` of the window is padding, or none if it is 3.
-    .macro one_row padded
+    @ If it `tests`, it leaves the end of the inner rows in r12.
+    .macro one_row padded, tests=0
+      .set .Ltests, \tests
       .set .Lpadded_row, \padded
       .set .Lx, 0
       .set .Lskipped, 0
@@ -145,9 +156,10 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
     .endm
 
     push {r4-r11, lr}
-    sub sp, #44
+    sub sp, #52
     ldm r3, {r4-r8}
     strd r4, r6, [sp, #.Ltop]
+    str r5, [sp, #.Linner_rows]
     pkhbt r8, r8, r8, lsl #16
     str r8, [sp, #.Lpadding]
     mov r12, r1
@@ -173,7 +185,20 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
   1:
     ldm r12!, {r2-r9}
     advance r12, 32*(%c[multiplier]-1)
-    strd r9, r12, [sp, #.Lbias]
+    .if %c[left] || .Lright; ldr lr, [sp, #.Lpadding]; .endif
+    str r9, [sp, #.Lbias]
+    str r12, [sp, #.Lweights]
+    .if %c[left]
+      smlad r10, lr, r3, r9
+      smlabb r10, lr, r6, r10
+      str r10, [sp, #.Lfirst_bias]
+      .if %c[out_width] == 1; mov r9, r10; .endif
+    .endif
+    .if .Lright
+      smlad r9, lr, r5, r9
+      smlabt r9, lr, r2, r9
+      str r9, [sp, #.Llast_bias]
+    .endif
     .if %c[top]
       ldr r12, [sp, #.Ltop]
       cmp r12, #0
@@ -181,12 +206,21 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
       one_row 0
     .endif
   2:
-    ldr r12, [sp, #.Linner_end]
-    cmp r1, r12
-    bhs 4f
-  3:
-    one_row 3
-    ldr r12, [sp, #.Linner_end]
+    @ Short rows go two to a turn. An odd count enters at the second.
+    ldr r12, [sp, #.Linner_rows]
+    .if .Lcolumns <= 8
+      lsrs r12, r12, #1
+      bcs 6f
+      beq 4f
+    3:
+      one_row 3
+    6:
+    .else
+      cmp r12, #0
+      beq 4f
+    3:
+    .endif
+    one_row 3, 1
     cmp r1, r12
     blo 3b
   4:
@@ -205,15 +239,16 @@ KILONET_TILE void slide_3x3(const Byte* /*middle_row*/, const Word* /*weights*/,
     subs r1, r4
     cmp r12, r2
     bne 1b
-    add sp, #44
+    add sp, #52
     pop {r4-r11, pc}
 
     .purgem reach; .purgem access; .purgem input; .purgem weigh_column; .purgem column
     .purgem in_turn; .purgem columns; .purgem one_row
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
+      [gain] "i"(Layout::Stage::kGainBits), [shift] "i"(Layout::Stage::kShift),
       [in_width] "i"(G::kInWidth), [out_width] "i"(G::kOutWidth), [channels] "i"(G::kChannels),
       [multiplier] "i"(G::kMultiplier), [stride_y] "i"(G::kStrideY), [stride] "i"(G::kStrideX),
-      [left] "i"(G::kPaddingLeft), [top] "i"(int{G::kPaddedTop}),
+      [left] "i"(G::kPaddingLeft), [right] "i"(int{G::kPaddedRight}), [top] "i"(int{G::kPaddedTop}),
       [bottom] "i"(int{G::kPaddedBottom}));
 }
 

@@ -16,8 +16,7 @@ template <typename In, typename Layout, int Taps, int Lanes, int Multiplier>
 KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte* /*out*/,
                              int /*begin*/, int /*end*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
-    .set .Lgain_bits, 1
-    .set .Lsigned, %c[sign]
+    .set .Lgain_bits, %c[gain]; .set .Lsigned, %c[sign]; .set .Lshift, %c[shift]
     .set .Lrecord, %c[record] * %c[multiplier]
     .set .Ltail, %c[record] - 12
 
@@ -40,7 +39,7 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
       ldr r3, [r1, #\lane * .Lrecord + .Ltail]
       ldr r4, [r1, #\lane * .Lrecord + .Ltail + 4]
       requantise \sum, r3, r4, r5, lr
-      .if \lane + 1 < %c[lanes]
+      .if \lane + 1 < %c[lanes] && !.Lshift
         ldr r5, [r1, #(\lane + 1) * .Lrecord]
       .endif
       strb \sum, [r6, #\lane * %c[multiplier]]
@@ -81,7 +80,7 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
         smlatt r11, r4, r12, r11
       .endif
       smlabt r8, r3, r5, r8
-    .else
+    .elseif !.Lshift
       ldr r5, [r1]
     .endif
 
@@ -101,6 +100,7 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
 
     .purgem load_lanes; .purgem load_inputs; .purgem emit
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
+      [gain] "i"(Layout::Stage::kGainBits), [shift] "i"(Layout::Stage::kShift),
       [record] "i"(4 * Layout::block_words(Taps)), [taps] "i"(Taps), [lanes] "i"(Lanes),
       [multiplier] "i"(Multiplier), [entry] "i"(kAddressBytes));
 }

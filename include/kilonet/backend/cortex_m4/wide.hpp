@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kilonet/backend/cortex_m4/assembly.hpp"
-#include "kilonet/backend/cortex_m4/panel.hpp"
+#include "kilonet/backend/cortex_m4/expand.hpp"
 #include "kilonet/backend/portable/wide.hpp"
 
 /// Wraps a tile's text in more macros. `repeat count, unroll, body, step` runs the macro `body`

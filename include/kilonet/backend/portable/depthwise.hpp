@@ -3,8 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
-#include "kilonet/tensor/memory.hpp"
+#include "kilonet/backend/portable/lanes.hpp"
 
 namespace kilonet::detail {
 
@@ -28,6 +29,7 @@ struct StripGeometry {
   static constexpr int kStrideY = StrideY;
   static constexpr int kStrideX = StrideX;  ///< 1 or 2.
   static constexpr int kPaddingLeft = PaddingLeft;
+  static constexpr bool kPaddedRight = StrideX * (OutWidth - 1) + 3 - PaddingLeft > InWidth;
   static constexpr bool kPaddedTop = PaddedTop;  ///< Whether any strip has such a row.
   static constexpr bool kPaddedBottom = PaddedBottom;
 };
@@ -38,44 +40,95 @@ namespace portable {
 /// holds the address of each tap's pixel in the layout's order. `weights` and `out` are at `begin`.
 template <typename In, typename Layout, int Taps, int Lanes, int Multiplier>
 void weigh_taps(const Byte* taps, const Word* weights, Byte* out, int begin, int end) noexcept {
-  for (int channel = begin; channel < end; ++channel) {
+  using Sum = decltype(Layout::bias(weights, 0, 0));
+  for (int channel = begin; channel < end; channel += Lanes) {
     const int output = (channel - begin) * Multiplier;
-    auto sum = Layout::bias(weights, Taps, output);
-    using Sum = decltype(sum);
+    const Word* const records = weights + output * Layout::block_words(Taps);
+    Sum sums[static_cast<unsigned>(Lanes)];
+#pragma GCC unroll 4
+    for (int lane = 0; lane < Lanes; ++lane)
+      sums[lane] = Layout::bias(records, Taps, lane * Multiplier);
     for (int tap = 0; tap < Taps; ++tap) {
       const auto* pixel = load<const Byte*>(taps + Layout::position(Taps, tap) * kAddressBytes);
-      sum += Sum{load<In>(pixel, channel)} * Layout::weight(weights, Taps, output, tap);
+#pragma GCC unroll 4
+      for (int lane = 0; lane < Lanes; ++lane) {
+        sums[lane] += Sum{load<In>(pixel, channel + lane)} *
+                      Layout::weight(records, Taps, lane * Multiplier, tap);
+      }
     }
-    store(out, output, Layout::finish(weights, Taps, output, sum));
+#pragma GCC unroll 4
+    for (int lane = 0; lane < Lanes; ++lane) {
+      store(out, output + lane * Multiplier,
+            Layout::finish(records, Taps, lane * Multiplier, sums[lane]));
+    }
   }
 }
 
-/// A strip, one channel after another. `middle_row` is the middle row of the first window; the
-/// input's rows are adjacent.
-template <typename Layout, typename Geometry>
+/// One channel of one output row, whose window's row `Padded` is padding, or none if that is 3.
+/// Each input column is read once, for all the sums that hold it.
+template <typename Layout, typename G, int Padded>
+KILONET_KERNEL void slide_row(const Byte* middle_row, const Word* record, Byte* out,
+                              std::int32_t padding) noexcept {
+  struct Column {
+    std::int32_t top;
+    std::int32_t middle;
+    std::int32_t bottom;
+  };
+  const auto read = [=](int x, bool may_be_padding) __attribute__((always_inline)) {
+    if (may_be_padding && (x < 0 || x >= G::kInWidth)) return Column{padding, padding, padding};
+    const auto input = [=](int row) __attribute__((always_inline)) {
+      return row == Padded
+                 ? padding
+                 : load<std::int8_t>(middle_row, ((row - 1) * G::kInWidth + x) * G::kChannels);
+    };
+    return Column{input(0), input(1), input(2)};
+  };
+  const auto add = [=](std::int32_t sum, Column inputs, int tap) __attribute__((always_inline)) {
+    const auto weight = [=](int row) __attribute__((always_inline)) {
+      return Layout::gained_weight(record, 9, 3 * row + tap);
+    };
+    return sum + inputs.top * weight(0) + inputs.middle * weight(1) + inputs.bottom * weight(2);
+  };
+  std::int32_t sum = add(Layout::gained_bias(record, 9), read(-G::kPaddingLeft, true), 0);
+  Column middle = read(1 - G::kPaddingLeft, false);
+  for (int x = 0; x < G::kOutWidth; ++x, out += G::kChannels * G::kMultiplier) {
+    if (G::kStrideX == 2) middle = read(2 * x + 1 - G::kPaddingLeft, false);
+    const Column last = read(x * G::kStrideX + 2 - G::kPaddingLeft, G::kPaddedRight);
+    store(out, 0,
+          rescaled<typename Layout::Stage>(add(add(sum, middle, 1), last, 2),
+                                           Layout::stage_of(record, 9)));
+    sum = add(Layout::gained_bias(record, 9), G::kStrideX == 1 ? middle : last, 0);
+    middle = last;
+  }
+}
+
+/// A strip, one channel after another. `row_of` gives the tile of a row, as `slide_row` is.
+template <typename Layout, typename G, typename RowOf>
+KILONET_INLINE void slide_by_rows(const Byte* middle_row, const Word* weights, Byte* out,
+                                  const Strip& strip, RowOf row_of) noexcept {
+  for (int channel = 0; channel < strip.channels; ++channel) {
+    const Byte* from = middle_row + channel;
+    Byte* to = out + channel * G::kMultiplier;
+    const auto slide = [&](auto padded, int rows) __attribute__((always_inline)) {
+      for (; rows > 0; --rows) {
+        row_of(padded)(from, weights + channel * G::kMultiplier * Layout::block_words(9), to,
+                       strip.padding);
+        from += G::kStrideY * G::kInWidth * G::kChannels;
+        to += G::kOutWidth * G::kChannels * G::kMultiplier;
+      }
+    };
+    if constexpr (G::kPaddedTop) slide(std::integral_constant<int, 0>{}, strip.padded_top);
+    slide(std::integral_constant<int, 3>{}, strip.inner_rows);
+    if constexpr (G::kPaddedBottom) slide(std::integral_constant<int, 2>{}, strip.padded_bottom);
+  }
+}
+
+/// `middle_row` is the middle row of the first window; the input's rows are adjacent.
+template <typename Layout, typename G>
 void slide_3x3(const Byte* middle_row, const Word* weights, Byte* out,
                const Strip& strip) noexcept {
-  using G = Geometry;
-  const int rows = strip.padded_top + strip.inner_rows + strip.padded_bottom;
-  for (int channel = 0; channel < strip.channels; ++channel) {
-    const int output = channel * G::kMultiplier;
-    for (int pixel = 0; pixel < rows * G::kOutWidth; ++pixel) {
-      const int y = pixel / G::kOutWidth;
-      std::int32_t sum = Layout::bias(weights, 9, output);
-      for (int tap = 0; tap < 9; ++tap) {
-        const int row = y * G::kStrideY + tap / 3 - 1;
-        const int column = pixel % G::kOutWidth * G::kStrideX + tap % 3 - G::kPaddingLeft;
-        const bool padded = column < 0 || column >= G::kInWidth ||
-                            (tap < 3 && y < strip.padded_top) ||
-                            (tap >= 6 && y >= rows - strip.padded_bottom);
-        const int at = (row * G::kInWidth + column) * G::kChannels + channel;
-        sum += (padded ? strip.padding : load<std::int8_t>(middle_row, at)) *
-               Layout::weight(weights, 9, output, tap);
-      }
-      store(out, pixel * G::kChannels * G::kMultiplier + output,
-            Layout::finish(weights, 9, output, sum));
-    }
-  }
+  slide_by_rows<Layout, G>(middle_row, weights, out, strip,
+                           [](auto padded) { return &slide_row<Layout, G, padded>; });
 }
 
 }  // namespace portable

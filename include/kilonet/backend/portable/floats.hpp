@@ -6,18 +6,34 @@
 
 namespace kilonet::detail::portable {
 
+/// `Pixels` pixels, whose inputs lie at `inputs`, and whose outputs `stride` floats apart. The
+/// first one's channels to compute are [out, out_end).
+template <int Block, int Depth, int Pixels>
+KILONET_INLINE void multiply_floats(const Byte* const* inputs, const Word* weights, Byte* out,
+                                    const Byte* out_end, int stride) noexcept {
+  const int channels = static_cast<int>(out_end - out) / 4;
+  for (int first = 0; first < channels; first += Block) {
+    float sums[static_cast<unsigned>(Pixels * Block)];
+#pragma GCC unroll 16
+    for (int i = 0; i < Pixels * Block; ++i) sums[i] = load<float>(weights, i % Block);
+    weights += Block;
+    for (int in = 0; in < Depth; ++in, weights += Block) {
+#pragma GCC unroll 16
+      for (int i = 0; i < Pixels * Block; ++i)
+        sums[i] += load<float>(inputs[i / Block], in) * load<float>(weights, i % Block);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < Pixels * Block; ++i) {
+      if (first + i % Block < channels) store(out, i / Block * stride + first + i % Block, sums[i]);
+    }
+  }
+}
+
 /// One pixel, from its `Depth` inputs. The channels to compute are [out, out_end).
 template <int Block, int Depth, int Remainder>
 void multiply_float_row(const Byte* inputs, const Word* weights, Byte* out,
                         const Byte* out_end) noexcept {
-  using Layout = layout::Interleaved<Block>;
-  for (int channel = 0; out + 4 * channel != out_end; ++channel) {
-    float sum = Layout::bias(weights, Depth, channel);
-    for (int in = 0; in < Depth; ++in) {
-      sum += load<float>(inputs, in) * Layout::weight(weights, Depth, channel, in);
-    }
-    store(out, channel, sum);
-  }
+  multiply_floats<Block, Depth, 1>(&inputs, weights, out, out_end, 0);
 }
 
 /// Four pixels of `Channels` floats each, in blocks of 4. `pixels` is a table of the addresses of
@@ -25,11 +41,10 @@ void multiply_float_row(const Byte* inputs, const Word* weights, Byte* out,
 template <int Depth, int Channels>
 void multiply_float_panel(const Byte* pixels, const Word* weights, Byte* out,
                           const Byte* out_end) noexcept {
-  for (int pixel = 0; pixel < 4; ++pixel) {
-    const int offset = 4 * pixel * Channels;
-    multiply_float_row<4, Depth, Channels % 4>(load<const Byte*>(pixels + pixel * kAddressBytes),
-                                               weights, out + offset, out_end + offset);
-  }
+  const Byte* inputs[4];
+  for (int pixel = 0; pixel < 4; ++pixel)
+    inputs[pixel] = load<const Byte*>(pixels + pixel * kAddressBytes);
+  multiply_floats<4, Depth, 4>(inputs, weights, out, out_end, Channels);
 }
 
 /// Input channels [begin, end) of one pixel of a depthwise layer, each to `Multiplier` outputs.

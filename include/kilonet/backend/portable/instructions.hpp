@@ -3,23 +3,27 @@
 
 #include <cstdint>
 
-#include "kilonet/numeric/rounding.hpp"
-#include "kilonet/tensor/memory.hpp"
+#include "kilonet/backend/portable/lanes.hpp"
 
 namespace kilonet::detail::portable {
 
 template <typename Raw>
-KILONET_INLINE constexpr std::int32_t saturate_to(std::int32_t value) noexcept {
-  return saturate<Raw>(value);
+KILONET_INLINE std::int32_t saturate_to(std::int32_t value) noexcept {
+  return Lanes::saturate<Raw>(value);
 }
 
-KILONET_INLINE constexpr std::int32_t halve_to_16(std::int32_t value) noexcept {
-  return saturate<std::int16_t>(value >> 1);
+KILONET_INLINE std::int32_t halve_to_16(std::int32_t value) noexcept {
+  return Lanes::saturate<std::int16_t>(value >> 1);
+}
+
+template <int Shift>
+KILONET_INLINE std::int32_t shift_to_8(std::int32_t value) noexcept {
+  return Lanes::saturate<std::int8_t>(value >> Shift);
 }
 
 /// a * b / 2^32 to the nearest, ties toward +infinity.
-KILONET_INLINE constexpr std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexcept {
-  return static_cast<std::int32_t>((std::int64_t{a} * b + (std::int64_t{1} << 31)) >> 32);
+KILONET_INLINE std::int32_t multiply_high(std::int32_t a, std::int32_t b) noexcept {
+  return upper_product(a, b, kHalfOfUpper);
 }
 
 /// Each of the signed bytes or halfwords of a word, between the same ones of `low` and `high`.

@@ -11,77 +11,138 @@
 
 namespace kilonet::detail::portable {
 
-/// The first form is even_bytes(quad).
-template <bool Paired>
-KILONET_INLINE constexpr Word second_form(Word quad) noexcept {
-  return Paired ? quad ^ 0x007F'007FU : even_bytes(quad >> 8);
-}
+/// A quad of inputs, as the two words that multiply a word of weights.
+struct Forms {
+  Word first;
+  Word second;
+};
 
 template <bool Paired>
-KILONET_INLINE constexpr Word quad_mac(Word first, Word second, Word weights, Word sum) noexcept {
-  sum = dual_mac(first, Paired ? weights : even_bytes(weights), sum);
-  return dual_mac(second, even_bytes(Paired ? weights : weights >> 8), sum);
+KILONET_INLINE Forms forms_of(Word quad) noexcept {
+  return {Lanes::even_bytes(quad), Paired ? quad ^ 0x007F'007FU : Lanes::even_bytes(quad >> 8)};
 }
 
 /// Writes `Quads` quads of one pixel, or of four that lie `PixelStep` bytes apart, into a panel.
+/// The pixels of a panel come in order.
 template <bool Paired, int Quads, int Pixels, int PixelStep>
-void expand(const Byte* inputs, Byte* panel) noexcept {
-  for (int pixel = 0; pixel < Pixels; ++pixel) {
-    for (int quad = 0; quad < Quads; ++quad) {
-      const Word bytes = load_quad(inputs + pixel * PixelStep + 4 * quad, 4);
-      store(panel, 8 * quad + pixel, even_bytes(bytes));
-      store(panel, 8 * quad + 4 + pixel, second_form<Paired>(bytes));
+void expand(const Byte* inputs, Byte* panel, int first_pixel) noexcept {
+  panel += 4 * first_pixel;
+  for (int quad = 0; quad < Quads; ++quad, inputs += 4, panel += 32) {
+#pragma GCC unroll 4
+    for (int pixel = 0; pixel < Pixels; ++pixel) {
+      const Forms forms = forms_of<Paired>(load_bytes<4>(inputs + pixel * PixelStep));
+      store(panel, pixel, forms.first);
+      store(panel, 4 + pixel, forms.second);
     }
   }
 }
 
-/// A channel of the block at `block`, as a byte or a sum. `forms(quad, which)` gives the input's
-/// two forms.
-template <typename Layout, int Quads, typename Forms>
-KILONET_INLINE auto block_output(const Word* block, int channel, Forms forms) noexcept {
-  constexpr int kBlock = Layout::kBlockChannels;
-  Word sum = block[channel];
-  for (int quad = 0; quad < Quads; ++quad) {
-    const Word weights = block[kBlock * (1 + quad) + channel];
-    sum = quad_mac<Layout::kPaired>(forms(quad, 0), forms(quad, 1), weights, sum);
-  }
-  const auto gained = static_cast<std::int32_t>(sum);
+/// The Paired forms of one pixel, one after another.
+template <int Quads>
+void expand_row(const Byte* inputs, Byte* forms) noexcept {
+  for (int quad = 0; quad < Quads; ++quad)
+    store(forms, quad, forms_of<true>(load_bytes<4>(inputs + 4 * quad)));
+}
+
+/// Writes a channel's result, from its sum as the layout gains it. `stage` is its output stage.
+template <typename Layout>
+KILONET_INLINE void emit(std::int32_t gained, const Word* stage, Byte* out, int index) noexcept {
   if constexpr (Layout::kGivesSums) {
-    return gained >> Layout::Stage::kGainBits;
+    store(out, index, gained >> Layout::Stage::kGainBits);
   } else {
-    return Layout::Stage::apply(gained,
-                                load<FusedConstants>(block + kBlock * (1 + Quads), channel));
+    store(out, index, rescaled<typename Layout::Stage>(gained, Layout::stage_from(stage)));
   }
 }
 
-/// Four pixels of `Channels` results each. The first one's channels to compute are [out, out_end).
-template <typename Layout, int Quads, int Channels>
-void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
-                    const Byte* out_end) noexcept {
-  for (int channel = 0; out + channel * (Layout::kGivesSums ? 4 : 1) != out_end; ++channel) {
-    const Word* const block = weights + channel / 2 * Layout::block_words(4 * Quads);
-    for (int pixel = 0; pixel < 4; ++pixel) {
-      const auto forms = [=](int quad, int which) {
-        return load<Word>(panel, 8 * quad + 4 * which + pixel);
-      };
-      store(out, pixel * Channels + channel,
-            block_output<Layout, Quads>(block, channel % 2, forms));
+/// The sums of `Pixels` pixels for the block of channels whose words it reads in order.
+template <typename Layout, int Pixels>
+class BlockSums {
+  static constexpr int kBlock = Layout::kBlockChannels;
+
+ public:
+  KILONET_INLINE explicit BlockSums(const Word* block) noexcept : next_(block + kBlock) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Pixels * kBlock; ++i) sums_[i] = load<std::int32_t>(block, i % kBlock);
+  }
+
+  KILONET_INLINE void add_quad(const Forms* pixels) noexcept {
+#pragma GCC unroll 8
+    for (int i = 0; i < Pixels * kBlock; ++i) {
+      const Word word = next_[i / Pixels];
+      const Forms forms = pixels[i % Pixels];
+      std::int32_t& sum = sums_[i % Pixels * kBlock + i / Pixels];
+      sum = Lanes::dual_mac(forms.first, Layout::kPaired ? word : Lanes::even_bytes(word), sum);
+      sum =
+          Lanes::dual_mac(forms.second, Lanes::even_bytes(Layout::kPaired ? word : word >> 8), sum);
+    }
+    next_ += kBlock;
+  }
+
+  /// Writes the first `channels` of each pixel. Pixels lie `stride` results apart.
+  KILONET_INLINE void finish(Byte* out, int channels, int stride,
+                             const void* shared_stage = nullptr) const noexcept {
+    const auto* const stages =
+        Layout::kStageWords > 0 ? next_ : static_cast<const Word*>(shared_stage);
+#pragma GCC unroll 8
+    for (int i = 0; i < Pixels * kBlock; ++i) {
+      if (i % kBlock >= channels) continue;
+      emit<Layout>(sums_[i], stages + i % kBlock * Layout::kStageWords, out,
+                   i / kBlock * stride + i % kBlock);
+    }
+  }
+
+ private:
+  const Word* next_;
+  std::int32_t sums_[static_cast<unsigned>(Pixels * kBlock)];
+};
+
+/// `Pixels` pixels of `Channels` results each. The first one's channels to compute are
+/// [out, out_end). Two pixels at a time is what compilers keep in registers.
+template <typename Layout, int Quads, int Channels, int Pixels>
+KILONET_KERNEL void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
+                                   const Byte* out_end) noexcept {
+  constexpr int kBytes = Layout::kResultBytes;
+  if constexpr (Pixels > 2) {
+    constexpr int kOffset = 2 * Channels * kBytes;
+    multiply_panel<Layout, Quads, Channels, 2>(panel, weights, out, out_end);
+    multiply_panel<Layout, Quads, Channels, Pixels - 2>(panel + 8, weights, out + kOffset,
+                                                        out_end + kOffset);
+  } else {
+    for (int left = static_cast<int>(out_end - out) / kBytes, at = 0; left > 0;
+         left -= 2, at += 2) {
+      BlockSums<Layout, Pixels> sums(weights + at / 2 * Layout::block_words(4 * Quads));
+      const Byte* words = panel;
+      for (int quad = 0; quad < Quads; ++quad, words += 32) {
+        const Forms forms[] = {{load<Word>(words, 0), load<Word>(words, 4)},
+                               {load<Word>(words, Pixels - 1), load<Word>(words, Pixels + 3)}};
+        sums.add_quad(forms);
+      }
+      sums.finish(out + at * kBytes, Channels % 2 == 0 ? 2 : left, Channels);
     }
   }
 }
 
-/// One pixel, straight from its `Depth` inputs. The last block has `Remainder` channels, if not 0.
-template <typename Layout, int Depth, int Remainder>
-void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
-                  const Byte* out_end) noexcept {
+/// One pixel, from its `Depth` inputs, or if `Expanded` from their forms, which any shared output
+/// stage follows. The last block has `Remainder` channels, if not 0.
+template <typename Layout, int Depth, int Remainder, bool Expanded = false>
+KILONET_KERNEL void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
+                                 const Byte* out_end) noexcept {
   constexpr int kBlock = Layout::kBlockChannels;
-  const auto forms = [=](int quad, int which) {
-    const Word bytes = load_quad(inputs + 4 * quad, Depth - 4 * quad);
-    return which == 0 ? even_bytes(bytes) : second_form<Layout::kPaired>(bytes);
-  };
-  for (int channel = 0; out + channel * (Layout::kGivesSums ? 4 : 1) != out_end; ++channel) {
-    const Word* const block = weights + channel / kBlock * Layout::block_words(Depth);
-    store(out, channel, block_output<Layout, divide_up(Depth, 4)>(block, channel % kBlock, forms));
+  for (int left = static_cast<int>(out_end - out) / Layout::kResultBytes, at = 0; left > 0;
+       left -= kBlock, at += kBlock, weights += Layout::block_words(Depth)) {
+    BlockSums<Layout, 1> sums(weights);
+    for (int quad = 0; quad < Depth / 4; ++quad) {
+      const Forms forms =
+          Expanded ? Forms{load<Word>(inputs, 2 * quad), load<Word>(inputs, 2 * quad + 1)}
+                   : forms_of<Layout::kPaired>(load_bytes<4>(inputs + 4 * quad));
+      sums.add_quad(&forms);
+    }
+    if constexpr (Depth % 4 != 0) {
+      const Forms forms = forms_of<Layout::kPaired>(load_bytes<Depth % 4>(inputs + Depth / 4 * 4));
+      sums.add_quad(&forms);
+    }
+    sums.finish(out + at * Layout::kResultBytes, Remainder == 0 ? kBlock : left, 0,
+                inputs + (Expanded ? 2 * Depth : 0));
   }
 }
 

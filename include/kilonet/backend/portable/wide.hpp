@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kilonet/tensor/memory.hpp"
+#include "kilonet/backend/portable/lanes.hpp"
 
 namespace kilonet::detail {
 
@@ -16,11 +16,13 @@ using WideSum = std::conditional_t<WeightBytes == 1, std::int32_t, std::int64_t>
 
 namespace portable {
 
+/// Adds four products. `weights` is at a channel's first word for this quad of inputs.
 template <int WeightBytes, int Block>
-KILONET_INLINE std::int32_t wide_weight(const Word* weights, int lane, int in) noexcept {
-  if constexpr (WeightBytes == 1)
-    return load<std::int8_t>(weights + in / 4 * Block + lane, in % 2 * 2 + in % 4 / 2);
-  return load<std::int16_t>(weights + in / 2 * Block + lane, in % 2);
+KILONET_INLINE void add_quad(Word first_two, Word last_two, const Word* weights,
+                             WideSum<WeightBytes>& sum) noexcept {
+  constexpr bool kBytes = WeightBytes == 1;
+  sum = Lanes::dual_mac(first_two, kBytes ? Lanes::even_bytes(*weights) : *weights, sum);
+  sum = Lanes::dual_mac(last_two, kBytes ? Lanes::even_bytes(*weights >> 8) : weights[Block], sum);
 }
 
 /// Writes `Pairs` words of one pixel, or of four that lie `PixelStep` bytes apart, into a panel.
@@ -35,12 +37,19 @@ void spread(const Byte* inputs, Byte* panel) noexcept {
 /// One pixel, straight from its `Depth` inputs, to a sum for each channel.
 template <int WeightBytes, int Block, int Depth>
 void sum_row(const Byte* inputs, const Word* weights, WideSum<WeightBytes>* sums) noexcept {
-  for (int lane = 0; lane < Block; ++lane) {
-    WideSum<WeightBytes> sum = 0;
-    for (int in = 0; in < Depth; ++in)
-      sum += load<std::int16_t>(inputs, in) * wide_weight<WeightBytes, Block>(weights, lane, in);
-    sums[lane] = sum;
-  }
+  WideSum<WeightBytes> totals[static_cast<unsigned>(Block)] = {};
+  const auto add = [&](Word first_two, Word last_two) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < Block; ++lane)
+      add_quad<WeightBytes, Block>(first_two, last_two, weights + lane, totals[lane]);
+    weights += Block * WeightBytes;
+  };
+  for (int quad = 0; quad < Depth / 4; ++quad, inputs += 8)
+    add(load_bytes<4>(inputs), load_bytes<4>(inputs + 4));
+  constexpr int kLeft = Depth % 4 * 2;
+  if (kLeft > 0) add(load_bytes<kLeft>(inputs), load_bytes<kLeft - 4>(inputs + lesser(kLeft, 4)));
+#pragma GCC unroll 4
+  for (int lane = 0; lane < Block; ++lane) sums[lane] = totals[lane];
 }
 
 /// One pixel, through the output stage: the channels [out, out_end) of a layout with 8-bit weights
@@ -48,24 +57,38 @@ void sum_row(const Byte* inputs, const Word* weights, WideSum<WeightBytes>* sums
 template <typename Layout, int Depth, int Remainder>
 void multiply_wide_row(const Byte* inputs, const Word* weights, Byte* out,
                        const Byte* out_end) noexcept {
-  for (int channel = 0; out + channel * kSizeOf<typename Layout::OutRaw> != out_end; ++channel) {
-    std::int64_t sum = 0;
-    for (int in = 0; in < Depth; ++in)
-      sum += load<std::int16_t>(inputs, in) * Layout::weight(weights, Depth, channel, in);
-    store(out, channel, Layout::finish(weights, Depth, channel, sum));
+  constexpr int kPart = 508;  // So many products fit 32 bits.
+  const int channels = static_cast<int>(out_end - out) / kSizeOf<typename Layout::OutRaw>;
+  for (int first = 0; first < channels; first += 4, weights += Layout::block_words(Depth)) {
+    std::int64_t totals[4] = {};
+    for (int in = 0; in < Depth; in += kPart) {
+      std::int32_t sums[4];
+      (in + kPart <= Depth ? sum_row<1, 4, lesser(kPart, Depth)>
+                           : sum_row<1, 4, Depth % kPart>)(inputs + 2 * in, weights + in, sums);
+      for (int lane = 0; lane < 4; ++lane) totals[lane] += sums[lane];
+    }
+    for (int lane = 0; lane < lesser(4, channels - first); ++lane)
+      store(out, first + lane, Layout::finish(weights, Depth, lane, totals[lane]));
   }
 }
 
 /// Four pixels by two channels, to sums by pixel then channel.
 template <int WeightBytes, int Quads>
 void sum_panel(const Byte* panel, const Word* weights, WideSum<WeightBytes>* sums) noexcept {
-  for (int i = 0; i < 8; ++i) {
-    WideSum<WeightBytes> sum = 0;
-    for (int in = 0; in < 4 * Quads; ++in) {
-      sum += load<std::int16_t>(panel, in / 2 * 8 + i / 2 * 2 + in % 2) *
-             wide_weight<WeightBytes, 2>(weights, i % 2, in);
+  for (int pixel = 0; pixel < 4; pixel += 2) {
+    WideSum<WeightBytes> totals[4] = {};
+    const Byte* words = panel + 4 * pixel;
+    const Word* next = weights;
+#pragma GCC unroll 2
+    for (int quad = 0; quad < Quads; ++quad, words += 32, next += 2 * WeightBytes) {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) {
+        add_quad<WeightBytes, 2>(load<Word>(words, i % 2), load<Word>(words, 4 + i % 2),
+                                 next + i / 2, totals[i % 2 * 2 + i / 2]);
+      }
     }
-    sums[i] = sum;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) sums[2 * pixel + i] = totals[i];
   }
 }
 

@@ -52,8 +52,8 @@ Dataflow dataflow_of(const Program& program, const Graph& graph) {
     std::size_t operand = 0;
     while (operand < step.layer.inputs.size()) read(flow, step.places.at(operand++));
     for (const int bytes : output_sizes(step, graph)) write(flow, step.places.at(operand++), bytes);
-    if (step.layer.workspace_bytes > 0)
-      write(flow, step.places.back(), step.layer.workspace_bytes, true);
+    for (const Workspace& workspace : step.workspaces)
+      write(flow, {Area::kScratch, workspace.offset}, workspace.bytes, true);
   }
   for (const Port& port : program.outputs) {
     flow.stages.push_back({nullptr, &port.tensor, time + 1, {}});

@@ -1,0 +1,66 @@
+// Ring buffers, in which a streamed model keeps the latest steps of a tensor.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet {
+namespace detail {
+
+/// The index of a ring's oldest step.
+using RingHead = Tensor<Int32, 1>;
+
+}  // namespace detail
+
+/// Writes a step over the oldest one of a ring of steps by values.
+template <typename Ring>
+struct Remember {
+  using Values = Tensor<typename Ring::Format, Ring::dim(1)>;
+  using Inputs = List<Ring, detail::RingHead, Values>;
+  using Outputs = List<Ring, detail::RingHead>;
+  using Constants = NoConstants;
+
+  static constexpr int kWorkspaceBytes = 0;
+
+  static constexpr int lead(int output, int input) noexcept {
+    return output == input ? 0 : Ring::kBytes + 4;
+  }
+
+  /// `places` are those of the Inputs and the Outputs.
+  template <typename... Places>
+  KILONET_INLINE static void run(Constants /*none*/, Places... places) noexcept {
+    const Byte* const at[] = {places...};
+    Byte* const ring = const_cast<Byte*>(at[3]);
+    if (ring != at[0]) detail::copy<Ring::kBytes>(ring, at[0]);
+    const auto head = detail::load<std::int32_t>(at[1]);
+    detail::copy<Values::kBytes, sizeof(typename Ring::Raw)>(ring + head * Values::kBytes, at[2]);
+    detail::store<std::int32_t>(const_cast<Byte*>(at[4]), 0,
+                                head + 1 == Ring::dim(0) ? 0 : head + 1);
+  }
+};
+
+/// A ring's oldest step and each `Stride`th after it, in order, for as many as the output has.
+template <typename Ring, typename OutputT, int Stride = 1>
+struct Recall {
+  using Input = Ring;
+  using SecondInput = detail::RingHead;
+  using Output = OutputT;
+  using Constants = NoConstants;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = Output::kBytes;
+  static constexpr int kSecondLead = Output::kBytes;
+
+  KILONET_KERNEL static void run(Constants /*none*/, const Byte* ring, const Byte* head,
+                                 Byte* out) noexcept {
+    constexpr int kStepBytes = Ring::kBytes / Ring::dim(0);
+    auto slot = detail::load<std::int32_t>(head);
+    for (const Byte* const end = out + Output::kBytes; out != end; out += kStepBytes) {
+      detail::copy<kStepBytes, kStepBytes % 4 == 0 ? 4 : 1>(out, ring + slot * kStepBytes);
+      slot += slot + Stride < Ring::dim(0) ? Stride : Stride - Ring::dim(0);
+    }
+  }
+};
+
+}  // namespace kilonet

@@ -1,0 +1,51 @@
+// What the target offers. Only this header tests the C++ compiler's macros for it.
+//
+// Define KILONET_NO_ASM, alike in all files, to build without any assembly.
+#pragma once
+
+#if defined(__arm__) || defined(__ARM_ARCH_PROFILE)
+#define KILONET_DETAIL_ARM 1
+#else
+#define KILONET_DETAIL_ARM 0
+#endif
+
+#if KILONET_DETAIL_ARM && !defined(__ARM_FEATURE_UNALIGNED)
+#define KILONET_DETAIL_UNALIGNED 0
+#else
+#define KILONET_DETAIL_UNALIGNED 1
+#endif
+
+/// The DSP extension's intrinsics, in <arm_acle.h>.
+#if KILONET_DETAIL_ARM && defined(__ARM_FEATURE_DSP) && defined(__ARM_FEATURE_SIMD32)
+#define KILONET_DETAIL_DSP 1
+#else
+#define KILONET_DETAIL_DSP 0
+#endif
+
+/// Whether one instruction gives the upper half of a product.
+#if defined(__thumb__) && !defined(__thumb2__)
+#define KILONET_DETAIL_LONG_MULTIPLY 0
+#else
+#define KILONET_DETAIL_LONG_MULTIPLY 1
+#endif
+
+// The tiles in assembly. Those of the Cortex-M0+ serve any core without the DSP extension.
+
+#if !defined(KILONET_NO_ASM) && defined(__thumb2__) && KILONET_DETAIL_DSP && \
+    KILONET_DETAIL_UNALIGNED
+#define KILONET_DETAIL_CORTEX_M4 1
+#else
+#define KILONET_DETAIL_CORTEX_M4 0
+#endif
+
+#if !defined(KILONET_NO_ASM) && defined(__thumb__) && !KILONET_DETAIL_DSP
+#define KILONET_DETAIL_CORTEX_M0 1
+#else
+#define KILONET_DETAIL_CORTEX_M0 0
+#endif
+
+#if !defined(KILONET_NO_ASM) && defined(__thumb2__) && defined(__ARM_FP) && (__ARM_FP & 4)
+#define KILONET_DETAIL_FPU 1
+#else
+#define KILONET_DETAIL_FPU 0
+#endif

@@ -1,0 +1,89 @@
+// Runs two models of one network on the same noise, and prints its name and whether they agree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <kilonet/kilonet.hpp>
+
+#include "print_outputs.hpp"
+
+namespace testing {
+
+/// From -2 to 2.
+inline float noise_at(int index) {
+  auto bits = static_cast<std::uint32_t>(index) * 2654435761U;
+  bits = (bits ^ bits >> 15) * 2246822519U;
+  return static_cast<float>(bits >> 22) / 256 - 2;
+}
+
+template <typename A, typename B, std::size_t I = 0>
+bool outputs_agree(const A& a, const B& b) {
+  const bool agree = std::memcmp(a.template output<I>().data(), b.template output<I>().data(),
+                                 A::template Output<I>::kBytes) == 0;
+  if constexpr (I + 1 < A::kOutputCount) return agree && outputs_agree<A, B, I + 1>(a, b);
+  return agree;
+}
+
+inline void print_verdict(const char* name, bool agree) {
+  print(name);
+  print(agree ? " agrees\n" : " differs\n");
+}
+
+template <typename Plain, typename Tuned>
+void compare(const char* name) {
+  static Plain plain;
+  static Tuned tuned;
+  constexpr int kSize = Plain::template Input<>::kSize;
+  static float values[kSize];
+  bool agree = true;
+  for (int frame = 0; frame < 2; ++frame) {
+    for (int i = 0; i < kSize; ++i) values[i] = noise_at(frame * kSize + i);
+    plain.set_input(values);
+    tuned.set_input(values);
+    agree = agree && plain.run() == tuned.run() && outputs_agree(plain, tuned);
+  }
+  print_verdict(name, agree);
+}
+
+/// `Count` steps of an endless stream from `first` on, in the order of `Window`.
+template <typename Window, int Axis, int Count>
+const float* steps_from(int first) {
+  constexpr int kInner = Window::stride(Axis);
+  constexpr int kStepSize = Window::kSize / Window::dim(Axis);
+  static float values[Count * kStepSize];
+  for (int i = 0; i < Count * kStepSize; ++i)
+    values[i] = noise_at((first + i / kInner % Count) * kStepSize + i / kInner / Count * kInner +
+                         i % kInner);
+  return values;
+}
+
+/// A stream must give its first output when a window is full, and then always that of the window
+/// which ended in its latest ready run. A reset starts it over.
+template <typename Whole, typename Stream, int Axis>
+void compare_with_windows(const char* name) {
+  static Whole whole;
+  static Stream stream;
+  using Window = typename Whole::template Input<>;
+  constexpr int kSteps = Window::dim(Axis);
+  bool agree = true;
+  for (const int runs : {kSteps + 1, 2 * kSteps + 3}) {
+    int outputs = 0;
+    for (int run = 0; run < runs; ++run) {
+      stream.set_input(steps_from<Window, Axis, 1>(run));
+      agree = agree && stream.run() == kilonet::Status::kOk &&
+              (run >= kSteps || stream.output_ready() == (run == kSteps - 1));
+      if (stream.output_ready()) {
+        ++outputs;
+        whole.set_input(steps_from<Window, Axis, kSteps>(run + 1 - kSteps));
+        whole.run();
+      }
+      agree = agree && (outputs == 0 || outputs_agree(whole, stream));
+    }
+    stream.reset();
+    agree = agree && !stream.output_ready() && (runs == kSteps + 1 || outputs > 1);
+  }
+  print_verdict(name, agree);
+}
+
+}  // namespace testing

@@ -1,0 +1,44 @@
+"""Seeded networks give the same bytes with every optimisation on and off, and when streamed.
+
+KILONET_SEEDS=600 tries so many in each build.
+"""
+
+import os
+
+import pytest
+
+from tests.toolchain import BIN, M0PLUS, M4, SANITIZERS, Toolchain, succeed
+
+SHARE = 6
+SHARES = range(int(os.environ.get("KILONET_SEEDS", SHARE)) // SHARE)
+BUILDS = [
+    (M4, Toolchain("gcc", M4, "-O2")),
+    (M0PLUS, Toolchain("gcc", M0PLUS, "-O1")),
+    (M4, Toolchain("clang", None, f"-O0 {SANITIZERS}")),
+    (M4, Toolchain("gcc", M4, "-Os -DKILONET_NO_ASM")),
+]
+
+
+def program_of(kind, target, first_seed, count):
+    return succeed(BIN / "random_networks", kind, target, first_seed, count).stdout
+
+
+@pytest.mark.parametrize("share", SHARES)
+@pytest.mark.parametrize("build", range(len(BUILDS)), ids=lambda build: str(BUILDS[build][1]))
+@pytest.mark.parametrize("kind", ["pictures", "windows"])
+def test_the_bytes_are_the_same(tmp_path, kind, build, share):
+    target, toolchain = BUILDS[build]
+    source = tmp_path / "main.cpp"
+    source.write_text(program_of(kind, target, SHARE * (len(BUILDS) * share + build), SHARE))
+    verdicts = toolchain.run(toolchain.build(source)).splitlines()
+    assert len(verdicts) >= SHARE
+    assert [verdict for verdict in verdicts if not verdict.endswith(" agrees")] == []
+
+
+def test_the_networks_meet_every_optimisation():
+    text = "".join(program_of(kind, M4, 0, SHARE * len(BUILDS)) for kind in ["pictures", "windows"])
+    names = (
+        "WindowStage RowStage SumStage ForEachRow WithTable LinearAdd WinogradConv2D PairedShift"
+    )
+    names += " ExpandingDense PairedOneStage Recall During"
+    assert [name for name in names.split() if f"{name}<" not in text] == []

@@ -1,0 +1,63 @@
+// Usage: random_networks pictures|windows TARGET FIRST_SEED COUNT
+// Prints a program that runs each network with every optimisation off, and then in other ways.
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "emit/header.hpp"
+#include "emit/names.hpp"
+#include "passes/passes.hpp"
+#include "random/network.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+std::string print_model(const Graph& graph, const ScheduleOptions& options,
+                        const std::string& name) {
+  std::string header = emit_header(schedule(graph, options), {name, "", "random", 0});
+  fmt::print("{}", header.erase(header.find("#pragma once"), 12));
+  return name + "::Model<>";
+}
+
+/// Returns the calls that compare its models.
+std::string print_network(bool streams, Target target, unsigned seed) {
+  RandomNetwork network(seed);
+  const int time_axis = 1 + static_cast<int>(seed / 6 % 2);
+  const Graph graph = simplify(streams ? network.for_windows(time_axis) : network.for_pictures());
+  const std::string name = fmt::format("seed{}_", seed);
+  // Plain floats may be fused into one rounding by the C++ compiler.
+  const std::string plain =
+      print_model(graph, {network.is_float() ? target : Target::kPortable, Goal::kSpeed, 0, true},
+                  name + "plain");
+  if (streams) {
+    ScheduleOptions options = {target};
+    options.stream = {time_axis};
+    return fmt::format("  testing::compare_with_windows<{}, {}, {}>(\"{}\");\n", plain,
+                       print_model(graph, options, name + "stream"), time_axis, name);
+  }
+  std::string calls;
+  for (const auto& [goal, word] :
+       {std::pair{Goal::kRam, "ram"},
+        seed % 2 == 0 ? std::pair{Goal::kSpeed, "speed"} : std::pair{Goal::kBalanced, "balanced"}})
+    calls += fmt::format("  testing::compare<{}, {}>(\"{}{}\");\n", plain,
+                         print_model(graph, {target, goal}, name + word), name, word);
+  return calls;
+}
+
+}  // namespace
+}  // namespace kilonet::compiler
+
+int main(int count, char** arguments) try {
+  using namespace kilonet::compiler;
+  const std::vector<std::string> words(arguments, arguments + count);
+  const auto first = static_cast<unsigned>(std::stoul(words.at(3)));
+  std::string calls;
+  fmt::print("#include \"same_bytes.hpp\"\n");
+  for (unsigned seed = first; seed < first + std::stoul(words.at(4)); ++seed)
+    calls += print_network(words[1] == "windows", target_named(words[2]), seed);
+  fmt::print("int firmware_main() {{\n{}  return 0;\n}}\n", calls);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

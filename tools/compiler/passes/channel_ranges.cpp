@@ -1,0 +1,167 @@
+// Each integer stage is monotonic, so the ends of a sum's range give the ends of the result's.
+#include "passes/channel_ranges.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "quantise/filters.hpp"
+#include "quantise/rescaling.hpp"
+#include "quantise/tables.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+using Intervals = std::vector<Interval>;
+
+Interval all_of(const Tensor& tensor) {
+  if (tensor.is_float()) return {};
+  return {double(limits_of(tensor.type).low), double(limits_of(tensor.type).high)};
+}
+
+Interval hull(Interval a, double value) {
+  return {std::min(a.low, value), std::max(a.high, value)};
+}
+
+Interval clamped(Interval values, Activation activation, const Tensor& output) {
+  if (output.is_float()) {
+    const auto within = [&](double value) {
+      return std::clamp<double>(value, activation.low, activation.high);
+    };
+    return within(values.low) == 0 && within(values.high) == 0 ? Interval{0, 0} : Interval{};
+  }
+  const Bounds<std::int32_t> bounds = bounds_of(activation, output);
+  const Interval limits = {double(bounds.low), double(bounds.high)};
+  return {detail::clamp(values.low, limits), detail::clamp(values.high, limits)};
+}
+
+/// The range of each channel's sum of products. Doubles hold such integers exactly.
+template <typename Weights>
+Intervals products_of(const Operands& operands, const ChannelRanges& ranges,
+                      const Weights& weights) {
+  const WeightMatrix matrix = matrices_of(operands).front();
+  const int channels = operands.input().shape.back();
+  Intervals inputs;
+  for (int channel = 0; channel < channels; ++channel) {
+    const Interval input = interval_of(ranges, operands.graph, matrix.values, channel);
+    inputs.push_back(reads_padding(operands) ? hull(input, operands.input().zero_point()) : input);
+  }
+  Intervals sums(matrix.channels, Interval{0, 0});
+  for (int i = 0; i < matrix.channels * matrix.depth; ++i) {
+    const int out = i / matrix.depth;
+    const Interval input =
+        inputs[matrix.transposed ? out / (matrix.channels / channels) : i % channels];
+    const auto weight = double(weights[i]);
+    if (weight == 0) continue;
+    sums[out].low += weight * (weight < 0 ? input.high : input.low);
+    sums[out].high += weight * (weight < 0 ? input.low : input.high);
+  }
+  return sums;
+}
+
+/// Before the activation.
+Intervals weighted_ranges(const Operands& operands, const ChannelRanges& ranges) {
+  const WeightMatrix matrix = matrices_of(operands).front();
+  const auto results = [&](const auto& weights,
+                           const std::function<double(std::size_t, double)>& stage) {
+    Intervals sums = products_of(operands, ranges, weights);
+    for (std::size_t out = 0; out < sums.size(); ++out)
+      sums[out] = {stage(out, sums[out].low), stage(out, sums[out].high)};
+    return sums;
+  };
+  if (operands.input().is_float()) {
+    const Floats bias = real_bias(operands, matrix);
+    return results(real_weights(operands, matrix),
+                   [&](std::size_t out, double sum) { return sum + double(bias[out]); });
+  }
+  if (operands.input().type == ElementType::kInt16) {
+    const WideFilters filters(operands, matrix, operands.output());
+    return results(filters.weights, [&](std::size_t out, double sum) {
+      return filters.channels[out].stage(filters.channels[out].bias + std::llround(sum));
+    });
+  }
+  const Filters filters(operands, *activation_of(operands.node.operation));
+  return results(filters.channels().front().weights, [&](std::size_t out, double sum) {
+    const layout::Int8Channel& channel = filters.channels()[out];
+    return channel.stage(static_cast<std::int32_t>(channel.bias + std::llround(sum)));
+  });
+}
+
+/// For a layer that keeps channels apart. Empty if nothing is known.
+std::function<Interval(Interval)> mapping_of(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const Tensor& input = operands.input();
+  if (is_one_of<op::Reshape, op::Pool>(operation)) return [](Interval values) { return values; };
+  if (const auto* pad = std::get_if<op::Pad>(&operation);
+      pad != nullptr && input.shape.back() == operands.output().shape.back())
+    return [value = pad->value](Interval values) { return hull(values, value); };
+  if (const auto* reduce = std::get_if<op::Reduce>(&operation);
+      reduce != nullptr && input.shape.back() == operands.output().shape.back()) {
+    if (input.is_float() || reduce->kind == op::Reduce::Kind::kMax)
+      return [](Interval values) { return values; };
+    return [stage = mean_stage(*reduce, operands),
+            count = input.size() / operands.output().size()](Interval values) {
+      const auto mean = [&](double value) {
+        return double(
+            stage.rescale.to<std::int32_t>(static_cast<std::int32_t>(value) * count + stage.bias));
+      };
+      return Interval{mean(values.low), mean(values.high)};
+    };
+  }
+  const auto* unary = std::get_if<op::Unary>(&operation);
+  if (unary == nullptr || bytes_of(input.type) != 1 || bytes_of(operands.output().type) != 1)
+    return {};
+  return [table = lookup_table(*unary, operands)](Interval values) {
+    Interval results = {HUGE_VAL, -HUGE_VAL};
+    for (auto value = static_cast<int>(values.low); value <= values.high; ++value)
+      results = hull(results, table[value & 0xFF]);
+    return results;
+  };
+}
+
+Intervals ranges_of(const Operands& operands, const ChannelRanges& ranges) {
+  Intervals results;
+  if (is_weighted(operands.node.operation)) {
+    results = weighted_ranges(operands, ranges);
+  } else if (const auto known = ranges.find(operands.node.inputs[0]); known != ranges.end()) {
+    if (const auto mapping = mapping_of(operands))
+      std::transform(known->second.begin(), known->second.end(), std::back_inserter(results),
+                     mapping);
+  }
+  const Activation* const activation = activation_of(operands.node.operation);
+  for (Interval& result : results)
+    result = clamped(result, activation == nullptr ? Activation{} : *activation, operands.output());
+  // After a Reshape, the last axis need not hold whole sets of channels.
+  if (!results.empty() && operands.output().shape.back() % static_cast<int>(results.size()) != 0)
+    results.clear();
+  return results;
+}
+
+}  // namespace
+
+ChannelRanges channel_ranges(const Graph& graph) {
+  ChannelRanges ranges;
+  for (const Node& node : graph.nodes) {
+    if (graph.tensors[node.output()].rank() == 0) continue;
+    Intervals results = ranges_of({graph, node}, ranges);
+    if (!results.empty()) ranges[node.output()] = std::move(results);
+  }
+  return ranges;
+}
+
+Interval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId id, int index) {
+  const auto known = ranges.find(id);
+  return known == ranges.end() ? all_of(graph.tensors[id])
+                               : known->second[index % known->second.size()];
+}
+
+bool reads_padding(const Operands& operands) {
+  const SlidingWindow* const window = window_of(operands.node.operation);
+  if (window == nullptr) return false;
+  const auto in = PictureShape::of(operands.input().shape);
+  const auto out = PictureShape::of(operands.output().shape);
+  return detail::is_padded(window->rows.slide, in.height, out.height) ||
+         detail::is_padded(window->columns.slide, in.width, out.width);
+}
+
+}  // namespace kilonet::compiler

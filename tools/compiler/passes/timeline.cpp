@@ -1,0 +1,268 @@
+#include "passes/timeline.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "passes/one_step.hpp"
+#include "passes/source_views.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// The runs of both. Each includes the last run of a window, unless that has no set length.
+Cadence shared_by(Cadence a, Cadence b) {
+  if (a.first < b.first) std::swap(a, b);
+  const int period = to_int(std::lcm<std::int64_t>(a.period, b.period));
+  for (int run = a.first; run < a.first + period; run += a.period) {
+    if (b.includes(run)) return {run, period};
+  }
+  refuse("its inputs never come in the same run; give the window's length by --input-shape");
+}
+
+[[noreturn]] void refuse_padding(const std::string& layer) {
+  refuse(
+      "{} pads the window in time, where a stream has real steps; train it without that padding, "
+      "or {}",
+      layer, kWithoutStream);
+}
+
+}  // namespace
+
+Timeline::Timeline(Graph graph, const Timing& timing, const StreamOptions& options)
+    : graph_(std::move(graph)), timing_(timing), options_(options) {
+  for (const TensorId id : timing.inputs) set_course(id, {timing.axis, timing.steps}, {});
+  for (const State& state : graph_.states) evolving_.insert(state.before);
+}
+
+Streamed Timeline::one_step() {
+  const std::size_t own_states = graph_.states.size();
+  for (Node& node : std::exchange(graph_.nodes, {})) {
+    concerning(describe(node.source), [&] { visit(node); });
+    graph_.nodes.push_back(std::move(node));
+  }
+  for (const State& state : graph_.states) {
+    if (courses_.count(state.after) != 0) refuse("a state has the time axis; {}", kWithoutStream);
+  }
+  for (const TensorId id : graph_.outputs) {
+    if (courses_.count(id) != 0)
+      require_no_flaw({0, courses_[id].steps, true, {}, courses_[id].end}, {0, courses_[id].steps});
+  }
+  const bool waits = graph_.states.size() > own_states ||
+                     std::any_of(graph_.tensors.begin(), graph_.tensors.end(),
+                                 [](const Tensor& tensor) { return tensor.cadence.skips_runs(); });
+  return {std::move(graph_), timing_.steps, timing_.axis, waits};
+}
+
+void Timeline::visit(Node& node) {
+  const auto timed = std::find_if(node.inputs.begin(), node.inputs.end(),
+                                  [&](TensorId id) { return courses_.count(id) != 0; });
+  if (is_one_of<op::Recurrent>(node.operation)) return recur(node);
+  if (timed == node.inputs.end()) return pass_untimed(node);
+
+  const Course course = courses_[*timed];
+  Shape whole = graph_.tensors[*timed].shape;
+  whole[course.axis] = course.steps;
+  if (auto* slice = std::get_if<op::Slice>(&node.operation))
+    return crop(node, slice->spans[course.axis]);
+  SlidingWindow* const window = window_of(node.operation);
+  if (window != nullptr && course.axis > 0 && course.axis + 1 < static_cast<int>(whole.size())) {
+    WindowAxis& along_time = course.axis == 1 ? window->rows : window->columns;
+    slides_ = slides_ || !along_time.is_pointwise();
+    if (!along_time.is_pointwise()) return slide(node, along_time);
+  }
+  const std::optional<int> axis = for_one_step(node.operation, whole, course.axis);
+  if (!axis && is_one_of<op::Pad>(node.operation)) {
+    slides_ = true;
+    refuse_padding("it");
+  }
+  if (!axis) return join(node);
+  if (is_one_of<op::Binary, op::Concat>(node.operation)) {
+    if (!combine(node)) join(node);
+    return;
+  }
+  set_course(node.output(), {*axis, course.steps, course.has_slid, course.start, course.end},
+             cadence_of(*timed));
+}
+
+void Timeline::pass_untimed(const Node& node) {
+  Cadence cadence;
+  for (const TensorId id : node.inputs) {
+    cadence = shared_by(cadence, cadence_of(id));
+    if (evolving_.count(id) != 0) evolving_.insert(node.output());
+  }
+  graph_.tensors[node.output()].cadence = cadence;
+}
+
+/// It runs from the reset on, and its last step comes with the window's.
+void Timeline::recur(Node& node) {
+  TensorId& input = node.inputs[0];
+  if (courses_.count(input) == 0 || courses_[input].axis != 1)
+    refuse("its steps are not those of an input, so it cannot stream; {}", kWithoutStream);
+  slides_ = true;
+  const Course course = courses_[input];
+  require_no_flaw({1, course.steps, true, {}, course.end}, {0, course.steps});
+  const Cadence cadence = ending_with_window(input, course.steps - 1);
+  read_through_ring(node, input, look_at(input, {0, 1}, cadence));
+  for (const TensorId id : node.outputs) {
+    graph_.tensors[id].cadence = cadence;
+    evolving_.insert(id);
+  }
+  if (std::get<op::Recurrent>(node.operation).sequence)
+    set_course(node.output(), {1, course.steps, true, {course.steps, node.source, true}}, cadence);
+}
+
+/// Padding before the window is what a ring holds at first.
+void Timeline::slide(Node& node, WindowAxis& window) {
+  TensorId& input = node.inputs[0];
+  const Course in = courses_[input];
+  const detail::Slide slide = window.slide;
+  const int steps = graph_.tensors[node.output()].shape[in.axis];
+  const bool is_padded = detail::is_padded(slide, in.steps, steps);
+  if (steps == 1 && !is_padded) return join(node);
+  if (steps == 1 || slide.padding >= slide.span() ||
+      (slide.padding > 0 && is_one_of<op::Pool>(node.operation)))
+    refuse_padding("it");
+
+  Course out = {in.axis, steps, true, in.start, in.end};
+  out.start.steps =
+      std::min(detail::divide_up(in.start.steps + slide.padding, slide.stride), steps);
+  if (slide.padding > 0 && in.start.steps == 0) out.start.cause = node.source;
+  out.end.steps = 0;
+  while (out.end.steps < steps &&
+         slide.origin(steps - 1 - out.end.steps) + slide.span() > in.steps - in.end.steps)
+    ++out.end.steps;
+  if (in.end.steps == 0) out.end.cause = node.source;
+
+  const Cadence before = cadence_of(input);
+  const Cadence cadence = {
+      to_int(before.first + std::int64_t{slide.span() - 1 - slide.padding} * before.period),
+      to_int(std::int64_t{before.period} * slide.stride)};
+  read_through_ring(node, input, {slide.span(), slide.dilation, slide.size, cadence});
+  window = {{slide.size}};
+  set_course(node.output(), out, cadence);
+}
+
+/// A range of steps is the same stream under other numbers. A single step has no time axis.
+void Timeline::crop(Node& node, Span& span) {
+  TensorId& input = node.inputs[0];
+  const Course in = courses_[input];
+  const auto [start, step, count] = span;
+  if (count > 1 && step < 1) return join(node);
+  span = {0, 1, 1};
+  const Cadence before = cadence_of(input);
+  if (count > 1) {
+    Course out = {in.axis, count, in.has_slid, in.start, in.end};
+    out.start.steps = std::clamp(detail::divide_up(in.start.steps - start, step), 0, count);
+    out.end.steps = std::clamp(
+        count - detail::divide_up(std::max(in.steps - in.end.steps - start, 0), step), 0, count);
+    return set_course(node.output(), out,
+                      {before.first + start * before.period, before.period * step});
+  }
+
+  // After a recurrent layer, the last step is the output so far. Without a length, it is each step
+  // that has no padding behind it.
+  const bool is_last = start + 1 == in.steps;
+  const bool so_far = is_last && in.start.is_recurrent;
+  const int first = so_far ? 0 : is_last && options_.length_is_open ? in.start.steps : start;
+  require_no_flaw({0, in.steps, true, so_far ? Flaw{} : in.start, in.end}, {start, start + 1});
+  Cadence cadence = ending_with_window(input, start);
+  cadence.first += first * cadence.period;
+  read_through_ring(node, input, look_at(input, {first, first + 1}, cadence));
+  graph_.tensors[node.output()].cadence = cadence;
+  evolving_.insert(node.output());
+}
+
+/// Steps of one number meet, so those that come early wait. False if the operands have no such
+/// steps.
+bool Timeline::combine(Node& node) {
+  std::optional<Course> out;
+  Cadence cadence;
+  for (const TensorId id : node.inputs) {
+    if (courses_.count(id) == 0) continue;
+    const Course& course = courses_[id];
+    if (!out) {
+      out = course;
+      cadence = cadence_of(id);
+    }
+    if (course.axis != out->axis || cadence_of(id).period != cadence.period) return false;
+    cadence.first = std::max(cadence.first, cadence_of(id).first);
+    out->has_slid = out->has_slid || course.has_slid;
+    if (course.start.steps > out->start.steps) out->start = course.start;
+    if (course.end.steps > out->end.steps) out->end = course.end;
+  }
+  for (const TensorId id : node.inputs) {
+    if (courses_.count(id) == 0 &&
+        (graph_.tensors[id].shape[out.value().axis] != 1 || evolving_.count(id) != 0))
+      return false;
+  }
+  for (TensorId& id : node.inputs) {
+    if (courses_.count(id) != 0) read_through_ring(node, id, look_at(id, {0, 1}, cadence));
+  }
+  set_course(node.output(), out.value(), cadence);
+  return true;
+}
+
+/// The layer gets whole windows, from the first that is full.
+void Timeline::join(Node& node) {
+  Cadence cadence = {timing_.steps - 1, 1};
+  for (const TensorId id : node.inputs)
+    cadence.period = to_int(std::lcm<std::int64_t>(cadence.period, cadence_of(id).period));
+  for (TensorId& id : node.inputs) {
+    if (courses_.count(id) == 0) continue;
+    const Course course = courses_[id];
+    joins_an_input_ = joins_an_input_ || !course.has_slid;
+    require_no_flaw(course, {0, course.steps});
+    if (options_.length_is_open)
+      refuse("it works across time steps, whose count is open; give it by --input-shape");
+    read_through_ring(node, id, look_at(id, {0, course.steps}, cadence));
+  }
+  graph_.tensors[node.output()].cadence = cadence;
+  evolving_.insert(node.output());
+}
+
+void Timeline::set_course(TensorId id, const Course& course, Cadence cadence) {
+  courses_[id] = course;
+  evolving_.erase(id);
+  graph_.tensors[id].shape[course.axis] = 1;
+  graph_.tensors[id].cadence = cadence;
+  std::optional<SourceView>& view = graph_.tensors[id].view;
+  if (view)
+    view = one_step_of(*view, course.steps, strides_of(graph_.tensors[id].shape)[course.axis]);
+}
+
+/// The tensor's cadence, put off until this step comes with the window's last.
+Cadence Timeline::ending_with_window(TensorId id, int step) const {
+  const Cadence own = cadence_of(id);
+  return options_.length_is_open ? own : Cadence{timing_.steps - 1 - step * own.period, own.period};
+}
+
+/// For these steps of a tensor in the cadence's first run.
+Look Timeline::look_at(TensorId id, Range steps, Cadence cadence) const {
+  const Cadence own = cadence_of(id);
+  const int latest = (cadence.first - own.first) / own.period;
+  return {latest - steps.begin + 1, 1, steps.size(), cadence};
+}
+
+/// A step that is read in its own run needs no ring.
+void Timeline::read_through_ring(Node& node, TensorId& input, const Look& look) {
+  if (look.length > 1 || !cadence_of(input).includes(look.cadence.first))
+    input = add_ring(graph_, node.source, input, courses_[input].axis, look);
+}
+
+/// If each window starts with a reset, only its end can differ.
+void Timeline::require_no_flaw(const Course& course, Range steps) const {
+  if (steps.end > course.steps - course.end.steps) refuse_padding(describe(course.end.cause));
+  if (steps.begin >= course.start.steps || options_.reset_period == timing_.steps) return;
+  refuse(
+      "it works across time steps that differ from window to window, since {} {}; add "
+      "--reset-every {}, or {}",
+      describe(course.start.cause),
+      course.start.is_recurrent ? "starts afresh in each" : "pads the start of each", timing_.steps,
+      kWithoutStream);
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,76 @@
+// Follows the time axis from the inputs through every node, and gives it size 1.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "passes/rings.hpp"
+#include "passes/stream.hpp"
+
+namespace kilonet::compiler {
+
+inline constexpr const char* kWithoutStream = "compile it without --stream";
+
+/// Time is `axis` of these inputs.
+struct Timing {
+  int axis;
+  int steps;
+  std::vector<TensorId> inputs;
+};
+
+class Timeline {
+ public:
+  Timeline(Graph graph, const Timing& timing, const StreamOptions& options);
+
+  Streamed one_step();
+
+  /// Whether a window or a recurrent layer has met the time axis, even one that was then refused.
+  bool slides() const { return slides_; }
+  /// Whether a layer takes a whole window before any has slid along it.
+  bool joins_an_input() const { return joins_an_input_; }
+
+ private:
+  /// Steps of a tensor that a stream computes otherwise than a window does, and the layer to blame.
+  struct Flaw {
+    int steps = 0;
+    SourceLayer cause = {};
+    bool is_recurrent = false;
+  };
+
+  /// A tensor with a time axis. Step i comes in run first + i * period of its cadence.
+  struct Course {
+    int axis;
+    int steps;
+    bool has_slid = false;
+    /// Its first steps, which depend on where the window starts, and its last, which on the end.
+    Flaw start = {};
+    Flaw end = {};
+  };
+
+  void visit(Node& node);
+  void pass_untimed(const Node& node);
+  void recur(Node& node);
+  void slide(Node& node, WindowAxis& window);
+  void crop(Node& node, Span& span);
+  bool combine(Node& node);
+  void join(Node& node);
+
+  Cadence cadence_of(TensorId id) const { return graph_.tensors[id].cadence; }
+  void set_course(TensorId id, const Course& course, Cadence cadence);
+  Cadence ending_with_window(TensorId id, int step) const;
+  Look look_at(TensorId id, Range steps, Cadence cadence) const;
+  void read_through_ring(Node& node, TensorId& input, const Look& look);
+  void require_no_flaw(const Course& course, Range steps) const;
+
+  Graph graph_;
+  Timing timing_;
+  StreamOptions options_;
+  std::map<TensorId, Course> courses_;
+  /// Tensors without a time axis whose values for a window are known only at its end.
+  std::set<TensorId> evolving_;
+  bool slides_ = false;
+  bool joins_an_input_ = false;
+};
+
+}  // namespace kilonet::compiler

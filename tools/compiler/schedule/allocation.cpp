@@ -1,0 +1,83 @@
+// Time counts the layers of the sequence. The stages of a chain come round again and again, so what
+// outlasts a round is alive through all of them.
+#include "schedule/allocation.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace kilonet::compiler {
+
+Allocation::Allocation(const Sequence& sequence, const Lifetimes& lives,
+                       std::vector<const Group*> groups)
+    : sequence_(&sequence), groups_(std::move(groups)) {
+  const Graph& graph = sequence.graph();
+  std::map<int, const Group*> group_at;
+  for (const Group* group : groups_) {
+    add_extras(*group);
+    for (int step = group->first; step <= group->last(); ++step) group_at[step] = group;
+  }
+  for (const auto& [id, life] : lives) {
+    if (!sequence.is_in_scratch(id) || tensors_.count(id) != 0) continue;
+    tensors_[id] =
+        add(graph.tensors[id].bytes(), life.writer < 0 ? life.writer : group_at[life.writer]->first,
+            group_at.count(life.last) == 0 ? life.last : group_at[life.last]->last());
+  }
+  for (const Group* group : groups_) permit_overlaps(*group, graph);
+  plan_ = plan_memory(needs_);
+  if (!is_safe(plan_, needs_)) throw std::logic_error("the memory plan overlaps");
+}
+
+std::optional<Workspace> Allocation::place_of(int step, Extra extra) const {
+  const auto buffer = extras_.find({step, extra});
+  return buffer == extras_.end() ? std::nullopt : std::optional(extent(buffer->second));
+}
+
+std::size_t Allocation::add(std::int64_t bytes, int first, int last) {
+  needs_.buffers.push_back({bytes, first, last});
+  return needs_.buffers.size() - 1;
+}
+
+void Allocation::add_extras(const Group& group) {
+  const auto add_throughout = [&](int bytes) { return add(bytes, group.first, group.last()); };
+  for (int step = group.first; step <= group.last(); ++step) {
+    const auto& [node, layer] = group.members[step - group.first];
+    if (group.is_chain() && layer->banding.way == Banding::Way::kSums) {
+      extras_[{step, Extra::kWorkspace}] = add_throughout(layer->banding.sums_bytes);
+    } else if (layer->workspace_bytes > 0) {
+      extras_[{step, Extra::kWorkspace}] = add(layer->workspace_bytes, step, step);
+    }
+    if (step == group.last()) continue;
+    const LineBuffer& line = group.lines[step - group.first];
+    tensors_[node->output()] = line.is_always_alive()
+                                   ? add_throughout(line.bytes)
+                                   : add(line.bytes, step, group.first + line.last_reader);
+    if (line.parks) extras_[{step, Extra::kParking}] = add_throughout(line.kept_bytes);
+  }
+}
+
+/// An output may overlap each input that no later step reads.
+void Allocation::permit_overlaps(const Group& group, const Graph& graph) {
+  const Choice& last = group.members.back();
+  for (std::size_t output = 0; output < last.node->outputs.size(); ++output) {
+    const auto written = tensors_.find(last.node->outputs[output]);
+    if (written == tensors_.end()) continue;
+    std::map<TensorId, int> leads = output == 0 ? group.leads : std::map<TensorId, int>();
+    for (std::size_t i = 0; output > 0 && i < last.layer->inputs.size(); ++i) {
+      int& lead = leads[sequence_->part_of(last.layer->inputs[i]).whole];
+      lead = std::max(lead, last.lead(output, i, graph));
+    }
+    for (const auto& [whole, lead] : leads) {
+      const auto read = tensors_.find(whole);
+      if (read == tensors_.end() || needs_.buffers[read->second].last != group.last()) continue;
+      needs_.overlaps.push_back(
+          {written->second, read->second, lead, group.is_chain() ? 1 : last.layer->lead_granule});
+    }
+  }
+}
+
+Workspace Allocation::extent(std::size_t buffer) const {
+  return {static_cast<int>(plan_.offsets[buffer]), static_cast<int>(needs_.buffers[buffer].bytes)};
+}
+
+}  // namespace kilonet::compiler

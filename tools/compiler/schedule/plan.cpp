@@ -1,0 +1,142 @@
+// For each budget of scratch there is a fastest way to cover the sequence with groups. That takes
+// each group's need as the bytes alive in it, which the real layout can only exceed. So the best
+// candidates are then laid out, until no other can beat them.
+#include "schedule/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
+
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Balanced gives 1% more cycles for each 28% less RAM.
+constexpr double kWeightOfRam = 0.03;
+/// How much slower than the fastest plan `--optimize ram` may be.
+constexpr double kMostSlowdown = 1.2;
+
+struct Candidate {
+  std::vector<const Group*> groups;
+  std::int64_t bytes = 0;
+  double cycles = 0;
+};
+
+class Search {
+ public:
+  Search(const Sequence& sequence, const Lifetimes& lives, const std::vector<Group>& groups)
+      : sequence_(sequence),
+        lives_(lives),
+        groups_(groups),
+        alive_before_(sequence.steps().size() + 1) {
+    for (const auto& [id, life] : lives) {
+      for (int step = life.writer + 1; step <= life.last; ++step)
+        alive_before_[step] += bytes_of(id);
+    }
+    for (const Group& group : groups) needs_.push_back(need_of(group));
+    // Budgets fall by at least 1/64, so that there are few; the last is the least that works.
+    for (auto next = fastest_within(INT64_MAX); next;) {
+      const std::int64_t bytes = candidates_.emplace_back(*next).bytes;
+      next = fastest_within(bytes - bytes / 64 - 1);
+      if (!next && bytes > 0) next = fastest_within(bytes - 1);
+    }
+  }
+
+  double least_cycles() const { return candidates_.front().cycles; }
+
+  /// The plan of the lowest score, which must not fall as bytes grow. An infinite one is refused.
+  std::optional<Allocation> best(
+      const std::function<double(double cycles, double bytes)>& score) const {
+    const auto hope = [&](const Candidate* plan) {
+      return score(plan->cycles, double(plan->bytes));
+    };
+    std::vector<const Candidate*> order;
+    order.reserve(candidates_.size());
+    for (const Candidate& candidate : candidates_) order.push_back(&candidate);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](auto* a, auto* b) { return hope(a) < hope(b); });
+
+    std::optional<Allocation> best;
+    double least = HUGE_VAL;
+    for (auto plan = order.begin(); plan != order.end() && hope(*plan) < least; ++plan) {
+      Allocation allocation(sequence_, lives_, (*plan)->groups);
+      const double real = score((*plan)->cycles, double(allocation.bytes()));
+      if (real >= least) continue;
+      least = real;
+      best = std::move(allocation);
+    }
+    return best;
+  }
+
+ private:
+  std::int64_t bytes_of(TensorId whole) const {
+    return sequence_.is_in_scratch(whole) ? sequence_.graph().tensors[whole].bytes() : 0;
+  }
+
+  std::int64_t need_of(const Group& group) const {
+    const Node& last = *group.members.back().node;
+    std::int64_t bytes = alive_before_[group.first] + group.workspace_bytes;
+    for (const TensorId id : last.outputs) bytes += bytes_of(id);
+    std::int64_t overlap = 0;
+    for (const auto& [input, lead] : group.leads) {
+      if (lives_.at(input).last <= group.last())
+        overlap = std::max(overlap, std::min(bytes_of(input), bytes_of(last.output()) - lead));
+    }
+    return bytes - overlap;
+  }
+
+  /// A shortest path, whose nodes are the gaps between layers.
+  std::optional<Candidate> fastest_within(std::int64_t budget) const {
+    std::vector<double> cycles(alive_before_.size(), HUGE_VAL);
+    std::vector<std::size_t> arrivals(cycles.size());
+    cycles[0] = 0;
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      const Group& group = groups_[i];
+      if (needs_[i] > budget || cycles[group.first] + group.cycles >= cycles[group.last() + 1])
+        continue;
+      cycles[group.last() + 1] = cycles[group.first] + group.cycles;
+      arrivals[group.last() + 1] = i;
+    }
+    if (budget < 0 || cycles.back() == HUGE_VAL) return std::nullopt;
+    Candidate plan = {{}, 0, cycles.back()};
+    for (std::size_t gap = cycles.size() - 1; gap > 0; gap = plan.groups.front()->first) {
+      plan.groups.insert(plan.groups.begin(), &groups_[arrivals[gap]]);
+      plan.bytes = std::max(plan.bytes, needs_[arrivals[gap]]);
+    }
+    return plan;
+  }
+
+  const Sequence& sequence_;
+  const Lifetimes& lives_;
+  const std::vector<Group>& groups_;
+  std::vector<std::int64_t> alive_before_;
+  std::vector<std::int64_t> needs_;
+  /// From the fastest to the smallest.
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+Allocation choose_plan(const Sequence& sequence, const Lifetimes& lives,
+                       const std::vector<Group>& groups, const ScheduleOptions& options) {
+  const Search search(sequence, lives, groups);
+  const int fixed = sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts);
+  const std::optional<Allocation> plan = search.best([&](double cycles, double bytes) {
+    if (options.max_ram > 0) return bytes + fixed <= double(options.max_ram) ? cycles : HUGE_VAL;
+    if (options.goal == Goal::kSpeed) return cycles;
+    if (options.goal == Goal::kBalanced) return cycles * std::pow(bytes + fixed + 1, kWeightOfRam);
+    // Of two plans of one size, the faster.
+    const double slowdown = (cycles + 1) / (search.least_cycles() + 1);
+    return slowdown <= kMostSlowdown ? bytes + slowdown : HUGE_VAL;
+  });
+  if (plan) return *plan;
+  const std::int64_t least =
+      search.best([](double /*cycles*/, double bytes) { return bytes; }).value().bytes() + fixed;
+  refuse("no plan fits {} bytes of RAM; the least that works is --max-ram {}",
+         with_commas(options.max_ram), least);
+}
+
+}  // namespace kilonet::compiler
