@@ -25,9 +25,18 @@ bool outputs_agree(const A& a, const B& b) {
   return agree;
 }
 
-inline void print_verdict(const char* name, bool agree) {
+template <typename Model>
+float sum_of(const Model& model) {
+  float sum = 0;
+  for (std::size_t i = 0; i < model.output().size(); ++i)
+    sum += model.output_value(i) * static_cast<float>(i + 1);
+  return sum;
+}
+
+/// An output that never `varies` proves little.
+inline void print_verdict(const char* name, bool agree, bool varies) {
   print(name);
-  print(agree ? " agrees\n" : " differs\n");
+  print(!agree ? " differs\n" : varies ? " agrees\n" : " stays\n");
 }
 
 template <typename Plain, typename Tuned>
@@ -37,13 +46,16 @@ void compare(const char* name) {
   constexpr int kSize = Plain::template Input<>::kSize;
   static float values[kSize];
   bool agree = true;
+  float sums[2];
   for (int frame = 0; frame < 2; ++frame) {
-    for (int i = 0; i < kSize; ++i) values[i] = noise_at(frame * kSize + i);
+    for (int i = 0; i < kSize; ++i)
+      values[i] = noise_at(frame * kSize + i) * static_cast<float>(1 + frame);
     plain.set_input(values);
     tuned.set_input(values);
     agree = agree && plain.run() == tuned.run() && outputs_agree(plain, tuned);
+    sums[frame] = sum_of(plain);
   }
-  print_verdict(name, agree);
+  print_verdict(name, agree, sums[0] != sums[1]);
 }
 
 /// `Count` steps of an endless stream from `first` on, in the order of `Window`.
@@ -67,6 +79,8 @@ void compare_with_windows(const char* name) {
   using Window = typename Whole::template Input<>;
   constexpr int kSteps = Window::dim(Axis);
   bool agree = true;
+  bool varies = false;
+  float sum = 0;
   for (const int runs : {kSteps + 1, 2 * kSteps + 3}) {
     int outputs = 0;
     for (int run = 0; run < runs; ++run) {
@@ -77,13 +91,15 @@ void compare_with_windows(const char* name) {
         ++outputs;
         whole.set_input(steps_from<Window, Axis, kSteps>(run + 1 - kSteps));
         whole.run();
+        varies = varies || (outputs > 1 && sum != sum_of(whole));
+        sum = sum_of(whole);
       }
       agree = agree && (outputs == 0 || outputs_agree(whole, stream));
     }
     stream.reset();
     agree = agree && !stream.output_ready() && (runs == kSteps + 1 || outputs > 1);
   }
-  print_verdict(name, agree);
+  print_verdict(name, agree, varies);
 }
 
 }  // namespace testing

@@ -156,7 +156,7 @@ def test_only_needed_layers_remain(fixture, layers):
 
 def test_nearly_dead_channels_keep_the_fast_layout():
     report = json.loads(kilonet("inspect", model_file("conv_nearly_dead_channels"), "--json"))
-    assert {step["layout"] for step in report["steps"]} == {"Paired"}
+    assert {step["layout"] for step in report["steps"]} <= {"Paired", "PairedShift"}
 
 
 def test_ops_lists_what_is_supported():

@@ -233,7 +233,7 @@ def test_regression_data_of_a_recurrent_model_has_a_frame_for_each_step(tmp_path
 def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
     name = "torch_dynamo_conv1d_gru"
     words = command(name, tmp_path, "--calibration", samples_of(name))
-    assert "cannot stream" in refusal(*words, "--stream")
+    assert "pads the window in time" in refusal(*words, "--stream")
     assert "takes a whole window" in succeed(BIN / "kilonet", *words).stderr
     assert (
         "NN_MODEL_INPUT_DATA_SIZE 27\n" in (tmp_path / "mtb_ml_models/NN_model_all.h").read_text()
@@ -251,6 +251,7 @@ def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
         (PERCEPTRON, "--max-samples 3", "only with --data"),
         ("keras3_stream_gru", "--reset-every 3", "Cy_ML_Rnn_State_Control"),
         ("keras3_open_time", "--stream", "--input-shape"),
+        ("keras3_chain_with_gru", "--stream", "ring buffers"),
         ("keras3_stateful", "", "3 output(s)"),
         ("residual_block", "", "already quantised"),
         (PERCEPTRON, "--updatable", "drop --updatable"),

@@ -47,19 +47,6 @@ def test_an_int8_lstm_streams_to_the_same_bytes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("torch_script_conv1d_gru", 'Conv "/conv/Conv"): it works across time steps'),
-        ("keras3_bidirectional", "backwards in time"),
-        ("keras3_recurrent_states", "--state"),
-        ("same_conv1d_keras", "it has none"),
-    ],
-)
-def test_what_cannot_stream(name, cause):
-    assert cause in refusal("inspect", model_file(name), "--stream")
-
-
-@pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["--state=h_next"], "OUTPUT=INPUT"),
@@ -73,13 +60,6 @@ def test_what_cannot_stream(name, cause):
 )
 def test_state_options_that_do_not_fit(options, cause):
     assert cause in refusal("inspect", PORTS, *options)
-
-
-@pytest.mark.parametrize("shape", [[], ["--input-shape=1,1,3"]])
-def test_an_open_time_axis_is_still_checked(shape):
-    assert "across time steps" in refusal(
-        "inspect", model_file("keras3_open_time"), "--stream", *shape
-    )
 
 
 def test_state_takes_its_ports_away():

@@ -121,7 +121,8 @@ Value RandomNetwork::layer(Value x, const SlidingWindow& window) {
 Value RandomNetwork::block(Value x) {
   SlidingWindow window = {window_axis(x.dim(1), true), window_axis(x.dim(2), true)};
   if (one_in(3)) window = {{{3, 1, 1, 1}, 1}, {{3, 1, 1, 1}, 1}};
-  const int kind = between(0, 7);
+  const int kind = between(0, 8);
+  if (kind == 8) return conv(x, {{{3, 1, 1, 1}, 1}, {{3, 1, 1, 1}, 1}}, 24);
   if (kind == 0) {
     const Value gain = builder_.declare([&] {
       Tensor tensor = format(false);
@@ -157,7 +158,7 @@ Value RandomNetwork::head(Value x) {
 
 Graph RandomNetwork::for_pictures() {
   Tensor input = format(false);
-  input.shape = {1, between(8, 20), one_in(5) ? 1 : between(4, 14), between(1, 4)};
+  input.shape = {1, between(8, 20), one_in(5) ? 1 : between(4, 16), between(1, 4)};
   Values values = {builder_.add_input(input)};
   values.push_back(conv(values[0],
                         {window_axis(input.shape[1], true), window_axis(input.shape[2], true)},

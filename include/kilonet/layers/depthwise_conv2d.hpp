@@ -91,7 +91,11 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
       Byte* next = out;
       for (int y = region.rows.begin; y < region.rows.end; ++y) {
         for (int x = 0; x < Out::kWidth; ++x, next += Out::kPixelBytes) {
-          list_taps(rows, y, x, padding, workspace);
+          if (!kPadded || (kRows.is_inside(y, In::kHeight) && kColumns.is_inside(x, In::kWidth))) {
+            list_real_taps(rows, y, x, workspace);
+          } else {
+            list_taps(rows, y, x, padding, workspace);
+          }
           Sums::weigh(constants.weights, workspace, next, inputs);
         }
       }
@@ -128,17 +132,30 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
     }
   }
 
+  /// For a window that meets no padding.
+  template <typename Rows>
+  KILONET_INLINE static void list_real_taps(Rows rows, int y, int x, Byte* table) noexcept {
+    for (int line = 0; line < kRows.size; ++line) {
+      const Byte* const first =
+          rows[kRows.origin(y) + line * kRows.dilation] + kColumns.origin(x) * In::kPixelBytes;
+#pragma GCC unroll 7
+      for (int tap = 0; tap < kColumns.size; ++tap) {
+        detail::store(
+            table + Layout::position(kTaps, line * kColumns.size + tap) * detail::kAddressBytes, 0,
+            first + tap * kColumns.dilation * In::kPixelBytes);
+      }
+    }
+  }
+
   template <typename Rows>
   KILONET_INLINE static void list_taps(Rows rows, int y, int x, const Byte* padding,
                                        Byte* table) noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const int row = kRows.origin(y) + line * kRows.dilation;
-      const Byte* const pixels =
-          !kPadded || detail::is_within(row, In::kHeight) ? rows[row] : nullptr;
+      const Byte* const pixels = detail::is_within(row, In::kHeight) ? rows[row] : nullptr;
       for (int tap = 0; tap < kColumns.size; ++tap) {
         const int column = kColumns.origin(x) + tap * kColumns.dilation;
-        const bool inside =
-            !kPadded || (pixels != nullptr && detail::is_within(column, In::kWidth));
+        const bool inside = pixels != nullptr && detail::is_within(column, In::kWidth);
         const int entry = Layout::position(kTaps, line * kColumns.size + tap);
         detail::store(table + entry * detail::kAddressBytes, 0,
                       inside ? pixels + column * In::kPixelBytes : padding);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kilonet/tensor/rows.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
@@ -10,6 +11,22 @@ namespace detail {
 
 /// The index of a ring's oldest step.
 using RingHead = Tensor<Int32, 1>;
+
+/// A row source: a ring's oldest step, and each `Stride`th after it.
+template <typename Ring, int Stride>
+struct RingSteps {
+  static constexpr bool kAdjacent = false;
+  static constexpr int kRowBytes = Ring::kBytes / Ring::dim(0);
+
+  const Byte* ring;
+  int oldest;
+
+  KILONET_INLINE const Byte* operator[](int row) const noexcept {
+    constexpr int kSlots = Ring::dim(0);
+    const int slot = oldest + row * Stride;
+    return ring + (slot < kSlots ? slot : slot - kSlots) * kRowBytes;
+  }
+};
 
 }  // namespace detail
 
@@ -54,12 +71,30 @@ struct Recall {
 
   KILONET_KERNEL static void run(Constants /*none*/, const Byte* ring, const Byte* head,
                                  Byte* out) noexcept {
-    constexpr int kStepBytes = Ring::kBytes / Ring::dim(0);
-    auto slot = detail::load<std::int32_t>(head);
-    for (const Byte* const end = out + Output::kBytes; out != end; out += kStepBytes) {
-      detail::copy<kStepBytes, kStepBytes % 4 == 0 ? 4 : 1>(out, ring + slot * kStepBytes);
-      slot += slot + Stride < Ring::dim(0) ? Stride : Stride - Ring::dim(0);
-    }
+    using Steps = detail::RingSteps<Ring, Stride>;
+    constexpr int kBytes = Steps::kRowBytes;
+    const Steps steps = {ring, detail::load<std::int32_t>(head)};
+    for (int step = 0; step < Output::kBytes / kBytes; ++step)
+      detail::copy<kBytes, kBytes % 4 == 0 ? 4 : 1>(out + step * kBytes, steps[step]);
+  }
+};
+
+/// A layer with a window, which reads the steps that Recall would give where they lie.
+template <typename Ring, int Stride, typename Layer>
+struct FromRing {
+  using Input = Ring;
+  using SecondInput = detail::RingHead;
+  using Output = typename Layer::Output;
+  using Constants = typename Layer::Constants;
+
+  static constexpr int kWorkspaceBytes = Layer::kWorkspaceBytes;
+  static constexpr int kLead = Output::kBytes;
+  static constexpr int kSecondLead = Output::kBytes;
+
+  KILONET_INLINE static void run(const Constants& constants, const Byte* ring, const Byte* head,
+                                 Byte* out, Byte* workspace) noexcept {
+    const detail::RingSteps<Ring, Stride> rows = {ring, detail::load<std::int32_t>(head)};
+    Layer::run_rows(constants, rows, out, workspace, {{0, Output::dim(0)}, {0, Layer::kBlocks}});
   }
 };
 

@@ -21,6 +21,11 @@ struct Slide {
     return output * stride - padding;
   }
 
+  /// Whether all taps of an output lie within an input of `length`.
+  KILONET_INLINE constexpr bool is_inside(int output, int length) const noexcept {
+    return origin(output) >= 0 && origin(output) + span() <= length;
+  }
+
   /// The part of an input of `length` that `outputs` read.
   KILONET_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
     const int begin = lesser(greater(origin(outputs.begin), 0), length);

@@ -168,7 +168,7 @@ Imported import_for(const Request& request) {
                          {},
                          carries_unasked};
     if (request.stream) {
-      import_as_stream(std::move(graph), file, request, imported);
+      import_as_stream(with_shaped_inputs(std::move(graph)), file, request, imported);
     } else {
       imported.graph = simplify(std::move(graph));
       imported.inputs = imported.run_inputs = sample_inputs(imported.graph, imported.graph, false);

@@ -57,6 +57,7 @@ Streamed along_time(const Graph& graph, const StreamOptions& options) {
       if (timeline.slides() && !timeline.joins_an_input()) return result;
       if (timeline.slides() && !fallback) fallback = std::move(result);
     } catch (const Refusal& error) {
+      if (timeline.met_a_flaw()) throw;
       if (timeline.slides() && !refusal) refusal = error;
     }
     if (timeline.slides()) found_axis = timing.axis;
@@ -126,6 +127,21 @@ void require_no_padding(const Graph& graph) {
 }
 
 }  // namespace
+
+Graph with_shaped_inputs(Graph graph) {
+  graph = remove_dead_nodes(std::move(graph));
+  const std::vector<int> readers = graph.count_readers();
+  for (const Node& node : graph.nodes) {
+    Tensor& input = graph.tensors[node.inputs[0]];
+    const Shape& shape = graph.tensors[node.output()].shape;
+    if (is_one_of<op::Reshape>(node.operation) && readers[node.inputs[0]] == 1 &&
+        std::count(graph.inputs.begin(), graph.inputs.end(), node.inputs[0]) != 0 &&
+        input.shape == Shape{1, input.size()} && shape.size() > 2 && shape[1] > 1 &&
+        shape[1] < input.size())
+      input.shape = shape;
+  }
+  return graph;
+}
 
 Streamed streamed(Graph graph, const StreamOptions& options) {
   graph = remove_dead_nodes(std::move(graph));

@@ -24,6 +24,9 @@ struct Streamed {
   bool waits = false;
 };
 
+/// An input of one flat row, which a Reshape alone reads, takes the axes that this gives it.
+[[nodiscard]] Graph with_shaped_inputs(Graph graph);
+
 /// Each run takes one time step. Recurrent layers carry their states, and layers that work across
 /// time get their inputs from ring buffers. Refuses a layer for which that would change a result.
 [[nodiscard]] Streamed streamed(Graph graph, const StreamOptions& options);

@@ -23,13 +23,6 @@ Cadence shared_by(Cadence a, Cadence b) {
   refuse("its inputs never come in the same run; give the window's length by --input-shape");
 }
 
-[[noreturn]] void refuse_padding(const std::string& layer) {
-  refuse(
-      "{} pads the window in time, where a stream has real steps; train it without that padding, "
-      "or {}",
-      layer, kWithoutStream);
-}
-
 }  // namespace
 
 Timeline::Timeline(Graph graph, const Timing& timing, const StreamOptions& options)
@@ -40,16 +33,18 @@ Timeline::Timeline(Graph graph, const Timing& timing, const StreamOptions& optio
 
 Streamed Timeline::one_step() {
   const std::size_t own_states = graph_.states.size();
-  for (Node& node : std::exchange(graph_.nodes, {})) {
-    concerning(describe(node.source), [&] { visit(node); });
-    graph_.nodes.push_back(std::move(node));
+  try {
+    for (Node& node : std::exchange(graph_.nodes, {})) {
+      blamed_ = node.source;
+      visit(node);
+      graph_.nodes.push_back(std::move(node));
+    }
+    for (const TensorId id : graph_.outputs) require_all_steps(id);
+  } catch (const Refusal& refusal) {
+    refuse("{}: {}", describe(blamed_), refusal.what());
   }
   for (const State& state : graph_.states) {
     if (courses_.count(state.after) != 0) refuse("a state has the time axis; {}", kWithoutStream);
-  }
-  for (const TensorId id : graph_.outputs) {
-    if (courses_.count(id) != 0)
-      require_no_flaw({0, courses_[id].steps, true, {}, courses_[id].end}, {0, courses_[id].steps});
   }
   const bool waits = graph_.states.size() > own_states ||
                      std::any_of(graph_.tensors.begin(), graph_.tensors.end(),
@@ -66,19 +61,19 @@ void Timeline::visit(Node& node) {
   const Course course = courses_[*timed];
   Shape whole = graph_.tensors[*timed].shape;
   whole[course.axis] = course.steps;
-  if (auto* slice = std::get_if<op::Slice>(&node.operation))
-    return crop(node, slice->spans[course.axis]);
   SlidingWindow* const window = window_of(node.operation);
   if (window != nullptr && course.axis > 0 && course.axis + 1 < static_cast<int>(whole.size())) {
     WindowAxis& along_time = course.axis == 1 ? window->rows : window->columns;
-    slides_ = slides_ || !along_time.is_pointwise();
     if (!along_time.is_pointwise()) return slide(node, along_time);
   }
-  const std::optional<int> axis = for_one_step(node.operation, whole, course.axis);
-  if (!axis && is_one_of<op::Pad>(node.operation)) {
-    slides_ = true;
-    refuse_padding("it");
+  for (const TensorId id : node.inputs) {
+    if (courses_.count(id) != 0 && courses_[id].zeros > 0) refuse_padding(courses_[id].start.cause);
   }
+  if (auto* slice = std::get_if<op::Slice>(&node.operation))
+    return crop(node, slice->spans[course.axis]);
+  const std::optional<int> axis = for_one_step(node.operation, whole, course.axis);
+  if (const auto* padding = std::get_if<op::Pad>(&node.operation); padding != nullptr && !axis)
+    return pad(node, op::Pad(*padding));
   if (!axis) return join(node);
   if (is_one_of<op::Binary, op::Concat>(node.operation)) {
     if (!combine(node)) join(node);
@@ -104,7 +99,7 @@ void Timeline::recur(Node& node) {
     refuse("its steps are not those of an input, so it cannot stream; {}", kWithoutStream);
   slides_ = true;
   const Course course = courses_[input];
-  require_no_flaw({1, course.steps, true, {}, course.end}, {0, course.steps});
+  require_all_steps(input);
   const Cadence cadence = ending_with_window(input, course.steps - 1);
   read_through_ring(node, input, look_at(input, {0, 1}, cadence));
   for (const TensorId id : node.outputs) {
@@ -115,22 +110,39 @@ void Timeline::recur(Node& node) {
     set_course(node.output(), {1, course.steps, true, {course.steps, node.source, true}}, cadence);
 }
 
-/// Padding before the window is what a ring holds at first.
+/// Only a layer with a window can take the zeros, from its ring.
+void Timeline::pad(Node& node, const op::Pad& pad) {
+  const Tensor& input = graph_.tensors[node.inputs[0]];
+  Course out = courses_[node.inputs[0]];
+  if (pad.after[out.axis] > 0 || pad.value != static_cast<float>(input.zero_point()))
+    refuse_padding(node.source);
+  out.zeros = pad.before[out.axis];
+  out.steps += out.zeros;
+  out.start = {out.start.steps + out.zeros, out.start.steps > 0 ? out.start.cause : node.source,
+               out.start.is_recurrent};
+  std::get<op::Pad>(node.operation).before[out.axis] = 0;
+  const Cadence before = cadence_of(node.inputs[0]);
+  set_course(node.output(), out, before);
+  if (graph_.tensors[node.output()].shape == input.shape) node.operation = op::Reshape{input.shape};
+}
+
+/// Padding before the window is what a ring holds at first. That of a pooling does not count.
 void Timeline::slide(Node& node, WindowAxis& window) {
+  slides_ = true;
   TensorId& input = node.inputs[0];
   const Course in = courses_[input];
   const detail::Slide slide = window.slide;
   const int steps = graph_.tensors[node.output()].shape[in.axis];
-  const bool is_padded = detail::is_padded(slide, in.steps, steps);
-  if (steps == 1 && !is_padded) return join(node);
-  if (steps == 1 || slide.padding >= slide.span() ||
+  const int padding = slide.padding + in.zeros;
+  if (steps == 1 && in.zeros == 0 && !detail::is_padded(slide, in.steps, steps)) return join(node);
+  if (steps == 1 || padding >= slide.span() ||
       (slide.padding > 0 && is_one_of<op::Pool>(node.operation)))
-    refuse_padding("it");
+    refuse_padding(in.zeros > 0 ? in.start.cause : in.end.steps > 0 ? in.end.cause : node.source);
 
   Course out = {in.axis, steps, true, in.start, in.end};
   out.start.steps =
       std::min(detail::divide_up(in.start.steps + slide.padding, slide.stride), steps);
-  if (slide.padding > 0 && in.start.steps == 0) out.start.cause = node.source;
+  if (in.start.steps == 0) out.start.cause = node.source;
   out.end.steps = 0;
   while (out.end.steps < steps &&
          slide.origin(steps - 1 - out.end.steps) + slide.span() > in.steps - in.end.steps)
@@ -139,7 +151,7 @@ void Timeline::slide(Node& node, WindowAxis& window) {
 
   const Cadence before = cadence_of(input);
   const Cadence cadence = {
-      to_int(before.first + std::int64_t{slide.span() - 1 - slide.padding} * before.period),
+      to_int(before.first + std::int64_t{slide.span() - 1 - padding} * before.period),
       to_int(std::int64_t{before.period} * slide.stride)};
   read_through_ring(node, input, {slide.span(), slide.dilation, slide.size, cadence});
   window = {{slide.size}};
@@ -168,7 +180,7 @@ void Timeline::crop(Node& node, Span& span) {
   const bool is_last = start + 1 == in.steps;
   const bool so_far = is_last && in.start.is_recurrent;
   const int first = so_far ? 0 : is_last && options_.length_is_open ? in.start.steps : start;
-  require_no_flaw({0, in.steps, true, so_far ? Flaw{} : in.start, in.end}, {start, start + 1});
+  require_no_flaw(so_far ? Flaw{} : in.start, in, {start, start + 1});
   Cadence cadence = ending_with_window(input, start);
   cadence.first += first * cadence.period;
   read_through_ring(node, input, look_at(input, {first, first + 1}, cadence));
@@ -215,7 +227,7 @@ void Timeline::join(Node& node) {
     if (courses_.count(id) == 0) continue;
     const Course course = courses_[id];
     joins_an_input_ = joins_an_input_ || !course.has_slid;
-    require_no_flaw(course, {0, course.steps});
+    require_no_flaw(course.start, course, {0, course.steps});
     if (options_.length_is_open)
       refuse("it works across time steps, whose count is open; give it by --input-shape");
     read_through_ring(node, id, look_at(id, {0, course.steps}, cadence));
@@ -254,14 +266,31 @@ void Timeline::read_through_ring(Node& node, TensorId& input, const Look& look) 
 }
 
 /// If each window starts with a reset, only its end can differ.
-void Timeline::require_no_flaw(const Course& course, Range steps) const {
-  if (steps.end > course.steps - course.end.steps) refuse_padding(describe(course.end.cause));
-  if (steps.begin >= course.start.steps || options_.reset_period == timing_.steps) return;
+void Timeline::require_no_flaw(const Flaw& start, const Course& course, Range steps) {
+  if (steps.end > course.steps - course.end.steps) refuse_padding(course.end.cause);
+  if (steps.begin >= start.steps || options_.reset_period == timing_.steps) return;
+  met_a_flaw_ = true;
+  const std::string reader = describe(std::exchange(blamed_, start.cause));
+  refuse("it {} each window, and {} works across time steps that depend on that; {}{}",
+         start.is_recurrent ? "starts afresh in" : "pads the start of", reader,
+         options_.length_is_open ? "" : fmt::format("add --reset-every {}, or ", timing_.steps),
+         kWithoutStream);
+}
+
+/// For a reader that takes the stream from its reset on.
+void Timeline::require_all_steps(TensorId id) {
+  if (courses_.count(id) == 0) return;
+  const Course& course = courses_[id];
+  if (course.zeros > 0) refuse_padding(course.start.cause);
+  require_no_flaw({}, course, {0, course.steps});
+}
+
+void Timeline::refuse_padding(const SourceLayer& layer) {
+  met_a_flaw_ = true;
+  blamed_ = layer;
   refuse(
-      "it works across time steps that differ from window to window, since {} {}; add "
-      "--reset-every {}, or {}",
-      describe(course.start.cause),
-      course.start.is_recurrent ? "starts afresh in each" : "pads the start of each", timing_.steps,
+      "it pads the window in time, where a stream has real steps; train it without that padding, "
+      "or {}",
       kWithoutStream);
 }
 

@@ -27,6 +27,8 @@ class Timeline {
 
   /// Whether a window or a recurrent layer has met the time axis, even one that was then refused.
   bool slides() const { return slides_; }
+  /// Whether it refused a layer for what a stream cannot give it.
+  bool met_a_flaw() const { return met_a_flaw_; }
   /// Whether a layer takes a whole window before any has slid along it.
   bool joins_an_input() const { return joins_an_input_; }
 
@@ -46,11 +48,14 @@ class Timeline {
     /// Its first steps, which depend on where the window starts, and its last, which on the end.
     Flaw start = {};
     Flaw end = {};
+    /// Of its first steps, those that are zeros from a Pad, and never come.
+    int zeros = 0;
   };
 
   void visit(Node& node);
   void pass_untimed(const Node& node);
   void recur(Node& node);
+  void pad(Node& node, const op::Pad& pad);
   void slide(Node& node, WindowAxis& window);
   void crop(Node& node, Span& span);
   bool combine(Node& node);
@@ -61,7 +66,9 @@ class Timeline {
   Cadence ending_with_window(TensorId id, int step) const;
   Look look_at(TensorId id, Range steps, Cadence cadence) const;
   void read_through_ring(Node& node, TensorId& input, const Look& look);
-  void require_no_flaw(const Course& course, Range steps) const;
+  void require_no_flaw(const Flaw& start, const Course& course, Range steps);
+  void require_all_steps(TensorId id);
+  [[noreturn]] void refuse_padding(const SourceLayer& layer);
 
   Graph graph_;
   Timing timing_;
@@ -69,7 +76,10 @@ class Timeline {
   std::map<TensorId, Course> courses_;
   /// Tensors without a time axis whose values for a window are known only at its end.
   std::set<TensorId> evolving_;
+  /// The layer that a refusal names.
+  SourceLayer blamed_;
   bool slides_ = false;
+  bool met_a_flaw_ = false;
   bool joins_an_input_ = false;
 };
 

@@ -98,6 +98,16 @@ Layer with_table(Layer layer, const Layer& lookup) {
   return layer;
 }
 
+Layer from_ring(Layer layer, const Operands& recall) {
+  layer.wrappers.push_back(fmt::format("FromRing<{}, {}, ",
+                                       spell_tensor(recall.input(), recall.input().shape),
+                                       std::get<op::Recall>(recall.node.operation).stride));
+  layer.inputs = recall.node.inputs;
+  layer.leads.clear();
+  layer.banding = {};
+  return layer;
+}
+
 Literal bounds_constant(Activation activation, const Tensor& output) {
   return output.is_float() ? constant(activation)
                            : constant(bounds_of(activation, output), output.type);

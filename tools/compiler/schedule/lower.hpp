@@ -48,6 +48,9 @@ Layer over_batch(Layer layer, const Operands& operands);
 /// The layer, and then in place the table of a Lookup.
 Layer with_table(Layer layer, const Layer& lookup);
 
+/// The layer with a window, reading the ring that a Recall would copy for it.
+Layer from_ring(Layer layer, const Operands& recall);
+
 /// The node's fused activation.
 Literal bounds_constant(Activation activation, const Tensor& output);
 

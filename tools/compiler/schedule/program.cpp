@@ -200,6 +200,9 @@ Program schedule(Graph graph, const ScheduleOptions& options) {
     refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
   }
   const Sequence sequence(std::move(graph), options);
+  if (options.reset_period > 0 && options.reset_period <= sequence.cycle().first)
+    refuse("it needs {} steps for an output; give --reset-every at least so many",
+           sequence.cycle().first + 1);
   const Lifetimes lives = lifetimes_of(sequence);
   const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
   const Allocation plan = choose_plan(sequence, lives, groups, options);

@@ -93,6 +93,7 @@ void Sequence::add(const Node& node, const ScheduleOptions& options) {
   Lowered step = {node, {}};
   for (const Spending spending : spendings_for(node, options))
     step.layers.push_back(lower({graph_, node}, {target, spending}));
+  read_ring_in_place(step);
   const bool may_fold = step.layers.front().name == "Lookup" && !options.keep_layers;
   if (!may_fold || !fold_table(node, step.layers.front())) steps_.push_back(std::move(step));
 }
@@ -115,6 +116,23 @@ bool Sequence::fold_table(const Node& node, const Layer& lookup) {
   writer->node.absorbed.insert(writer->node.absorbed.end(), node.absorbed.begin(),
                                node.absorbed.end());
   return true;
+}
+
+/// A depthwise window along time takes its taps by address anyway, so they need no copy.
+void Sequence::read_ring_in_place(Lowered& step) {
+  const Layer& layer = step.layers.front();
+  const Operands operands = {graph_, step.node};
+  if (layer.name != "DepthwiseConv2D" || !layer.wrappers.empty() ||
+      PictureShape::of(operands.input().shape).width != 1)
+    return;
+  if (steps_.empty() || steps_.back().node.output() != part_of(step.node.inputs[0]).whole) return;
+  const Node& recall = steps_.back().node;
+  if (!is_one_of<op::Recall>(recall.operation) || part_of(step.node.inputs[0]).is_shared ||
+      readers_[step.node.inputs[0]] > 1 ||
+      operands.input().shape[1] != graph_.tensors[recall.output()].shape[0])
+    return;
+  for (Layer& each : step.layers) each = from_ring(std::move(each), {graph_, recall});
+  steps_.pop_back();
 }
 
 void Sequence::find_cycle() {

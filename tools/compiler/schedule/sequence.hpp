@@ -56,6 +56,7 @@ class Sequence {
  private:
   void add(const Node& node, const ScheduleOptions& options);
   bool fold_table(const Node& node, const Layer& lookup);
+  void read_ring_in_place(Lowered& step);
   void find_cycle();
   void start_with(Tensor initial, TensorId like, Place place);
   Place reserve(Area area, TensorId id);

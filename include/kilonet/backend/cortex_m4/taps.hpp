@@ -11,7 +11,7 @@ namespace kilonet::detail::cortex_m4 {
 /// 20 cycles for two taps of four channels. The records of `Lanes` channels span under 4096 bytes.
 ///
 ///   r0 tap table   r1 weights   r2 channel   r3, r4 a word of two taps   r5, r6, r7, r12 weights
-///   r8 to r11 sums   lr spare   stack: out, saved registers, end
+///   r8 to r11 sums   lr spare   stack: the output of channel 0, saved registers, end
 template <typename In, typename Layout, int Taps, int Lanes, int Multiplier>
 KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte* /*out*/,
                              int /*begin*/, int /*end*/) noexcept {
@@ -35,20 +35,28 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
         ldrsb \pixel, [\pixel, r2]
       .endif
     .endm
-    .macro emit sum, lane
+    .macro load_stage lane
       ldr r3, [r1, #\lane * .Lrecord + .Ltail]
       ldr r4, [r1, #\lane * .Lrecord + .Ltail + 4]
+      .if !.Lshift && (\lane > 0 || !(%c[taps] & 1)); ldr r5, [r1, #\lane * .Lrecord]; .endif
+    .endm
+    @ The next channels' biases come one by one, so that their cache misses do not queue.
+    .macro load_bias sum, lane
+      ldr \sum, [r12, #\lane * .Lrecord + .Ltail + 8]
+    .endm
+    .macro emit sum, lane, stored
       requantise \sum, r3, r4, r5, lr
-      .if \lane + 1 < %c[lanes] && !.Lshift
-        ldr r5, [r1, #(\lane + 1) * .Lrecord]
-      .endif
+      .if \lane > 0; load_bias \stored, (\lane-1); .endif
+      .if \lane + 1 < %c[lanes]; load_stage (\lane+1); .endif
       strb \sum, [r6, #\lane * %c[multiplier]]
     .endm
 
+    movw r12, #%c[multiplier]
+    mls r2, r3, r12, r2
     push {r2, r4-r11, lr}
     mov r2, r3
-  1:
     load_lanes r8, r9, r10, r11, .Ltail+8
+  1:
     .set .Ltap, 0
     .rept %c[taps] / 2
       ldr r3, [r0, #.Ltap * %c[entry]]
@@ -80,25 +88,27 @@ KILONET_TILE void weigh_taps(const Byte* /*taps*/, const Word* /*weights*/, Byte
         smlatt r11, r4, r12, r11
       .endif
       smlabt r8, r3, r5, r8
-    .elseif !.Lshift
-      ldr r5, [r1]
     .endif
 
     ldr r6, [sp]
     ldr r7, [sp, #40]
-    emit r8, 0
-    .if %c[lanes] == 4
-      emit r9, 1; emit r10, 2; emit r11, 3
-    .endif
-    advance r6, %c[lanes]*%c[multiplier]
-    advance r1, %c[lanes]*.Lrecord
-    str r6, [sp]
+    .if %c[multiplier] == 1; add r6, r2; .else; movw r3, #%c[multiplier]; mla r6, r2, r3, r6; .endif
     adds r2, #%c[lanes]
     cmp r2, r7
+    mov r12, r1
+    it ne
+    addwne r12, r12, #%c[lanes] * .Lrecord
+    load_stage 0
+    emit r8, 0
+    .if %c[lanes] == 4
+      emit r9, 1, r8; emit r10, 2, r9; emit r11, 3, r10
+    .endif
+    mov r1, r12
+    .if %c[lanes] == 4; load_bias r11, 3; .else; load_bias r8, 0; .endif
     bne 1b
     pop {r2, r4-r11, pc}
 
-    .purgem load_lanes; .purgem load_inputs; .purgem emit
+    .purgem load_lanes; .purgem load_inputs; .purgem load_stage; .purgem load_bias; .purgem emit
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
       [gain] "i"(Layout::Stage::kGainBits), [shift] "i"(Layout::Stage::kShift),
       [record] "i"(4 * Layout::block_words(Taps)), [taps] "i"(Taps), [lanes] "i"(Lanes),

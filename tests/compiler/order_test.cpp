@@ -1,0 +1,23 @@
+#include "schedule/order.hpp"
+
+#include "catch.hpp"
+#include "graph/layers.hpp"
+
+namespace kilonet::compiler {
+
+TEST_CASE("Each wide branch is finished before the next one starts") {
+  Builder builder;
+  const auto dense = [&](Value x, int channels) {
+    return matmul(
+        x, builder.floats({x.dim(-1), channels}, Floats(std::size_t{1} * x.dim(-1) * channels, 1)));
+  };
+  const Value x = builder.add_input({"", ElementType::kFloat32, {1, 2}, {}, {}});
+  const Values wide = {dense(x, 100), dense(x, 100), dense(x, 100)};
+  builder.add_output(concat({dense(wide[0], 2), dense(wide[1], 2), dense(wide[2], 2)}, 1), "");
+  const Graph graph = builder.finish();
+
+  CHECK(schedule(graph, {}).bytes.scratch < 500);
+  CHECK(schedule(graph, {Target::kCortexM4, Goal::kBalanced, 0, true}).bytes.scratch > 1200);
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,143 @@
+"""Convolutions over time, a step at a time. test_random_networks.py streams many more."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.product.recorded import FLOAT_TOLERANCE, frames
+from tests.toolchain import (
+    BIN,
+    M4,
+    MODELS,
+    SANITIZERS,
+    Toolchain,
+    kilonet,
+    model_file,
+    refusal,
+    succeed,
+)
+
+CONV_GRU = "keras3_chain_with_gru"
+
+
+def report_of(name, *options):
+    return json.loads(kilonet("inspect", model_file(name), "--json", *options))
+
+
+def run(folder, name, array, *options):
+    np.save(folder / "in.npy", array)
+    files = ["--input", folder / "in.npy", "--output", folder / "out.npy"]
+    kilonet("run", model_file(name), *files, *options)
+    return np.load(folder / "out.npy")
+
+
+def by_windows(folder, name, *options):
+    """Stream the recorded windows, with a reset before each. Return the output after each."""
+    (windows,) = frames(name, "input")
+    whole = report_of(name)["inputs"][0]["shape"]
+    step = report_of(name, "--stream", "--reset-every", max(whole))["inputs"][0]["shape"]
+    (axis,) = np.flatnonzero(np.not_equal(whole, step))
+    steps = np.moveaxis(windows.reshape(-1, *whole), axis + 1, 1).reshape(-1, np.prod(step))
+    outputs = run(folder, name, steps, "--stream", "--reset-every", whole[axis], *options)
+    return outputs[whole[axis] - 1 :: whole[axis]]
+
+
+@pytest.mark.parametrize(
+    "name", [CONV_GRU, "same_conv1d_keras", "same_conv1d_onnx", "same_conv1d_tflite"]
+)
+def test_a_stream_ends_with_the_references_output(tmp_path, name):
+    (expected,) = frames(name, "expected")
+    streamed = by_windows(tmp_path, name).reshape(expected.shape)
+    np.testing.assert_allclose(streamed, expected, atol=FLOAT_TOLERANCE * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("number_format", ["int8", "int8x8", "int16x8", "int16x16"])
+def test_a_quantised_stream_has_the_bytes_of_the_window(tmp_path, number_format):
+    options = ["--format", number_format, "--calibration", MODELS / CONV_GRU / "input_0.npy"]
+    whole = run(tmp_path, CONV_GRU, frames(CONV_GRU, "input")[0], *options)
+    np.testing.assert_array_equal(by_windows(tmp_path, CONV_GRU, *options), whole)
+
+
+def test_verify_feeds_whole_windows_step_by_step():
+    samples = MODELS / CONV_GRU / "input_0.npy"
+    words = ["verify", model_file(CONV_GRU), "--format=int16x8", "--data", samples, "--json"]
+    assert kilonet(*words, "--stream") == kilonet(*words)
+
+
+def test_run_says_which_rows_are_new(tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((2, 3), np.float32))
+    files = ["--input", tmp_path / "in.npy", "--output", tmp_path / "out.npy"]
+    done = succeed(BIN / "kilonet", "run", model_file("keras3_open_time"), "--stream", *files)
+    assert "is new in row 2" in done.stderr
+    assert not np.load(tmp_path / "out.npy").any()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("torch_script_conv1d_gru", [], 'Conv "/conv/Conv"): it pads the window in time'),
+        ("same_conv1d_keras", [], '"conv1d_1"): it pads the start of each window, and layer 6'),
+        ("same_conv1d_keras", [], "add --reset-every 64"),
+        ("keras3_bidirectional", [], "backwards in time"),
+        ("keras3_recurrent_states", [], "--state"),
+        ("dense_no_bias", [], "no convolution, pooling or recurrent layer slides"),
+        (CONV_GRU, ["--time-axis=2"], "give another --time-axis"),
+        (CONV_GRU, ["--reset-every=2"], "give --reset-every at least"),
+    ],
+    ids=str,
+)
+def test_what_cannot_stream(name, options, cause):
+    assert cause in refusal("inspect", model_file(name), "--stream", *options)
+
+
+def test_the_time_axis_can_be_named():
+    name = "torch_dynamo_weight_norm"
+    batch, channels, _ = report_of(name)["inputs"][0]["shape"]
+    named = report_of(name, "--stream", "--time-axis=2")
+    assert named["inputs"][0]["shape"] == [batch, channels, 1]
+    assert named == report_of(name, "--stream")
+    assert "--stream" in refusal("inspect", model_file(name), "--time-axis=2", status=2)
+
+
+PROGRAM = """
+    #include "claim.hpp"
+    #include "net.hpp"
+    #include "same_bytes.hpp"
+    using testing::claim;
+    net::Model<> model;
+    net::Model<kilonet::Stepwise, kilonet::KeepAllLayers> other;
+    int firmware_main() {
+      constexpr int kSize = decltype(model)::Input<>::kSize;
+      int outputs = 0;
+      for (int run = 0; run < 40; ++run) {
+        float step[kSize];
+        for (int i = 0; i < kSize; ++i) step[i] = testing::noise_at(run * kSize + i);
+        if (run % 7 == 0) {  // A run that is abandoned leaves no trace once the state is back.
+          static decltype(model)::State saved;
+          model.save_state(saved);
+          other.run_next();
+          claim(!other.output_ready(), "early");
+          claim(other.restore_state(saved) == kilonet::Status::kOk, "restore");
+        }
+        model.set_input(step);
+        other.set_input(step);
+        model.run();
+        while (!other.run_next().done) continue;
+        claim(model.output_ready() == other.output_ready(), "ready");
+        claim(testing::outputs_agree(model, other), "outputs");
+        outputs += model.output_ready() ? 1 : 0;
+      }
+      claim(outputs > 5 && outputs < 40, "count");
+      return 0;
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    "toolchain", [Toolchain("clang", None, f"-O1 {SANITIZERS}"), Toolchain("gcc", M4)], ids=str
+)
+def test_a_stream_goes_on_from_a_saved_state_layer_by_layer(tmp_path, toolchain):
+    kilonet("compile", model_file(CONV_GRU), "--stream", "--name=net", "-o", tmp_path / "net.hpp")
+    (tmp_path / "main.cpp").write_text(PROGRAM)
+    assert toolchain.run(toolchain.build(tmp_path / "main.cpp")) == ""
