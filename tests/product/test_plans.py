@@ -47,6 +47,16 @@ def test_more_ram_is_spent_up_to_the_limit():
     assert least < ram_of(f"--max-ram={most - 1}") < most
 
 
+def test_the_limit_holds_for_the_object_of_an_updatable_model(tmp_path):
+    options = [model_file(RESNET), "--updatable"]
+    least = re.search(r"--max-ram (\d+)", refusal("inspect", *options, "--max-ram=1"))[1]
+    kilonet("compile", *options, "--max-ram", least, "--name=net", "-o", tmp_path / "net.hpp")
+    source = tmp_path / "main.cpp"
+    source.write_text(f'#include "net.hpp"\nstatic_assert(sizeof(net::Model<>) == {least});')
+    succeed(*Toolchain("gcc", M4).command(), "-fsyntax-only", source)
+    assert kilonet("inspect", *options, "--max-ram", least, "--json", "--weights")
+
+
 @pytest.mark.parametrize("option", ["--max-ram=0", "--max-ram=lots", "--optimize=size"])
 def test_wrong_usage(option):
     assert option.partition("=")[0] in refusal("inspect", model_file(RESNET), option, status=2)

@@ -108,7 +108,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   KILONET_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out,
                                                 Range band) noexcept {
     const auto ahead = reinterpret_cast<std::uintptr_t>(in) - reinterpret_cast<std::uintptr_t>(out);
-    return ahead >= static_cast<std::uintptr_t>(band.size() * Out::kRowBytes) ||
+    return ahead >= static_cast<std::uintptr_t>(band.size()) * Out::kRowBytes ||
            (kMultiplier == 1 && ahead % In::kChannels == 0);
   }
 

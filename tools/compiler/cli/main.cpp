@@ -196,7 +196,7 @@ void add_verbs(CLI::App& app, Request& request) {
   inspecting.add_flag("--weights", request.with_weights, "With each layer's weights and bias")
       ->needs("--json");
   inspecting.callback([&] {
-    request.schedule.keep_layers = request.schedule.keep_layers || request.with_weights;
+    if (request.with_weights) request.schedule.show_layers();
     inspect(request);
   });
 
@@ -210,7 +210,7 @@ void add_verbs(CLI::App& app, Request& request) {
   running.add_flag("--real", request.real_outputs, "Write real values as float32, not raw ones");
   running.add_option("--dump-layers", request.dump_layers, "A folder for each layer's output");
   running.callback([&] {
-    request.schedule.keep_layers = request.schedule.keep_layers || !request.dump_layers.empty();
+    if (!request.dump_layers.empty()) request.schedule.show_layers();
     run(request);
   });
 

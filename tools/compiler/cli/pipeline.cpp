@@ -81,11 +81,10 @@ void require_float(const Graph& graph) {
   }
 }
 
-/// Layer by layer and with no limit of RAM, which changes no result.
+/// Layer by layer and on whole windows, which changes no result.
 Program plainly_scheduled(const Quantised& model, const Request& request) {
   ScheduleOptions options = request.schedule;
-  options.keep_layers = true;
-  options.max_ram = 0;
+  options.show_layers();
   if (model.graph.states.empty()) options.reset_period = 0;
   return schedule(model.graph, options);
 }

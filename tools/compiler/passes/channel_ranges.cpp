@@ -26,7 +26,7 @@ Interval hull(Interval a, double value) {
 Interval clamped(Interval values, Activation activation, const Tensor& output) {
   if (output.is_float()) {
     const auto within = [&](double value) {
-      return std::clamp<double>(value, activation.low, activation.high);
+      return std::clamp(value, double(activation.low), double(activation.high));
     };
     return within(values.low) == 0 && within(values.high) == 0 ? Interval{0, 0} : Interval{};
   }
@@ -94,7 +94,7 @@ std::function<Interval(Interval)> mapping_of(const Operands& operands) {
   if (is_one_of<op::Reshape, op::Pool>(operation)) return [](Interval values) { return values; };
   if (const auto* pad = std::get_if<op::Pad>(&operation);
       pad != nullptr && input.shape.back() == operands.output().shape.back())
-    return [value = pad->value](Interval values) { return hull(values, value); };
+    return [value = double(pad->value)](Interval values) { return hull(values, value); };
   if (const auto* reduce = std::get_if<op::Reduce>(&operation);
       reduce != nullptr && input.shape.back() == operands.output().shape.back()) {
     if (input.is_float() || reduce->kind == op::Reduce::Kind::kMax)

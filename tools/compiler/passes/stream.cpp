@@ -48,22 +48,32 @@ std::vector<Timing> timings_of(const Graph& graph, int only_axis) {
 Streamed along_time(const Graph& graph, const StreamOptions& options) {
   std::optional<Refusal> refusal;
   std::optional<Streamed> fallback;
+  std::optional<SourceLayer> joining;
   int found_axis = -1;
   for (const Timing& timing : timings_of(graph, options.time_axis)) {
     if (found_axis >= 0 && timing.axis != found_axis) break;
     Timeline timeline(graph, timing, options);
     try {
       Streamed result = timeline.one_step();
-      if (timeline.slides() && !timeline.joins_an_input()) return result;
+      if (timeline.slides() && !timeline.early_join()) return result;
       if (timeline.slides() && !fallback) fallback = std::move(result);
     } catch (const Refusal& error) {
       if (timeline.met_a_flaw()) throw;
       if (timeline.slides() && !refusal) refusal = error;
     }
     if (timeline.slides()) found_axis = timing.axis;
+    // A layer with weights takes all channels whole, so that axis is just not time.
+    const std::optional<Node>& join = timeline.early_join();
+    if (join && !joining && !is_weighted(join->operation) &&
+        !is_one_of<op::Reshape>(join->operation))
+      joining = join->source;
   }
   if (fallback) return *std::move(fallback);
   if (refusal) throw Refusal(*refusal);
+  if (joining)
+    refuse(
+        "{}: it needs the whole window before any layer slides along it, so nothing can stream; {}",
+        describe(*joining), kWithoutStream);
   if (options.time_axis >= 0)
     refuse(
         "no convolution, pooling or recurrent layer slides along axis {} of an input; give another "
@@ -158,7 +168,7 @@ Streamed streamed(Graph graph, const StreamOptions& options) {
     });
     recurrent_steps = std::max(recurrent_steps, graph.tensors[node.inputs[0]].shape[1]);
   }
-  if (recurrent_steps != 1) return along_time(graph, options);
+  if (recurrent_steps != 1 || options.time_axis >= 0) return along_time(graph, options);
   require_no_padding(graph);
   return {std::move(graph)};
 }

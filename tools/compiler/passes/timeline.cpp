@@ -67,7 +67,9 @@ void Timeline::visit(Node& node) {
     if (!along_time.is_pointwise()) return slide(node, along_time);
   }
   for (const TensorId id : node.inputs) {
-    if (courses_.count(id) != 0 && courses_[id].zeros > 0) refuse_padding(courses_[id].start.cause);
+    if (courses_.count(id) != 0 && courses_[id].zeros.steps > 0 &&
+        !is_one_of<op::Reshape, op::Transpose>(node.operation))
+      refuse_padding(courses_[id].zeros.cause);
   }
   if (auto* slice = std::get_if<op::Slice>(&node.operation))
     return crop(node, slice->spans[course.axis]);
@@ -79,8 +81,9 @@ void Timeline::visit(Node& node) {
     if (!combine(node)) join(node);
     return;
   }
-  set_course(node.output(), {*axis, course.steps, course.has_slid, course.start, course.end},
-             cadence_of(*timed));
+  Course moved = course;
+  moved.axis = *axis;
+  set_course(node.output(), moved, cadence_of(*timed));
 }
 
 void Timeline::pass_untimed(const Node& node) {
@@ -116,10 +119,10 @@ void Timeline::pad(Node& node, const op::Pad& pad) {
   Course out = courses_[node.inputs[0]];
   if (pad.after[out.axis] > 0 || pad.value != static_cast<float>(input.zero_point()))
     refuse_padding(node.source);
-  out.zeros = pad.before[out.axis];
-  out.steps += out.zeros;
-  out.start = {out.start.steps + out.zeros, out.start.steps > 0 ? out.start.cause : node.source,
-               out.start.is_recurrent};
+  out.zeros = {pad.before[out.axis], node.source};
+  out.steps += out.zeros.steps;
+  out.start = {out.start.steps + out.zeros.steps,
+               out.start.steps > 0 ? out.start.cause : node.source, out.start.is_recurrent};
   std::get<op::Pad>(node.operation).before[out.axis] = 0;
   const Cadence before = cadence_of(node.inputs[0]);
   set_course(node.output(), out, before);
@@ -133,11 +136,14 @@ void Timeline::slide(Node& node, WindowAxis& window) {
   const Course in = courses_[input];
   const detail::Slide slide = window.slide;
   const int steps = graph_.tensors[node.output()].shape[in.axis];
-  const int padding = slide.padding + in.zeros;
-  if (steps == 1 && in.zeros == 0 && !detail::is_padded(slide, in.steps, steps)) return join(node);
+  const int padding = slide.padding + in.zeros.steps;
+  if (steps == 1 && in.zeros.steps == 0 && !detail::is_padded(slide, in.steps, steps))
+    return join(node);
   if (steps == 1 || padding >= slide.span() ||
       (slide.padding > 0 && is_one_of<op::Pool>(node.operation)))
-    refuse_padding(in.zeros > 0 ? in.start.cause : in.end.steps > 0 ? in.end.cause : node.source);
+    refuse_padding(in.zeros.steps > 0 ? in.zeros.cause
+                   : in.end.steps > 0 ? in.end.cause
+                                      : node.source);
 
   Course out = {in.axis, steps, true, in.start, in.end};
   out.start.steps =
@@ -164,6 +170,10 @@ void Timeline::crop(Node& node, Span& span) {
   const Course in = courses_[input];
   const auto [start, step, count] = span;
   if (count > 1 && step < 1) return join(node);
+  // Of an open length, only the steps before any padding at the end are known, and the last.
+  const int real_steps = in.steps - in.end.steps;
+  if (count == 1 ? start + 1 < in.steps : start > 0 || start + count * step < real_steps)
+    require_length();
   span = {0, 1, 1};
   const Cadence before = cadence_of(input);
   if (count > 1) {
@@ -203,7 +213,8 @@ bool Timeline::combine(Node& node) {
     if (course.axis != out->axis || cadence_of(id).period != cadence.period) return false;
     cadence.first = std::max(cadence.first, cadence_of(id).first);
     out->has_slid = out->has_slid || course.has_slid;
-    if (course.start.steps > out->start.steps) out->start = course.start;
+    if (course.start.steps > out->start.steps || course.start.is_recurrent)
+      out->start = course.start;
     if (course.end.steps > out->end.steps) out->end = course.end;
   }
   for (const TensorId id : node.inputs) {
@@ -226,10 +237,10 @@ void Timeline::join(Node& node) {
   for (TensorId& id : node.inputs) {
     if (courses_.count(id) == 0) continue;
     const Course course = courses_[id];
-    joins_an_input_ = joins_an_input_ || !course.has_slid;
+    if (course.zeros.steps > 0) refuse_padding(course.zeros.cause);
+    if (!course.has_slid && !early_join_) early_join_ = node;
     require_no_flaw(course.start, course, {0, course.steps});
-    if (options_.length_is_open)
-      refuse("it works across time steps, whose count is open; give it by --input-shape");
+    require_length();
     read_through_ring(node, id, look_at(id, {0, course.steps}, cadence));
   }
   graph_.tensors[node.output()].cadence = cadence;
@@ -281,8 +292,13 @@ void Timeline::require_no_flaw(const Flaw& start, const Course& course, Range st
 void Timeline::require_all_steps(TensorId id) {
   if (courses_.count(id) == 0) return;
   const Course& course = courses_[id];
-  if (course.zeros > 0) refuse_padding(course.start.cause);
+  if (course.zeros.steps > 0) refuse_padding(course.zeros.cause);
   require_no_flaw({}, course, {0, course.steps});
+}
+
+void Timeline::require_length() const {
+  if (!options_.length_is_open) return;
+  refuse("it works across time steps, whose count is open; give it by --input-shape");
 }
 
 void Timeline::refuse_padding(const SourceLayer& layer) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -29,8 +30,8 @@ class Timeline {
   bool slides() const { return slides_; }
   /// Whether it refused a layer for what a stream cannot give it.
   bool met_a_flaw() const { return met_a_flaw_; }
-  /// Whether a layer takes a whole window before any has slid along it.
-  bool joins_an_input() const { return joins_an_input_; }
+  /// The first layer that takes a whole window before any has slid along it.
+  const std::optional<Node>& early_join() const { return early_join_; }
 
  private:
   /// Steps of a tensor that a stream computes otherwise than a window does, and the layer to blame.
@@ -49,7 +50,7 @@ class Timeline {
     Flaw start = {};
     Flaw end = {};
     /// Of its first steps, those that are zeros from a Pad, and never come.
-    int zeros = 0;
+    Flaw zeros = {};
   };
 
   void visit(Node& node);
@@ -68,6 +69,7 @@ class Timeline {
   void read_through_ring(Node& node, TensorId& input, const Look& look);
   void require_no_flaw(const Flaw& start, const Course& course, Range steps);
   void require_all_steps(TensorId id);
+  void require_length() const;
   [[noreturn]] void refuse_padding(const SourceLayer& layer);
 
   Graph graph_;
@@ -80,7 +82,7 @@ class Timeline {
   SourceLayer blamed_;
   bool slides_ = false;
   bool met_a_flaw_ = false;
-  bool joins_an_input_ = false;
+  std::optional<Node> early_join_;
 };
 
 }  // namespace kilonet::compiler

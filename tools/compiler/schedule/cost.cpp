@@ -62,6 +62,7 @@ double feeding(const Work& work) {
 Cost cost_of(const Work& work) {
   const bool has_panel = work.panel != detail::Panel::kNone;
   const bool slides = work.feed == Feed::kSliding;
+  const bool is_small_core = work.target == Target::kCortexM0Plus;
   const Rates rates = rates_of(work);
   const int depth = has_panel ? 4 * detail::divide_up(work.shape.depth, 4) : work.shape.depth;
   const auto per_pixel = [&](Rate rate) {
@@ -73,9 +74,10 @@ Cost cost_of(const Work& work) {
                60 + kCodeBytes * kCyclesPerMissedByte};
   if (has_panel) {
     cost.tile_pixels = work.family == "Winograd" ? 16 : 4;
-    cost.per_part = work.family == "Winograd" ? 8 * cost.per_pixel : 0.6 * cost.per_pixel;
+    cost.per_part = work.family == "Winograd" ? 8 * cost.per_pixel
+                                              : (is_small_core ? 1.3 : 0.6) * cost.per_pixel;
   }
-  if (slides) cost.per_call += 40 * work.shape.channels;
+  if (slides) cost.per_call += (is_small_core ? 90 : 40) * work.shape.channels;
   const double reading = work.weight_bytes * kCyclesPerMissedByte;
   if (work.weight_bytes + kCodeBytes <= kCacheBytes || slides) {
     cost.per_call += reading;

@@ -14,7 +14,7 @@ enum class Goal { kBalanced, kSpeed, kRam };
 struct ScheduleOptions {
   Target target = Target::kCortexM4;
   Goal goal = Goal::kBalanced;
-  /// For the model's scratch, state and ports together, or 0 for no limit.
+  /// For the model object, or 0 for no limit.
   std::int64_t max_ram = 0;
   /// Each layer stays a step of its own, with all its channels, in the file's order.
   bool keep_layers = false;
@@ -28,6 +28,12 @@ struct ScheduleOptions {
   std::set<int> plain_layers = {};
   /// If the graph takes whole windows, but the program is to take a step at a time.
   std::optional<StreamOptions> stream = {};
+
+  /// For a look at every layer, which no limit of RAM should hinder.
+  void show_layers() {
+    keep_layers = true;
+    max_ram = 0;
+  }
 };
 
 }  // namespace kilonet::compiler

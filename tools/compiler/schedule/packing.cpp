@@ -133,6 +133,7 @@ std::optional<Packed> pack_with_one_stage(const Filters& filters) {
 }
 
 std::optional<Packed> pack_winograd(const Filters& filters, int window_rows) {
+  if (filters.may_change()) return std::nullopt;
   if (window_rows == 1) return pack_winograd_rows<1>(filters);
   return window_rows == 3 ? pack_winograd_rows<3>(filters) : std::nullopt;
 }

@@ -123,7 +123,8 @@ class Search {
 Allocation choose_plan(const Sequence& sequence, const Lifetimes& lives,
                        const std::vector<Group>& groups, const ScheduleOptions& options) {
   const Search search(sequence, lives, groups);
-  const int fixed = sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts);
+  const int fixed = sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts) +
+                    (options.updatable ? detail::kAddressBytes : 0);
   const std::optional<Allocation> plan = search.best([&](double cycles, double bytes) {
     if (options.max_ram > 0) return bytes + fixed <= double(options.max_ram) ? cycles : HUGE_VAL;
     if (options.goal == Goal::kSpeed) return cycles;

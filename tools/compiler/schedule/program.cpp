@@ -196,10 +196,9 @@ Program schedule(Graph graph, const ScheduleOptions& options) {
   graph.updatable = options.updatable;
   if (!options.keep_layers && !options.updatable) graph = prune_channels(std::move(graph));
   if (options.stream) graph = streamed(std::move(graph), *options.stream).graph;
-  if (options.reset_period > 0 && graph.states.empty()) {
-    refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
-  }
   const Sequence sequence(std::move(graph), options);
+  if (options.reset_period > 0 && sequence.bytes_of(Area::kState) == 0)
+    refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
   if (options.reset_period > 0 && options.reset_period <= sequence.cycle().first)
     refuse("it needs {} steps for an output; give --reset-every at least so many",
            sequence.cycle().first + 1);
