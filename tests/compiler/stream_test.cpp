@@ -66,6 +66,13 @@ TEST_CASE("A cut along time") {
   }
 }
 
+TEST_CASE("A pointwise layer streams into global pooling") {
+  Sketch sketch;
+  const Value steps =
+      matmul(move_axis(sketch.input, 1, -1), sketch.builder.floats({2, 3}, Floats(6, 1)));
+  CHECK(sketch.streaming(reduce(op::Reduce::Kind::kMean, steps, {1}, false)) == "15");
+}
+
 TEST_CASE("A layer that needs the whole window before any slides is named") {
   Sketch sketch;
   sketch.builder.begin({0, "Mean", "whole"});

@@ -44,10 +44,12 @@ std::vector<Timing> timings_of(const Graph& graph, int only_axis) {
 }
 
 /// The first axis along which some layer slides is time, and its refusal is final. An input that
-/// goes whole into a layer is taken for one without time, if that works.
+/// goes whole into a layer is taken for one without time, if that works. With no such axis, one
+/// that pointwise layers keep will do.
 Streamed along_time(const Graph& graph, const StreamOptions& options) {
   std::optional<Refusal> refusal;
   std::optional<Streamed> fallback;
+  std::optional<Streamed> pointwise;
   std::optional<SourceLayer> joining;
   int found_axis = -1;
   for (const Timing& timing : timings_of(graph, options.time_axis)) {
@@ -56,7 +58,8 @@ Streamed along_time(const Graph& graph, const StreamOptions& options) {
     try {
       Streamed result = timeline.one_step();
       if (timeline.slides() && !timeline.early_join()) return result;
-      if (timeline.slides() && !fallback) fallback = std::move(result);
+      std::optional<Streamed>& spare = timeline.slides() ? fallback : pointwise;
+      if (!spare && (timeline.slides() || timeline.weighs_steps())) spare = std::move(result);
     } catch (const Refusal& error) {
       if (timeline.met_a_flaw()) throw;
       if (timeline.slides() && !refusal) refusal = error;
@@ -70,6 +73,7 @@ Streamed along_time(const Graph& graph, const StreamOptions& options) {
   }
   if (fallback) return *std::move(fallback);
   if (refusal) throw Refusal(*refusal);
+  if (pointwise) return *std::move(pointwise);
   if (joining)
     refuse(
         "{}: it needs the whole window before any layer slides along it, so nothing can stream; {}",

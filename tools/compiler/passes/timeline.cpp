@@ -81,6 +81,7 @@ void Timeline::visit(Node& node) {
     if (!combine(node)) join(node);
     return;
   }
+  weighs_steps_ = weighs_steps_ || is_weighted(node.operation);
   Course moved = course;
   moved.axis = *axis;
   set_course(node.output(), moved, cadence_of(*timed));

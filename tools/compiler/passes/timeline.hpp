@@ -28,6 +28,8 @@ class Timeline {
 
   /// Whether a window or a recurrent layer has met the time axis, even one that was then refused.
   bool slides() const { return slides_; }
+  /// Whether a layer with weights takes one step at a time, as a pointwise one does.
+  bool weighs_steps() const { return weighs_steps_; }
   /// Whether it refused a layer for what a stream cannot give it.
   bool met_a_flaw() const { return met_a_flaw_; }
   /// The first layer that takes a whole window before any has slid along it.
@@ -81,6 +83,7 @@ class Timeline {
   /// The layer that a refusal names.
   SourceLayer blamed_;
   bool slides_ = false;
+  bool weighs_steps_ = false;
   bool met_a_flaw_ = false;
   std::optional<Node> early_join_;
 };
