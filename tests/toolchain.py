@@ -12,10 +12,11 @@ BOARD = ROOT / "tools/board"
 MODELS = ROOT / "tests/fixtures/models"
 REFUSED = ROOT / "tests/fixtures/refused"
 
-M4, M0PLUS = "cortex-m4", "cortex-m0plus"
+M4, M0PLUS, M33 = "cortex-m4", "cortex-m0plus", "cortex-m33"
 CPU_FLAGS = {
     M4: "-mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
     M0PLUS: "-mcpu=cortex-m0plus -mthumb -mfloat-abi=soft",
+    M33: "-mcpu=cortex-m33+nodsp -mthumb -mfloat-abi=soft",  # As the first core of mps2-an521.
 }
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Werror"
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -97,7 +98,7 @@ class Toolchain:
     def build(self, *sources, script="psoc6.ld"):
         """Build sources that define firmware_main. Their folder is searched for headers."""
         folder = sources[0].parent
-        program = folder / "program"
+        program = folder / sources[0].stem
         if self.core is None:
             succeed(*self.command(), *sources, ROOT / "tests/product/host_main.cpp", "-o", program)
             return program
@@ -124,7 +125,23 @@ class Toolchain:
         return [f for f in CPU_FLAGS[self.core].split() if not (own_abi and "-mfloat-abi" in f)]
 
 
-def run_on_qemu(program):
-    machine = ["-M", "mps2-an386", "-nographic", "-semihosting", "-icount", "shift=5"]
+def build_example(name, folder, core=None):
+    options = [f"-DKILONET_COMPILER={BIN / 'kilonet'}", f"-DCMAKE_CXX_FLAGS={WARNINGS}"]
+    if core:
+        options = [
+            options[0],
+            f"--toolchain={ROOT / 'cmake/arm-none-eabi.cmake'}",
+            f"-DKILONET_CPU={core}",
+        ]
+    succeed("cmake", "-S", ROOT / "examples" / name, "-B", folder, "-GNinja", *options)
+    succeed("cmake", "--build", folder)
+
+
+def run_on_qemu(program, second=None):
+    """With a second image, the board is one with two cores."""
+    machine = ["-M", "mps2-an386", "-icount", "shift=5"]
+    if second:
+        machine = ["-M", "mps2-an521", "-device", f"loader,file={second}"]
+    machine += ["-nographic", "-semihosting"]
     done = succeed("qemu-system-arm", *machine, "-kernel", program)
     return done.stdout + done.stderr

@@ -37,11 +37,12 @@ def changed(model, folder, change, *options):
     return path
 
 
-def embed(name, folder, *options):
+def embed(fixture, folder, *options, name=None):
     """Compile a fixture into `folder`. Return C++ with `name::model` and `name::kFrames`."""
-    options = [*case(name)["options"], *options]
-    kilonet("compile", model_file(name), "-o", folder / f"{name}.hpp", "--name", name, *options)
-    data = b"".join(part.tobytes() for frame in zip(*frames(name, "input")) for part in frame)
+    name = name or fixture
+    options = [*case(fixture)["options"], *options]
+    kilonet("compile", model_file(fixture), "-o", folder / f"{name}.hpp", "--name", name, *options)
+    data = b"".join(part.tobytes() for frame in zip(*frames(fixture, "input")) for part in frame)
     return f"""
         #include "{name}.hpp"
         namespace {name} {{
@@ -51,19 +52,22 @@ def embed(name, folder, *options):
     """
 
 
-def printing(name):
-    stateful = str(case(name)["stateful"]).lower()
-    return f'testing::print_outputs({name}::model, "{name}", {name}::kFrames, {stateful});'
+def printing(fixture, name=None, model=None):
+    name = name or fixture
+    model = model or f"{name}::model"
+    stateful = str(case(fixture)["stateful"]).lower()
+    return f'testing::print_outputs({model}, "{name}", {name}::kFrames, {stateful});'
 
 
-def faults(name, printed):
+def faults(fixture, printed, name=None):
     """Describe each output of `name` that differs from the recorded one."""
+    name = name or fixture
     lines = [words[1:] for words in map(str.split, printed.splitlines()) if words[:1] == [name]]
     found = []
-    for index, expected in enumerate(frames(name, "expected")):
+    for index, expected in enumerate(frames(fixture, "expected")):
         data = bytes.fromhex("".join(line[index] for line in lines))
         got = np.frombuffer(data, expected.dtype).reshape(expected.shape)
-        limit = 0 if case(name)["exact"] else FLOAT_TOLERANCE * np.abs(expected).max()
+        limit = 0 if case(fixture)["exact"] else FLOAT_TOLERANCE * np.abs(expected).max()
         if wrong := np.count_nonzero(~(np.abs(got.astype(float) - expected) <= limit)):
             found.append(f"{name}: {wrong} of {expected.size} values of output {index} differ")
     return found

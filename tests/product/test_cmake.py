@@ -2,10 +2,9 @@
 
 import shutil
 
-from tests.toolchain import BIN, ROOT, execute, model_file, succeed
+from tests.toolchain import BIN, M4, ROOT, build_example, execute, model_file, succeed
 
 COMPILER = f"-DKILONET_COMPILER={BIN / 'kilonet'}"
-CROSS = f"--toolchain={ROOT / 'cmake/arm-none-eabi.cmake'}"
 
 
 def project(folder, call):
@@ -47,7 +46,6 @@ def test_a_stray_argument_is_refused(tmp_path):
 
 
 def test_the_example_cross_compiles_and_reads_every_digit(tmp_path):
-    succeed("cmake", "-S", ROOT / "examples/digits", "-B", tmp_path, "-GNinja", CROSS, COMPILER)
-    succeed("cmake", "--build", tmp_path)
+    build_example("digits", tmp_path, M4)
     printed = succeed(BIN / "kilonet-sim", tmp_path / "digits.elf").stdout
     assert all(f"written {digit}   read {digit}" in printed for digit in range(10))

@@ -12,6 +12,7 @@ MODEL = model_file("residual_block")
 
 CAUSES = {
     "bad_tensor_index": ["tensor 99"],
+    "custom_operator": ["CUSTOM Extremes", "--custom"],
     "fused_tanh": ["CONV_2D", "fused activation TANH"],
     "int16_with_int32_bias": ["FULLY_CONNECTED", "int32 bias", "int64"],
     "keras2_lambda": ['Lambda "doubling"', "never runs"],

@@ -7,7 +7,7 @@ import pytest
 from tests.toolchain import HOST_VIEW_FLAGS, ROOT, Toolchain, execute, succeed
 
 PRELUDE = """
-    #include <kilonet/kilonet.hpp>
+    #include <kilonet/host/threads.hpp>
     using namespace kilonet;
     template <int... Dims> using I = Tensor<Int8, Dims...>;
     template <int... Dims> using F = Tensor<Float32, Dims...>;
@@ -38,6 +38,22 @@ PRELUDE = """
     inline constexpr int kBias[2] = {}, kThreeBiases[3] = {}, kHugeBias[2] = {INT32_MAX, 0};
     using Small = Dense<B<0, 3>, Q8<0>, B<0, 2>>;
     using Ready = WithWeights<Small, kWeights, kBias>;
+    struct Second : Good { static constexpr int kGroup = 1; };
+    struct Stateful : Good { static constexpr int kStateBytes = 8; };
+    using Halves = SplitModel<Model<Good>, Model<Second>>;
+    inline constexpr TensorRef kTensors[] = {{}};
+    inline constexpr OpenLayer kOpen = {Operator::kCustom, 0, "", {kTensors, 1}, {kTensors, 1}};
+    struct Open : Good {
+      using Custom = CustomOperator<List<I<16>>, List<I<16>>>;
+      using Steps = List<Offered<kOpen, Custom, nullptr, At<0>, At<16>>>;
+    };
+    struct Needy {
+      static constexpr bool takes(const OpenLayer&) { return true; }
+      static Status run(int& context, const OpenLayer&);
+    };
+    template <typename Model> auto run_of(Model& model) { return model.run(); }
+    template <typename Executor> auto connect_of(Executor& executor) { return executor.connect(); }
+    using Object = ExecutionObject;
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.
@@ -69,6 +85,22 @@ MISUSES = {
     "KeepLayers: no such layer": "detail::Keeper<Good, 1>",
     "run_next() needs a policy": "&Model<Good>::run_next<>",
     "unknown policy": "Model<Good, int>",
+    "give groups of one header": "SplitModel<Model<Second>, Model<Good>>",
+    "each group needs its own scratch": "SplitModel<Model<Good, BorrowedScratch>, Model<Second>>",
+    "no such group": "GraphAt<2, Good, Second>",
+    "two different interrupt structures": "Psoc6Doorbell<8, 8>",
+    "too many stages": "&Pipeline<Halves>::join<Object, Object, Object, Object>",
+    "give connect() a limit": "&connect_of<Executor<Model<Good>, ThisCore<Psoc6Doorbell<8, 9>>>>",
+    "too little for the parameters": "Executor<Model<Good>, ThisCore<>, Room<255>>",
+    "too little for the activations": "Executor<Model<Good>, ThisCore<>, Room<256, 31>>",
+    "a model with state must see every frame": "Executor<Model<Stateful>, Threads<2>>",
+    "each thread needs its own scratch": "Executor<Model<Good, BorrowedScratch>, Threads<2>>",
+    "it needs room for a stamp": "Timeline<0>",
+    "it needs a thread": "Threads<0>",
+    "no kernel takes a custom operator": "&run_of<Model<Open>>",
+    "the header offers no layer": "Model<Good, Accelerator<Needy>>",
+    "run() takes a context": "&run_of<Model<Open, Accelerator<Needy>>>",
+    "the page is too small": "detail::PageFor<8, 9>",
     "Pad: give both": "Pad<I<2, 2>, I<3, 3>, 1>",
     "padded input does not fit": "&Pad<I<2, 2>, I<2, 2>, 0, 1>::run",
     "Q: unsupported storage": "Q<float, 3>",

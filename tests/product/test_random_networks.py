@@ -1,4 +1,4 @@
-"""Seeded networks give the same bytes with every optimisation on and off, and when streamed.
+"""Seeded networks give the same bytes with every optimisation on and off, split, and streamed.
 
 KILONET_SEEDS=600 tries so many in each build.
 """
@@ -40,5 +40,5 @@ def test_the_networks_meet_every_optimisation():
     names = (
         "WindowStage RowStage SumStage ForEachRow WithTable LinearAdd WinogradConv2D PairedShift"
     )
-    names += " ExpandingDense PairedOneStage Recall During"
+    names += " ExpandingDense PairedOneStage Recall During SplitModel"
     assert [name for name in names.split() if f"{name}<" not in text] == []

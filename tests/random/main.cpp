@@ -9,6 +9,7 @@
 #include "emit/names.hpp"
 #include "passes/passes.hpp"
 #include "random/network.hpp"
+#include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -18,6 +19,22 @@ std::string print_model(const Graph& graph, const ScheduleOptions& options,
   std::string header = emit_header(schedule(graph, options), {name, "", "random", 0});
   fmt::print("{}", header.erase(header.find("#pragma once"), 12));
   return name + "::Model<>";
+}
+
+/// Every third seed runs in three groups, if it has the layers for them.
+ScheduleOptions perhaps_split(const Graph& graph, ScheduleOptions options, unsigned seed) {
+  if (seed % 3 != 0) return options;
+  options.split = {
+      true,
+      {},
+      {{options.target, 1 + static_cast<int>(seed % 7)}, {options.target, 2}, {options.target, 3}}};
+  try {
+    schedule(graph, options);
+  } catch (const Refusal& refusal) {
+    if (std::string(refusal.what()).find("too few layers") == std::string::npos) throw;
+    options.split = {};
+  }
+  return options;
 }
 
 /// Returns the calls that compare its models.
@@ -34,14 +51,19 @@ std::string print_network(bool streams, Target target, unsigned seed) {
     ScheduleOptions options = {target};
     options.stream = {time_axis};
     return fmt::format("  testing::compare_with_windows<{}, {}, {}>(\"{}\");\n", plain,
-                       print_model(graph, options, name + "stream"), time_axis, name);
+                       print_model(graph, perhaps_split(graph, options, seed), name + "stream"),
+                       time_axis, name);
   }
   std::string calls;
   for (const auto& [goal, word] :
        {std::pair{Goal::kRam, "ram"},
         seed % 2 == 0 ? std::pair{Goal::kSpeed, "speed"} : std::pair{Goal::kBalanced, "balanced"}})
-    calls += fmt::format("  testing::compare<{}, {}>(\"{}{}\");\n", plain,
-                         print_model(graph, {target, goal}, name + word), name, word);
+    calls += fmt::format(
+        "  testing::compare<{}, {}>(\"{}{}\");\n", plain,
+        print_model(graph,
+                    perhaps_split(graph, {target, goal}, seed + (goal == Goal::kRam ? 0 : 1)),
+                    name + word),
+        name, word);
   return calls;
 }
 

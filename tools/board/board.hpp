@@ -9,6 +9,9 @@ int firmware_main();
 /// Define this to receive SysTick interrupts; the default reports a fault.
 extern "C" void systick_handler();
 
+/// From the linker scripts for two cores.
+extern "C" std::uint32_t shared_memory[];
+
 namespace board {
 namespace detail {
 
@@ -58,6 +61,25 @@ inline std::uint32_t cycles() {
   const std::uint32_t now = detail::device_register(kDwtCycleCount);
   asm volatile("" ::: "memory");
   return now;
+}
+
+/// A counter of microseconds that both cores can read: the first one of TCPWM0, which kilonet-sim
+/// starts at reset.
+inline constexpr std::uintptr_t kPsoc6Microseconds = 0x4038'0108;
+
+/// What lies in the 4 KiB that both cores' images know, and neither clears.
+template <typename T>
+T& shared() {
+  static_assert(sizeof(T) <= 4096);
+  return *static_cast<T*>(static_cast<void*>(shared_memory));
+}
+
+/// On mps2-an521, the second core waits for this.
+inline void start_second_core_of_an521() {
+  constexpr std::uintptr_t kVectorTable = 0x5002'1114;
+  constexpr std::uintptr_t kCpuWait = 0x5002'1118;
+  detail::device_register(kVectorTable) = 0x1020'0000;
+  detail::device_register(kCpuWait) = 0;
 }
 
 }  // namespace board

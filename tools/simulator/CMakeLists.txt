@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(simulator_libraries REQUIRED IMPORTED_TARGET unicorn>=2 capstone>=4 libelf)
 
 add_executable(kilonet-sim
@@ -9,4 +10,4 @@ add_executable(kilonet-sim
   semihosting.cpp)
 target_compile_definitions(kilonet-sim PRIVATE KILONET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kilonet-sim PRIVATE
-  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::simulator_libraries)
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::simulator_libraries Threads::Threads)

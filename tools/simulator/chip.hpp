@@ -7,13 +7,17 @@ namespace kilonet::simulator {
 
 enum class Core { kCortexM4, kCortexM0Plus };
 
+/// One core, and the flash as it sees it.
 struct Chip {
   Core core = Core::kCortexM4;
+  unsigned mhz = 0;          ///< 0 for the most that the core takes.
   bool ideal_flash = false;  ///< Flash answers as fast as SRAM.
-};
 
-/// With the Cortex-M4 at 150 MHz and the Cortex-M0+ at 100 MHz.
-constexpr unsigned flash_wait_states(Core core) { return core == Core::kCortexM4 ? 5 : 3; }
+  [[nodiscard]] constexpr unsigned clock_mhz() const {
+    return mhz != 0 ? mhz : core == Core::kCortexM4 ? 150 : 100;
+  }
+  [[nodiscard]] constexpr unsigned flash_wait_states() const { return (clock_mhz() - 1) / 25; }
+};
 
 struct Region {
   std::uint32_t begin;
@@ -22,10 +26,17 @@ struct Region {
   [[nodiscard]] constexpr bool holds(std::uint64_t address, std::uint64_t length = 1) const {
     return address >= begin && address + length <= std::uint64_t{begin} + bytes;
   }
+  [[nodiscard]] constexpr bool meets(Region other) const {
+    return holds(other.begin) || other.holds(begin);
+  }
 };
 
 inline constexpr Region kSram{0x0800'0000, 1 << 20};
 inline constexpr Region kFlash{0x1000'0000, 8 << 20};
+/// Where the image of each core has its vector table.
+inline constexpr std::uint32_t kVectorTables[] = {kFlash.begin, kFlash.begin + kFlash.bytes / 2};
+inline constexpr Region kIpc{0x4022'0000, 0x2000};
+inline constexpr Region kTimers{0x4038'0000, 0x1000};
 inline constexpr Region kDwt{0xE000'1000, 0x1000};
 inline constexpr Region kSystemControl{0xE000'E000, 0x1000};
 

@@ -12,17 +12,20 @@ void check(uc_err error) {
 
 }  // namespace
 
-Cpu::Cpu(Core core) {
+Cpu::Cpu(Core core, void* sram) {
   uc_engine* engine = nullptr;
   check(uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &engine));
   engine_.reset(engine);
   const int model = core == Core::kCortexM4 ? UC_CPU_ARM_CORTEX_M4 : UC_CPU_ARM_CORTEX_M0;
   check(uc_ctl_set_cpu_model(engine, model));
-  check(uc_mem_map(engine, kSram.begin, kSram.bytes, UC_PROT_ALL));
+  check(uc_mem_map_ptr(engine, kSram.begin, kSram.bytes, UC_PROT_ALL, sram));
   check(uc_mem_map(engine, kFlash.begin, kFlash.bytes, UC_PROT_READ | UC_PROT_EXEC));
   // Plain memory, so that start-up code can set registers that the model ignores.
   check(
       uc_mem_map(engine, kSystemControl.begin, kSystemControl.bytes, UC_PROT_READ | UC_PROT_WRITE));
+  constexpr std::uint32_t kCpuId = 0xE000'ED00;
+  const std::uint32_t identity = core == Core::kCortexM4 ? 0x410F'C241 : 0x410C'C601;
+  check(uc_mem_write(engine, kCpuId, &identity, sizeof identity));
 }
 
 void Cpu::load(std::uint32_t address, std::string_view bytes) {

@@ -32,7 +32,8 @@ inline constexpr auto kCallback = &detail::Callback<Method>::call;
 
 class Cpu {
  public:
-  explicit Cpu(Core core);
+  /// `sram` is the memory of kSram, which another Cpu may share.
+  Cpu(Core core, void* sram);
 
   void load(std::uint32_t address, std::string_view bytes);
   void map_device(Region region, uc_cb_mmio_read_t reader, uc_cb_mmio_write_t writer,

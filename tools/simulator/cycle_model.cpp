@@ -5,7 +5,7 @@
 namespace kilonet::simulator {
 
 CycleModel::CycleModel(const Chip& chip, CodeMap& code) : core_(chip.core), code_(code) {
-  if (!chip.ideal_flash) cache_.emplace(flash_wait_states(chip.core));
+  if (!chip.ideal_flash) cache_.emplace(chip.flash_wait_states());
 }
 
 void CycleModel::execute(std::uint32_t address) {

@@ -10,8 +10,6 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "chip.hpp"
-
 namespace kilonet::simulator {
 namespace {
 
@@ -65,10 +63,6 @@ std::vector<Firmware::Segment> read_segments(Elf* elf, const std::string& file) 
     segments.push_back({static_cast<std::uint32_t>(header.p_paddr),
                         file.substr(header.p_offset, header.p_filesz)});
   }
-  const auto starts_flash = [](const auto& part) { return part.load_address == kFlash.begin; };
-  if (std::none_of(segments.begin(), segments.end(), starts_flash))
-    throw std::runtime_error(
-        fmt::format("no vector table at {:#010x}; link with psoc6.ld", kFlash.begin));
   return segments;
 }
 
@@ -86,15 +80,29 @@ void add_functions(Firmware& firmware, Elf* elf, Elf_Scn* symbols, std::size_t n
 void add_size(Firmware& firmware, const GElf_Shdr& section) {
   if ((section.sh_flags & SHF_ALLOC) == 0 || section.sh_size == 0) return;
   require_in_memory(section.sh_addr, section.sh_size);
+  firmware.regions.push_back(
+      {static_cast<std::uint32_t>(section.sh_addr), static_cast<std::uint32_t>(section.sh_size)});
   const bool in_sram = kSram.holds(section.sh_addr);
   if (in_sram) firmware.static_ram_bytes += section.sh_size;
   if (!in_sram || section.sh_type != SHT_NOBITS) firmware.flash_bytes += section.sh_size;
 }
 
-Firmware parse(std::string file) {
+void require_vectors(const Firmware& firmware, bool for_second_core) {
+  const std::uint32_t address = kVectorTables[for_second_core ? 1 : 0];
+  for (const Firmware::Segment& segment : firmware.segments) {
+    if (segment.load_address == address) return;
+  }
+  throw std::runtime_error(fmt::format("no vector table at {:#010x}; link with {}", address,
+                                       for_second_core ? "psoc6_second.ld" : "psoc6.ld"));
+}
+
+Firmware parse(std::string file, bool for_second_core) {
   const ElfHandle elf = open_executable(file);
   Firmware firmware;
   firmware.segments = read_segments(elf.get(), file);
+  require_vectors(firmware, for_second_core);
+  for (const auto& [address, bytes] : firmware.segments)
+    firmware.regions.push_back({address, static_cast<std::uint32_t>(bytes.size())});
   for (Elf_Scn* section = elf_nextscn(elf.get(), nullptr); section;
        section = elf_nextscn(elf.get(), section)) {
     GElf_Shdr header;
@@ -107,9 +115,20 @@ Firmware parse(std::string file) {
 
 }  // namespace
 
-Firmware read_firmware(const std::string& path) {
+void require_apart(const Firmware& first, const Firmware& second) {
+  for (const Region one : first.regions) {
+    for (const Region other : second.regions) {
+      if (!one.meets(other)) continue;
+      throw std::runtime_error(
+          fmt::format("both images use {:#010x}; link them with psoc6_first.ld and psoc6_second.ld",
+                      std::max(one.begin, other.begin)));
+    }
+  }
+}
+
+Firmware read_firmware(const std::string& path, bool for_second_core) {
   try {
-    return parse(read_file(path));
+    return parse(read_file(path), for_second_core);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
   }

@@ -2,18 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
+#include "ipc.hpp"
 #include "pipeline.hpp"
 #include "semihosting.hpp"
 #include "systick.hpp"
+#include "turns.hpp"
 
 namespace kilonet::simulator {
 namespace {
 
 constexpr std::uint64_t kCycleCounterOffset = 4;  // DWT_CYCCNT
+constexpr std::uint64_t kTimerOffset = 0x108;     // TCPWM0_CNT0_COUNTER
 constexpr std::uint64_t kCycleCounterPeriod = std::uint64_t{1} << 32;
 constexpr std::uint32_t kDataAbort = 4;  // Raised for alignment only, not for unmapped addresses.
 /// A push writes before it moves the stack pointer: at most s16 to s31.
@@ -38,11 +43,35 @@ std::string describe(uc_err error) {
   return uc_strerror(error);
 }
 
+/// What the cores share.
+struct Board {
+  struct alignas(4096) Sram {
+    char bytes[kSram.bytes];
+  };
+
+  const std::vector<Image>& images;
+  std::unique_ptr<Sram> sram = std::make_unique<Sram>();
+  Ipc ipc = {};
+  Turns turns = {};
+};
+
 class Machine {
  public:
-  Machine(const Firmware& firmware, const Chip& chip)
-      : firmware_(firmware), cpu_(chip.core), code_(cpu_, chip.core), model_(chip, code_) {
-    for (const auto& segment : firmware.segments) cpu_.load(segment.load_address, segment.bytes);
+  Machine(Board& board, std::size_t index)
+      : board_(board),
+        index_(index),
+        image_(board.images[index]),
+        cpu_(image_.chip.core, board.sram.get()),
+        code_(cpu_, image_.chip.core),
+        model_(image_.chip, code_),
+        turn_ends_(board.images.size() > 1 ? cycles_per_turn() : UINT64_MAX) {
+    for (const Image& image : board.images) {
+      for (const auto& segment : image.firmware.segments)
+        cpu_.load(segment.load_address, segment.bytes);
+    }
+    cpu_.map_device(kIpc, kCallback<&Machine::read_ipc>, kCallback<&Machine::write_ipc>, this);
+    cpu_.map_device(kTimers, kCallback<&Machine::read_timer>, kCallback<&Machine::write_timer>,
+                    this);
     cpu_.map_device(kDwt, kCallback<&Machine::read_dwt>, kCallback<&Machine::write_dwt>, this);
     cpu_.hook(UC_HOOK_CODE, kCallback<&Machine::on_instruction>, this);
     cpu_.hook(UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, kCallback<&Machine::on_access>, this);
@@ -50,14 +79,22 @@ class Machine {
     cpu_.hook(UC_HOOK_INTR, kCallback<&Machine::on_exception>, this);
   }
 
-  Run run() {
-    const std::uint32_t stack_top = cpu_.read<std::uint32_t>(kFlash.begin).value();
-    stack_low_ = stack_top;
-    cpu_.set(UC_ARM_REG_SP, stack_top);
-    const uc_err error = cpu_.run(cpu_.read<std::uint32_t>(kFlash.begin + 4).value());
+  [[nodiscard]] std::uint32_t vector(std::uint32_t entry) const {
+    return cpu_.read<std::uint32_t>(kVectorTables[index_] + 4 * entry).value();
+  }
+
+  void run() {
+    stack_low_ = vector(0);
+    cpu_.set(UC_ARM_REG_SP, stack_low_);
+    is_cut_off_ = !board_.turns.take(index_);
+    const uc_err error = is_cut_off_ ? UC_ERR_OK : cpu_.run(vector(1));
     if (error != UC_ERR_OK || !succeeded_) fail(describe(error));
-    if (fault_) throw std::runtime_error(*fault_);
-    Run result{succeeded_.value(), model_.counts(), stack_top - stack_low_, {}};
+    board_.turns.leave(index_ == 0 || !succeeded_.value_or(false));
+  }
+
+  [[nodiscard]] Run result() const {
+    if (fault_) throw std::runtime_error((index_ == 0 ? "" : "second core: ") + *fault_);
+    Run result{succeeded_.value_or(true), model_.counts(), vector(0) - stack_low_, {}};
     for (const Site& site : code_.sites()) result.cycles_by_address[site.address] = site.cycles;
     return result;
   }
@@ -66,8 +103,9 @@ class Machine {
   /// Keeps the first cause: Unicorn may run a little further before it stops.
   void fail(const std::string& cause) {
     const std::uint32_t address = model_.current().address;
-    if (!fault_)
-      fault_ = fmt::format("{} at {:#010x} in {}", cause, address, function_at(firmware_, address));
+    if (!fault_ && !is_cut_off_)
+      fault_ = fmt::format("{} at {:#010x} in {}", cause, address,
+                           function_at(image_.firmware, address));
     cpu_.stop();
   }
 
@@ -75,8 +113,17 @@ class Machine {
     const Site& before = model_.current();
     if (address == before.address && before.instruction.direct_branch) fail("endless loop");
     model_.execute(static_cast<std::uint32_t>(address));
-    if (model_.counts().cycles - counter_read_at_ >= kCycleCounterPeriod)
+    if (model_.counts().cycles - counter_read_at_ >= kCycleCounterPeriod && index_ == 0)
       fail("probable endless loop (2^32 cycles without a reading of the cycle counter)");
+    while (model_.counts().cycles >= turn_ends_) {
+      turn_ends_ += cycles_per_turn();
+      is_cut_off_ = !board_.turns.pass(index_);
+      if (is_cut_off_) cpu_.stop();
+    }
+  }
+
+  [[nodiscard]] std::uint64_t cycles_per_turn() const {
+    return std::uint64_t{Turns::kMicroseconds} * image_.chip.clock_mhz();
   }
 
   void on_access(uc_mem_type type, std::uint64_t wide_address, int size, std::int64_t value) {
@@ -126,10 +173,39 @@ class Machine {
     if (offset == kCycleCounterOffset) counter_zero_ = model_.counts().cycles - value;
   }
 
-  const Firmware& firmware_;
+  void fail_at_register(std::uint64_t address) {
+    fail(fmt::format("access to the register {:#010x}, which is not modelled,", address));
+  }
+
+  std::uint64_t read_ipc(std::uint64_t offset, unsigned /*bytes*/) {
+    const std::optional<std::uint32_t> value = board_.ipc.read(offset);
+    if (!value) fail_at_register(kIpc.begin + offset);
+    return value.value_or(0);
+  }
+
+  void write_ipc(std::uint64_t offset, unsigned /*bytes*/, std::uint64_t value) {
+    if (!board_.ipc.write(offset, static_cast<std::uint32_t>(value)))
+      fail_at_register(kIpc.begin + offset);
+  }
+
+  std::uint64_t read_timer(std::uint64_t offset, unsigned /*bytes*/) {
+    if (offset != kTimerOffset) fail_at_register(kTimers.begin + offset);
+    return model_.counts().cycles / image_.chip.clock_mhz() % kCycleCounterPeriod;
+  }
+
+  void write_timer(std::uint64_t offset, unsigned /*bytes*/, std::uint64_t /*value*/) {
+    fail_at_register(kTimers.begin + offset);
+  }
+
+  Board& board_;
+  std::size_t index_;
+  const Image& image_;
   Cpu cpu_;
   CodeMap code_;
   CycleModel model_;
+  std::uint64_t turn_ends_;
+  /// Whether the other core has ended the run.
+  bool is_cut_off_ = false;
   SysTick systick_;
   std::uint64_t counter_zero_ = 0;
   std::uint64_t counter_read_at_ = 0;
@@ -140,6 +216,21 @@ class Machine {
 
 }  // namespace
 
-Run simulate(const Firmware& firmware, const Chip& chip) { return Machine(firmware, chip).run(); }
+std::vector<Run> simulate(const std::vector<Image>& images) {
+  Board board = {images};
+  Machine first(board, 0);
+  if (images.size() == 1) {
+    first.run();
+    return {first.result()};
+  }
+  Machine second(board, 1);
+  require_apart(images[0].firmware, images[1].firmware);
+  if (first.vector(0) == second.vector(0))
+    throw std::runtime_error("both images have one stack; link the first with psoc6_first.ld");
+  std::thread other([&] { second.run(); });
+  first.run();
+  other.join();
+  return {first.result(), second.result()};
+}
 
 }  // namespace kilonet::simulator

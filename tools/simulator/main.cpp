@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "firmware.hpp"
 #include "machine.hpp"
@@ -22,23 +23,36 @@ constexpr int kWrongUsage = 2;
 struct Options {
   std::string firmware_path;
   std::optional<std::string> json_path;
+  std::optional<std::string> second_path;
   Chip chip;
+  Chip second_chip = {Core::kCortexM0Plus};
   bool profile = false;
   bool quiet = false;
 };
 
-void declare_options(CLI::App& app, Options& options) {
+/// `prefix` starts the options' names.
+std::vector<CLI::Option*> declare_core(CLI::App& app, const std::string& prefix, Chip& chip) {
   const std::map<std::string, Core> cores = {{"cortex-m4", Core::kCortexM4},
                                              {"cortex-m0plus", Core::kCortexM0Plus}};
-  const auto set_core = [&options, cores](const std::string& name) {
-    options.chip.core = cores.at(name);
-  };
+  const auto set_core = [&chip, cores](const std::string& name) { chip.core = cores.at(name); };
+  return {app.add_option_function<std::string>(prefix + "core", set_core, "The core to model")
+              ->check(CLI::IsMember(cores))
+              ->default_str(chip.core == Core::kCortexM4 ? "cortex-m4" : "cortex-m0plus"),
+          app.add_option(prefix + "mhz", chip.mhz,
+                         "Its clock; 150 for cortex-m4 and 100 for cortex-m0plus by default")
+              ->check(CLI::Range(1, 9999))};
+}
+
+void declare_options(CLI::App& app, Options& options) {
   app.add_option("firmware", options.firmware_path, "An executable linked with psoc6.ld")
       ->type_name("FIRMWARE.elf")
       ->required();
-  app.add_option_function<std::string>("--core", set_core, "The core to model")
-      ->check(CLI::IsMember(cores))
-      ->default_str("cortex-m4");
+  declare_core(app, "--", options.chip);
+  CLI::Option* const second = app.add_option("--second", options.second_path,
+                                             "The second core's, linked with psoc6_second.ld")
+                                  ->type_name("FIRMWARE.elf");
+  for (CLI::Option* option : declare_core(app, "--second-", options.second_chip))
+    option->needs(second);
   app.add_flag("--ideal-flash", options.chip.ideal_flash, "Give flash no wait states");
   app.add_flag("--profile", options.profile, "List modelled cycles by function");
   app.add_option("--json", options.json_path, "Write the figures to a file")->type_name("FILE");
@@ -47,13 +61,22 @@ void declare_options(CLI::App& app, Options& options) {
 }
 
 void run_and_report(const Options& options) {
-  const Firmware firmware = read_firmware(options.firmware_path);
-  const Run run = simulate(firmware, options.chip);
+  std::vector<Image> images = {{read_firmware(options.firmware_path, false), options.chip}};
+  if (options.second_path) {
+    images.push_back({read_firmware(*options.second_path, true), options.second_chip});
+    images.back().chip.ideal_flash = options.chip.ideal_flash;
+  }
+  const std::vector<Run> runs = simulate(images);
   std::fflush(stdout);
-  if (!options.quiet) fmt::print(stderr, "{}", format_summary(firmware, run));
-  if (options.profile) fmt::print(stderr, "{}", format_profile(firmware, run));
-  if (options.json_path) write_json(*options.json_path, firmware, run);
-  if (!run.succeeded) throw std::runtime_error("the firmware exited with failure");
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (i == 1 && (!options.quiet || options.profile)) fmt::print(stderr, "\nsecond core\n");
+    if (!options.quiet) fmt::print(stderr, "{}", format_summary(images[i].firmware, runs[i]));
+    if (options.profile) fmt::print(stderr, "{}", format_profile(images[i].firmware, runs[i]));
+  }
+  if (options.json_path) write_json(*options.json_path, images, runs);
+  if (!runs.front().succeeded) throw std::runtime_error("the firmware exited with failure");
+  if (!runs.back().succeeded)
+    throw std::runtime_error("the second core's firmware exited with failure");
 }
 
 }  // namespace

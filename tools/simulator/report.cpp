@@ -14,6 +14,17 @@ std::string profile_line(const FunctionCycles& function, std::uint64_t total) {
   return fmt::format("{:>12} {:5.1f}%  {}\n", function.cycles, percent, function.name);
 }
 
+nlohmann::ordered_json figures_of(const Firmware& firmware, const Run& run) {
+  return {
+      {"cycles", run.counts.cycles},
+      {"instructions", run.counts.instructions},
+      {"flash_stalls", run.counts.flash_stalls},
+      {"stack_bytes", run.stack_bytes},
+      {"static_ram_bytes", firmware.static_ram_bytes},
+      {"flash_bytes", firmware.flash_bytes},
+  };
+}
+
 }  // namespace
 
 std::string format_summary(const Firmware& firmware, const Run& run) {
@@ -42,15 +53,10 @@ std::string format_profile(const Firmware& firmware, const Run& run) {
   return text;
 }
 
-void write_json(const std::string& path, const Firmware& firmware, const Run& run) {
-  const nlohmann::ordered_json figures = {
-      {"cycles", run.counts.cycles},
-      {"instructions", run.counts.instructions},
-      {"flash_stalls", run.counts.flash_stalls},
-      {"stack_bytes", run.stack_bytes},
-      {"static_ram_bytes", firmware.static_ram_bytes},
-      {"flash_bytes", firmware.flash_bytes},
-  };
+void write_json(const std::string& path, const std::vector<Image>& images,
+                const std::vector<Run>& runs) {
+  nlohmann::ordered_json figures = figures_of(images[0].firmware, runs[0]);
+  if (images.size() > 1) figures["second"] = figures_of(images[1].firmware, runs[1]);
   std::ofstream file(path);
   file << figures.dump(2) << '\n';
   if (!file.flush()) throw std::runtime_error(path + ": cannot write the file");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "firmware.hpp"
 #include "machine.hpp"
@@ -13,7 +14,9 @@ namespace kilonet::simulator {
 /// One line a function; those under 0.1% of the run share the last line.
 [[nodiscard]] std::string format_profile(const Firmware& firmware, const Run& run);
 
-/// Throws std::runtime_error if `path` cannot be written.
-void write_json(const std::string& path, const Firmware& firmware, const Run& run);
+/// A second core's figures go under "second". Throws std::runtime_error if `path` cannot be
+/// written.
+void write_json(const std::string& path, const std::vector<Image>& images,
+                const std::vector<Run>& runs);
 
 }  // namespace kilonet::simulator

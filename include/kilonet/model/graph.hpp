@@ -35,6 +35,11 @@ struct GraphDefaults {
   static constexpr std::uint64_t kStateHash = 0;
   /// Whether a weight file can replace the constants, which then end with `port_scales`.
   static constexpr bool kUpdatable = false;
+  /// Of all that the header holds. Its groups share it.
+  static constexpr std::uint64_t kIdentity = 0;
+  /// Of a split model: its place among the groups, and their count.
+  static constexpr int kGroup = 0;
+  static constexpr int kGroupCount = 1;
 };
 
 }  // namespace kilonet

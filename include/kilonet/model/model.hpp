@@ -10,6 +10,7 @@
 #include "kilonet/model/scratch.hpp"
 #include "kilonet/model/stepwise.hpp"
 #include "kilonet/model/weights.hpp"
+#include "kilonet/offload/accelerator.hpp"
 
 namespace kilonet {
 
@@ -36,6 +37,22 @@ KILONET_INLINE void write_input(const float* values, void* raw, Quantisation to)
 
 }  // namespace detail
 
+/// As Model::set_input(), but into a buffer. `Port` is a model's Input<I>.
+template <typename Port>
+void to_raw(const float* values, typename Port::Raw* raw) noexcept {
+  detail::write_input<Port>(values, raw, {Port::kScale, Port::kZeroPoint});
+}
+
+/// As Model::output_value(), but of a raw value in a buffer. `Port` is a model's Output<I>.
+template <typename Port>
+float to_real(typename Port::Raw raw) noexcept {
+  if constexpr (std::is_integral_v<typename Port::Raw>) {
+    return detail::dequantise(raw, {Port::kScale, Port::kZeroPoint});
+  } else {
+    return raw;
+  }
+}
+
 /// A model and its memory. All zero bytes are a valid start, so a static one lives in .bss.
 /// One object serves one caller at a time; two objects run independently.
 template <typename Graph, typename... Policies>
@@ -46,13 +63,15 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
               public detail::PartFor<detail::Role::kProfiler, Graph, Policies...>,
               public detail::PartFor<detail::Role::kTaps, Graph, Policies...>,
               public detail::PartFor<detail::Role::kStepwise, Graph, Policies...>,
-              public detail::PartFor<detail::Role::kKeeper, Graph, Policies...> {
+              public detail::PartFor<detail::Role::kKeeper, Graph, Policies...>,
+              public detail::Dispatcher<Graph, Policies...> {
   using Role = detail::Role;
+  using Dispatcher = detail::Dispatcher<Graph, Policies...>;
   template <Role Which>
   static constexpr bool kHas = detail::kPoliciesIn<Which, Policies...> > 0;
   static_assert(detail::kPoliciesIn<Role::kUnknown, Policies...> == 0,
                 "kilonet::Model: unknown policy; name SharedScratch, BorrowedScratch, Profiler, "
-                "Taps, KeepLayers, KeepAllLayers or Stepwise");
+                "Taps, KeepLayers, KeepAllLayers, Stepwise, Context, Accelerator or PagedWeights");
   static_assert(((detail::kPoliciesIn<detail::kRoleOf<Policies>, Policies...> == 1) && ...),
                 "kilonet::Model: two policies do the same job; name one of them");
 
@@ -75,9 +94,14 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   static constexpr std::size_t kScratchBytes = Graph::kScratchBytes;
   static constexpr std::size_t kStateBytes = Graph::kStateBytes;
   static constexpr std::size_t kPortBytes = Graph::kPortBytes;
-  static constexpr std::size_t kWeightBytes = sizeof(Graph::constants());
+  static constexpr std::size_t kWeightBytes =
+      sizeof(Graph::constants()) + Dispatcher::offered_bytes(typename Graph::Steps{});
   static constexpr std::uint64_t kModelHash = Graph::kModelHash;
   static constexpr std::uint64_t kStructureHash = Graph::kStructureHash;
+  /// The same for all types of one header, and for no other's.
+  static constexpr std::uint64_t kIdentity = Graph::kIdentity;
+  /// Which groups of the header's model it runs.
+  static constexpr Range kGroups = {Graph::kGroup, Graph::kGroup + 1};
 
   /// A layer here is a step: it may do the work of several source layers, or a part of one's.
   static constexpr int kLayerCount = Graph::Steps::kSize;
@@ -127,15 +151,19 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return Status::kOk;
   }
 
-  /// Computes the outputs. It may overwrite the inputs, unless they have memory of their own.
+  /// Computes the outputs. It may overwrite the inputs, unless they have memory of their own. If a
+  /// kernel of the application's fails, the run ends there, and the state is initial again.
   Status run() noexcept {
     if (!this->has_scratch()) return Status::kNoScratch;
+    if (this->lacks_context()) return Status::kNoContext;
     const detail::Memory areas = memory();
     abandon_run();
     begin_run(areas);
     if constexpr (kHas<Role::kProfiler>) this->start_clock();
-    if constexpr (kHas<Role::kProfiler> || kHas<Role::kTaps> || kHas<Role::kKeeper>) {
-      run_watched(typename Graph::Steps{});
+    if constexpr (kHas<Role::kProfiler> || kHas<Role::kTaps> || kHas<Role::kKeeper> ||
+                  Dispatcher::kCanFail) {
+      const Status status = run_watched(typename Graph::Steps{});
+      if (Dispatcher::kCanFail && status != Status::kOk) return give_up(status);
     } else {
       detail::run_all(typename Graph::Steps{}, this->constants(), areas);
     }
@@ -149,6 +177,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   Progress run_next() noexcept {
     static_assert(Allowed, "kilonet::Model: run_next() needs a policy; add kilonet::Stepwise");
     if (!this->has_scratch()) return {Status::kNoScratch, true};
+    if (this->lacks_context()) return {Status::kNoContext, true};
     const detail::Memory areas = memory();
     if (this->next_layer_ == 0) {
       begin_run(areas);
@@ -158,7 +187,10 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
       }
     }
     if constexpr (kHas<Role::kProfiler>) this->start_clock();
-    if constexpr (kLayerCount > 0) run_one(typename Graph::Steps{}, this->next_layer_++);
+    if constexpr (kLayerCount > 0) {
+      const Status status = run_one(typename Graph::Steps{}, this->next_layer_++);
+      if (Dispatcher::kCanFail && status != Status::kOk) return {give_up(status), true};
+    }
     if (this->next_layer_ < kLayerCount) return {Status::kOk, false};
     this->next_layer_ = 0;
     if constexpr (kStateBytes > 0) detail::store(areas.state, 0, this->runs_);
@@ -170,9 +202,8 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   /// It only reads the inputs, and does nothing if a buffer is too small.
   template <typename... Buffers>
   BufferStatus run(Buffers&&... buffers) noexcept {
-    static_assert(sizeof...(Buffers) == kInputCount + kOutputCount,
-                  "kilonet::Model: give run() a buffer for each input, then one for each output");
-    return run_between(std::index_sequence_for<Buffers...>(), buffers...);
+    if (!this->has_scratch()) return {Status::kNoScratch, kScratchBytes};
+    return detail::run_between(*this, std::index_sequence_for<Buffers...>(), buffers...);
   }
 
   /// An output of the last run(), valid until an input is next written.
@@ -254,12 +285,6 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return Graph::kStateHash ^ kModelHash ^ this->model_hash();
   }
 
-  /// The inputs, then the outputs.
-  template <std::size_t I>
-  using PortOf =
-      typename std::conditional_t<(I < kInputCount), detail::ItemAt<I, typename Graph::Inputs>,
-                                  detail::ItemAt<I - kInputCount, typename Graph::Outputs>>::Type;
-
   KILONET_INLINE detail::Memory memory() const noexcept {
     return {detail::ScratchPart<Graph, Policies...>::bytes(),
             detail::Storage<detail::Area::kState, kStateBytes>::bytes(),
@@ -288,13 +313,14 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   /// Taps come after the second reading of the clock, so their time does not count. A step that
   /// skipped the run shows them zeros, not what else lay in its scratch.
   template <typename Step>
-  KILONET_INLINE static void run_step(Model& model, [[maybe_unused]] int index) noexcept {
+  KILONET_INLINE static Status run_step(Model& model, [[maybe_unused]] int index) noexcept {
     const auto& values = model.constants();
     const detail::Memory areas = model.memory();
     [[maybe_unused]] const void* const result = Step::OutputPlace::address(values, areas);
     [[maybe_unused]] std::uint32_t since = 0;
     if constexpr (kHas<Role::kProfiler>) since = model.start_timing();
-    Step::run(values, areas);
+    const Status status = model.template dispatch<Step>(values, areas);
+    if (status != Status::kOk) return status;
     if constexpr (kHas<Role::kProfiler>) model.stop_timing(index, since, result);
     if constexpr ((kHas<Role::kKeeper> || kHas<Role::kTaps>)&&Step::OutputPlace::kArea ==
                   detail::Area::kScratch) {
@@ -303,18 +329,27 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     }
     if constexpr (kHas<Role::kKeeper>) model.keep(index, result);
     if constexpr (kHas<Role::kTaps>) model.tap(index, result);
+    return status;
   }
 
   template <typename... Steps>
-  KILONET_INLINE void run_watched(List<Steps...> /*steps*/) noexcept {
+  KILONET_INLINE Status run_watched(List<Steps...> /*steps*/) noexcept {
     [[maybe_unused]] int index = 0;
-    [[maybe_unused]] const char in_order[] = {'\0', (run_step<Steps>(*this, index++), '\0')...};
+    Status status = Status::kOk;
+    [[maybe_unused]] const char in_order[] = {
+        '\0', (status = status == Status::kOk ? run_step<Steps>(*this, index++) : status, '\0')...};
+    return status;
   }
 
   template <typename... Steps>
-  void run_one(List<Steps...> /*steps*/, int index) noexcept {
-    static constexpr void (*kSteps[])(Model&, int) noexcept = {&run_step<Steps>...};
-    kSteps[index](*this, index);
+  Status run_one(List<Steps...> /*steps*/, int index) noexcept {
+    static constexpr Status (*kSteps[])(Model&, int) noexcept = {&run_step<Steps>...};
+    return kSteps[index](*this, index);
+  }
+
+  KILONET_INLINE Status give_up(Status cause) noexcept {
+    reset();
+    return cause;
   }
 
   KILONET_INLINE void count_run(const detail::Memory& areas) const noexcept {
@@ -328,31 +363,16 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     if constexpr (Graph::kResetPeriod > 0) next = runs + 1 < Graph::kResetPeriod ? runs + 1 : 0;
     detail::store(areas.state, 0, next);
   }
-
-  template <std::size_t... I, typename... Buffers>
-  BufferStatus run_between(std::index_sequence<I...> /*ports*/, Buffers&... buffers) noexcept {
-    if (!this->has_scratch()) return {Status::kNoScratch, kScratchBytes};
-    BufferStatus verdict;
-    (detail::check_buffer<PortOf<I>>(buffers, verdict), ...);
-    if (verdict.status != Status::kOk) return verdict;
-    (move_values<I, true>(std::data(buffers)), ...);
-    verdict.status = run();
-    (move_values<I, false>(std::data(buffers)), ...);
-    return verdict;
-  }
-
-  template <std::size_t I, bool BeforeRun, typename Raw>
-  KILONET_INLINE void move_values([[maybe_unused]] Raw* values) noexcept {
-    if constexpr (BeforeRun && I < kInputCount) {
-      detail::copy<PortOf<I>::kBytes>(static_cast<Byte*>(address<PortOf<I>>()),
-                                      reinterpret_cast<const Byte*>(values));
-    } else if constexpr (!BeforeRun && I >= kInputCount) {
-      static_assert(!std::is_const_v<Raw>,
-                    "kilonet::Model: an output's buffer is const; give the inputs first");
-      detail::copy<PortOf<I>::kBytes>(reinterpret_cast<Byte*>(values),
-                                      static_cast<const Byte*>(address<PortOf<I>>()));
-    }
-  }
 };
 
+namespace detail {
+
+/// Of scratch that a model uses, but does not hold.
+template <typename Model>
+inline constexpr std::size_t kOutsideBytes = 0;
+template <typename Graph, typename... Policies>
+inline constexpr std::size_t kOutsideBytes<Model<Graph, Policies...>> =
+    kPoliciesIn<Role::kScratch, Policies...> > 0 ? Graph::kScratchBytes : 0;
+
+}  // namespace detail
 }  // namespace kilonet

@@ -5,7 +5,17 @@
 
 namespace kilonet::detail {
 
-enum class Role { kUnknown, kScratch, kStepwise, kProfiler, kTaps, kKeeper };
+enum class Role {
+  kUnknown,
+  kScratch,
+  kStepwise,
+  kProfiler,
+  kTaps,
+  kKeeper,
+  kContext,
+  kAccelerator,
+  kPager
+};
 
 template <typename Policy, typename = void>
 inline constexpr Role kRoleOf = Role::kUnknown;

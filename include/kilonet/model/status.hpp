@@ -13,6 +13,16 @@ enum class Status : int {
   kOtherModel = 4,
   kDamaged = 5,
   kOtherVersion = 6,
+  kBusy = 7,
+  kNotStarted = 8,
+  kNoAnswer = 9,
+  kNotConnected = 10,
+  kDropped = 11,
+  kNoBuffers = 12,
+  kWrongGroups = 13,
+  kKernelFailed = 14,
+  kNoContext = 15,
+  kAlreadySet = 16,
 };
 
 constexpr const char* to_string(Status status) noexcept {
@@ -31,6 +41,26 @@ constexpr const char* to_string(Status status) noexcept {
       return "the weight file is damaged";
     case Status::kOtherVersion:
       return "the weight file is of a later version";
+    case Status::kBusy:
+      return "a frame is under way; wait for it";
+    case Status::kNotStarted:
+      return "no frame was started";
+    case Status::kNoAnswer:
+      return "the core did not answer in time";
+    case Status::kNotConnected:
+      return "it has no core; call connect or join";
+    case Status::kDropped:
+      return "connecting again dropped the frame";
+    case Status::kNoBuffers:
+      return "it has no buffers; call set_buffers";
+    case Status::kWrongGroups:
+      return "give each group once, in order";
+    case Status::kKernelFailed:
+      return "a kernel failed";
+    case Status::kNoContext:
+      return "the model has no context; call set_context";
+    case Status::kAlreadySet:
+      return "the context is already set";
   }
   return "unknown status";
 }

@@ -59,12 +59,14 @@ struct Signature {
 template <typename Layer>
 struct Signature<Layer, std::void_t<typename Layer::Outputs>> : Layer {};
 
-/// A layer's constants within the model's.
+/// A layer's constants: within the model's, or an object of their own.
 template <typename Layer, auto Member, typename Constants>
 KILONET_INLINE constexpr decltype(auto) constants_of(
     [[maybe_unused]] const Constants& constants) noexcept {
   if constexpr (std::is_null_pointer_v<decltype(Member)>) {
     return typename Layer::Constants{};
+  } else if constexpr (std::is_pointer_v<decltype(Member)>) {
+    return *Member;
   } else {
     return (constants.*Member);
   }
@@ -72,7 +74,7 @@ KILONET_INLINE constexpr decltype(auto) constants_of(
 
 }  // namespace detail
 
-/// `Member` points to the layer's constants within the model's, or is nullptr if it has none.
+/// `Member` points to the layer's constants, as a rule within the model's, or is nullptr for none.
 /// `Places` are those of its inputs, its outputs and, if it needs one, its workspace.
 template <typename LayerT, auto Member, typename... Places>
 class Step {

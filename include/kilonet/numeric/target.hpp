@@ -9,6 +9,12 @@
 #define KILONET_DETAIL_ARM 0
 #endif
 
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define KILONET_DETAIL_CORTEX_M 1
+#else
+#define KILONET_DETAIL_CORTEX_M 0
+#endif
+
 #if KILONET_DETAIL_ARM && !defined(__ARM_FEATURE_UNALIGNED)
 #define KILONET_DETAIL_UNALIGNED 0
 #else

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#define KILONET_CORTEX_M
-#else
+#include "kilonet/tensor/memory.hpp"
+
+#if !KILONET_DETAIL_CORTEX_M
 #include <ctime>
 #endif
 
@@ -29,15 +29,16 @@ constexpr std::uint32_t elapsed(std::uint32_t since, std::uint32_t until) noexce
   return (until - since) & (~std::uint32_t{0} >> (32 - Clock::kBits));
 }
 
-#ifdef KILONET_CORTEX_M
+/// A timer's register that counts up through 32 bits. The application starts the timer. Cores that
+/// read the same one share a timeline.
+template <std::uintptr_t Address>
+struct CounterClock : ClockDefaults {
+  static constexpr const char* kUnit = "ticks";
 
-namespace detail {
+  static std::uint32_t now() noexcept { return detail::core_register(Address); }
+};
 
-inline volatile std::uint32_t& core_register(std::uintptr_t address) noexcept {
-  return *reinterpret_cast<volatile std::uint32_t*>(address);
-}
-
-}  // namespace detail
+#if KILONET_DETAIL_CORTEX_M
 
 /// The SysTick timer, which every Cortex-M has. If it is off, this clock takes it over. If it runs,
 /// it is left as it is. A layer longer than its period needs tick().
@@ -160,5 +161,3 @@ struct HostClock : ClockDefaults {
 #endif
 
 }  // namespace kilonet
-
-#undef KILONET_CORTEX_M

@@ -64,23 +64,27 @@ class Keeper {
  public:
   static constexpr auto kKeptBytes = static_cast<std::size_t>(kOffsets.back());
 
+  static constexpr bool keeps(int layer) noexcept { return offset(layer) != offset(layer + 1); }
+
   /// A layer's latest output. It is false if the layer is not kept, or has not run yet.
   LayerOutput kept(int layer) const noexcept {
     if (layer < 0 || layer >= kCount) return {layer, Table::kLayers[kCount], nullptr};
-    const bool is_there = layer < reached_ && offset(layer) != offset(layer + 1);
+    const bool is_there = layer < reached_ && keeps(layer);
     return {layer, Table::kLayers[layer], is_there ? kept_ + offset(layer) : nullptr};
   }
 
  protected:
   KILONET_KERNEL void keep(int layer, const void* output) noexcept {
-    if (offset(layer) == offset(layer + 1)) return;
+    if (!keeps(layer)) return;
     __builtin_memcpy(kept_ + offset(layer), output,
                      static_cast<std::size_t>(Table::kLayers[layer].bytes()));
     if (layer >= reached_) reached_ = layer + 1;
   }
 
  private:
-  static int offset(int layer) noexcept { return kOffsets[static_cast<std::size_t>(layer)]; }
+  static constexpr int offset(int layer) noexcept {
+    return kOffsets[static_cast<std::size_t>(layer)];
+  }
 
   int reached_ = 0;
   alignas(4) Byte kept_[kKeptBytes == 0 ? 1 : kKeptBytes] = {};

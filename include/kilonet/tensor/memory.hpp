@@ -72,6 +72,10 @@ KILONET_INLINE T* fence(T* pointer) noexcept {
   return unknown;
 }
 
+inline volatile std::uint32_t& core_register(std::uintptr_t address) noexcept {
+  return *reinterpret_cast<volatile std::uint32_t*>(address);
+}
+
 /// A word full of this byte or halfword.
 template <typename T>
 KILONET_INLINE constexpr Word in_each_lane(T value) noexcept {

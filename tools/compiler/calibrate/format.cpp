@@ -3,33 +3,11 @@
 #include <regex>
 #include <set>
 
+#include "graph/layer_names.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
-namespace {
-
-std::vector<SourceLayer> sources_of(const Node& node) {
-  std::vector<SourceLayer> sources = {node.source};
-  sources.insert(sources.end(), node.absorbed.begin(), node.absorbed.end());
-  return sources;
-}
-
-/// Converters join the names of fused layers by semicolons; the first stands for all.
-std::set<int> layers_named(const Graph& graph, const std::string& name) {
-  std::set<int> by_name;
-  std::set<int> by_index;
-  for (const Node& node : graph.nodes) {
-    for (const SourceLayer& source : sources_of(node)) {
-      if (source.name == name || source.name.substr(0, source.name.find(';')) == name)
-        by_name.insert(source.index);
-      if (std::to_string(source.index) == name) by_index.insert(source.index);
-    }
-  }
-  return by_name.empty() ? by_index : by_name;
-}
-
-}  // namespace
 
 std::string name_of(Format format) {
   constexpr const char* kNames[] = {"int8", "int8x8", "int16x8", "int16x16", "float32"};

@@ -5,14 +5,19 @@
 #include <cstdio>
 #include <map>
 #include <regex>
+#include <utility>
 
 #include "calibrate/format.hpp"
+#include "cli/chip_options.hpp"
+#include "cli/config_file.hpp"
 #include "cli/verbs.hpp"
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
+
+constexpr const char* kSectionRule = "use only letters, digits, '.' and '_'";
 
 auto must_be(bool (*is_valid)(const std::string&), const char* rule) {
   return [=](const std::string& value) { return std::string(is_valid(value) ? "" : rule); };
@@ -50,6 +55,50 @@ void add_plan_options(CLI::App& verb, ScheduleOptions& options) {
                 "Fuse no layers and keep every channel, for taps");
   verb.add_flag("--keep-io", options.keep_io, "Give inputs and outputs memory of their own");
   verb.add_flag("--updatable", options.updatable, "Let firmware load other weights");
+}
+
+/// An option whose value `take` may refuse.
+template <typename Value, typename Take>
+CLI::Option* add_parsed(CLI::App& verb, const char* name, Take take, const char* help) {
+  const auto checked = [=](const Value& value) {
+    try {
+      take(value);
+    } catch (const Refusal& refusal) {
+      throw CLI::ValidationError(name, refusal.what());
+    }
+  };
+  return verb.add_option_function<Value>(name, checked, help)->allow_extra_args(false);
+}
+
+void add_chip_options(CLI::App& verb, Request& request) {
+  ScheduleOptions& options = request.schedule;
+  CLI::Option* const split =
+      add_parsed<std::vector<std::string>>(
+          verb, "--split", [&options](const auto& choices) { parse_split(choices, options.split); },
+          "TARGET=LAYERS: a group of layers for another core, as cortex-m0plus=0..2; or auto")
+          ->excludes("--updatable");
+  add_parsed<std::string>(
+      verb, "--cores", [&options](const auto& text) { options.split.cores = parse_cores(text); },
+      "The cores and their MHz; cortex-m4@100,cortex-m0plus@100 by default")
+      ->needs(split);
+  CLI::Option* const offload = verb.add_option("--offload", options.offload.lists,
+                                               "Layers that an accelerator may take, or all")
+                                   ->allow_extra_args(false)
+                                   ->excludes("--updatable");
+  add_parsed<std::string>(
+      verb, "--offload-order",
+      [&options](const auto& text) { options.offload.weight_order = parse_weight_order(text); },
+      "How their weights are stored; ohwi by default")
+      ->needs(offload);
+  verb.add_option("--offload-section", request.offload_section,
+                  "The linker section of their weights")
+      ->check(must_be(is_section_name, kSectionRule))
+      ->needs(offload);
+  if (verb.get_name() != "compile" && verb.get_name() != "inspect") return;
+  verb.add_option("--custom", request.custom_operators,
+                  "A custom operator that the firmware has a kernel for")
+      ->allow_extra_args(false)
+      ->excludes("--updatable", "--stream");
 }
 
 /// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
@@ -143,6 +192,10 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   std::vector<std::string> targets;
   for (const Target target : kTargets) targets.emplace_back(name_of(target));
   CLI::App& verb = *app.add_subcommand(name, summary);
+  // It comes first, so that it can add to all others.
+  verb.add_option("--config", request.config,
+                  "A file of options, as `target = cortex-m4`; flags override it")
+      ->each([&verb](const std::string& path) { ConfigFile(verb).apply(path); });
   verb.add_option("MODEL", request.model, "A .tflite, .keras, .h5 or .onnx file")->required();
   verb.add_option("--name", request.name, "The header's namespace; by default from the file's name")
       ->check(
@@ -153,13 +206,14 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
           "The core to tune for; cortex-m4 by default")
       ->check(CLI::IsMember(targets));
   verb.add_option("--weights-section", request.weights_section, "The linker section of the weights")
-      ->check(must_be(is_section_name, "use only letters, digits, '.' and '_'"));
+      ->check(must_be(is_section_name, kSectionRule));
   verb.add_option("--input-shape", request.input_shapes,
                   "NAME=1,8,3: the sizes of an input that the file leaves open")
       ->allow_extra_args(false);
   add_plan_options(verb, request.schedule);
   add_state_options(verb, request);
   add_format_options(verb, request);
+  add_chip_options(verb, request);
   return verb;
 }
 
@@ -220,17 +274,28 @@ void add_verbs(CLI::App& app, Request& request) {
   add_json(verifying);
   verifying.add_option("--device-log", request.device_log,
                        "The serial log of a self-test, to compare with this machine");
-  verifying.callback(
-      [&] { request.device_log.empty() ? verify_model(request) : verify_device(request); });
+  verifying.callback([&] {
+    request.schedule.split = {};  // It changes no value.
+    request.device_log.empty() ? verify_model(request) : verify_device(request);
+  });
 
   CLI::App& reporting = add_model_verb(app, request, "report", "Write an HTML page about a model");
   reporting.add_option("-o,--output", request.output, "The page")->required();
   reporting.add_option("--data", request.data, "Samples to measure the quantisation error on")
       ->allow_extra_args(false);
-  reporting.callback([&] { report(request); });
+  reporting.callback([&] {
+    if (std::exchange(request.schedule.split, {}).is_asked())
+      fmt::print(stderr,
+                 "kilonet: note: the page shows the model on one core; `kilonet profile` shows its "
+                 "groups\n");
+    report(request);
+  });
 
   CLI::App& profiling = add_model_verb(app, request, "profile", "Show modelled cycles by layer");
   profiling.add_option("--cxxflags", request.cxxflags, "Flags after -O2, as in --cxxflags=-Os");
+  profiling
+      .add_option("--trace", request.trace, "A file for the cores' timeline, as a Chrome trace")
+      ->needs("--split");
   add_json(profiling);
   profiling.callback([&] { profile(request); });
 

@@ -13,6 +13,7 @@
 #include "passes/passes.hpp"
 #include "passes/state.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -81,10 +82,25 @@ void require_float(const Graph& graph) {
   }
 }
 
+void require_custom_operators(const Graph& graph, const Request& request) {
+  for (const std::string& name : request.custom_operators) {
+    const auto is_named = [&](const Node& node) {
+      const auto* custom = std::get_if<op::Custom>(&node.operation);
+      return custom != nullptr && custom->name == name;
+    };
+    if (std::none_of(graph.nodes.begin(), graph.nodes.end(), is_named))
+      refuse("it has no custom operator {}; drop it from --custom", literal(name));
+    if (request.quantises())
+      refuse("Kilonet cannot run {} to calibrate it; quantise the model in its framework",
+             literal(name));
+  }
+}
+
 /// Layer by layer and on whole windows, which changes no result.
 Program plainly_scheduled(const Quantised& model, const Request& request) {
   ScheduleOptions options = request.schedule;
   options.show_layers();
+  options.offload = {};
   if (model.graph.states.empty()) options.reset_period = 0;
   return schedule(model.graph, options);
 }
@@ -156,16 +172,19 @@ Imported import_for(const Request& request) {
     const Path path = request.model;
     ModelFile file(path, request.input_shapes);
     if (request.stream) file.probe_time();
+    file.allow_custom(request.custom_operators);
     Graph graph = import_model(file);
+    require_custom_operators(graph, request);
     const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
     if (request.stateless) graph = without_state(std::move(graph));
     graph.updatable = request.schedule.updatable;
     graph = with_ports_as_state(std::move(graph), request.state_pairs);
-    Imported imported = {{},
-                         {request.name.empty() ? namespace_from(path.stem()) : request.name,
-                          request.weights_section, path.filename(), file.hash()},
-                         {},
-                         carries_unasked};
+    Imported imported = {
+        {},
+        {request.name.empty() ? namespace_from(path.stem()) : request.name, request.weights_section,
+         path.filename(), file.hash(), request.offload_section},
+        {},
+        carries_unasked};
     if (request.stream) {
       import_as_stream(with_shaped_inputs(std::move(graph)), file, request, imported);
     } else {
@@ -191,6 +210,12 @@ Compiled compile_model(const Imported& imported, const Request& request) {
     ScheduleOptions options = request.schedule;
     options.stream = imported.stream;
     Program program = schedule(model.graph, options);
+    if (options.split.is_auto) {
+      std::string chosen;
+      for (const GroupChoice& group : program.options.split.groups)
+        chosen += fmt::format(" --split {}={}", name_of(group.target), group.layers);
+      fmt::print(stderr, "kilonet: note: --split auto chose{}\n", chosen);
+    }
     if (!samples) model.reference = dequantised(model.graph);
     Compiled compiled = {std::move(model), std::move(program)};
     if (request.schedule.updatable) compiled.program.recipe = recipe_of(compiled, request);

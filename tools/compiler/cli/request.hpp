@@ -29,7 +29,10 @@ struct SettledFormats {
 struct Request {
   std::string model;
   std::string name;
+  std::string config;
   std::string weights_section;
+  std::string offload_section;
+  std::vector<std::string> custom_operators;
   std::vector<std::string> input_shapes;
   std::vector<std::string> state_pairs;
   bool stream = false;
@@ -65,6 +68,7 @@ struct Request {
   std::vector<std::string> outputs;
   bool real_outputs = false;
   std::string cxxflags;
+  std::string trace;
   bool json = false;
   bool with_weights = false;
 

@@ -27,6 +27,9 @@ void require_fresh(const File& file) {
 }
 
 void emit_folder(const Request& request) {
+  if (request.schedule.split.is_asked() || !request.schedule.offload.lists.empty() ||
+      !request.custom_operators.empty())
+    refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
   std::vector<File> files = (request.emit == "c"            ? c_files
                              : request.emit == "regression" ? regression_files
                                                             : ml_inference_files)(request);
@@ -52,7 +55,7 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
   for (const auto& read : {request.inputs,
                            request.calibration,
                            request.data,
-                           {request.model, request.labels, request.deployed}}) {
+                           {request.model, request.labels, request.deployed, request.config}}) {
     for (const std::string& path : read) {
       if (!path.empty()) used.insert(resolved(path));
     }
@@ -121,11 +124,24 @@ void verify_model(const Request& request) {
 }
 
 void profile(const Request& request) {
+  if (!request.trace.empty()) require_distinct(request, {request.trace});
   const Imported imported = import_for(request);
-  const Program program = compile_model(imported, request).program;
-  const Measurement measured =
-      measure(program, imported.options, split_words(request.cxxflags), true);
-  fmt::print("{}", profile_report(program, measured, style_of(request)));
+  const auto [model, program] = compile_model(imported, request);
+  const Command flags = split_words(request.cxxflags);
+  if (program.groups.empty()) {
+    const Measurement measured = measure(program, imported.options, flags, true);
+    return fmt::print("{}", profile_report(program, measured, style_of(request)));
+  }
+  if (!request.trace.empty() && program.groups.size() != 2)
+    refuse("the simulator has two cores; drop --trace, or make two groups");
+  ScheduleOptions alone = program.options;
+  alone.split = {};
+  alone.max_ram = 0;
+  alone.target = program.groups[calling_group(program)].options.target;
+  const SplitMeasurement measured =
+      measure_split(program, schedule(model.graph, alone), imported.options, flags);
+  if (!request.trace.empty()) write_files({{request.trace, measured.chrome_trace}});
+  fmt::print("{}", split_profile_report(program, measured, style_of(request)));
 }
 
 void list_operators(const Request& request) {

@@ -7,7 +7,8 @@
 
 namespace kilonet::compiler {
 
-Lines::Lines(const Path& path) : source_(open_file(path)) {
+Lines::Lines(const Path& path, const char* if_binary)
+    : source_(open_file(path)), if_binary_(if_binary) {
   has_more();
   if (buffer_.rfind("\xEF\xBB\xBF", 0) == 0) at_ = 3;
 }
@@ -16,11 +17,7 @@ bool Lines::has_more() {
   if (at_ < buffer_.size()) return true;
   buffer_ = source_(1 << 16);
   at_ = 0;
-  if (buffer_.find('\0') != std::string::npos) {
-    refuse(
-        "this is not .npy, .npz or CSV in UTF-8; if it is UTF-16 or a spreadsheet, save it as CSV "
-        "in UTF-8");
-  }
+  if (buffer_.find('\0') != std::string::npos) refuse("{}", if_binary_);
   return !buffer_.empty();
 }
 

@@ -13,7 +13,8 @@ namespace kilonet::compiler {
 /// Lines end in LF, CR or both. A byte-order mark is dropped.
 class Lines {
  public:
-  explicit Lines(const Path& path);
+  /// `if_binary` is the refusal of a file that is no text.
+  Lines(const Path& path, const char* if_binary);
 
   std::optional<std::string> next();
   /// Of the latest line, from 1.
@@ -23,6 +24,7 @@ class Lines {
   bool has_more();
 
   ByteSource source_;
+  const char* if_binary_;
   std::string buffer_;
   std::size_t at_ = 0;
   std::size_t number_ = 0;

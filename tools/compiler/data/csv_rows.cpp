@@ -95,7 +95,11 @@ struct ColumnTraits {
 class CsvRows {
  public:
   CsvRows(const Path& path, std::vector<std::size_t> widths, const CsvOptions& options)
-      : lines_(path), widths_(std::move(widths)), options_(options) {}
+      : lines_(path,
+               "this is not .npy, .npz or CSV in UTF-8; if it is UTF-16 or a spreadsheet, save it "
+               "as CSV in UTF-8"),
+        widths_(std::move(widths)),
+        options_(options) {}
 
   std::optional<DataRow> operator()() {
     while (std::optional<std::string> line = lines_.next()) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "emit/names.hpp"
+#include "emit/offers.hpp"
 #include "emit/step_notes.hpp"
 #include "emit/step_types.hpp"
 #include "kilonet/version.hpp"
@@ -40,17 +41,35 @@ namespace function = ::kilonet::function;
 namespace layout = ::kilonet::layout;
 using{library_names};
 
+inline constexpr std::uint64_t kHeaderIdentity = {identity:#018x};
+
 {body}
 }}  // namespace detail
 
-inline constexpr std::uint64_t kModelHash = detail::Graph::kModelHash;
+{interface}
+}}  // namespace model_{identity:016x}
+}}  // namespace {name}
+)";
+
+constexpr const char* kWholeInterface =
+    R"(inline constexpr std::uint64_t kModelHash = detail::Graph::kModelHash;
 inline constexpr std::uint64_t kStructureHash = detail::Graph::kStructureHash;
 
 template <typename... Policies>
 using Model = ::kilonet::Model<detail::Graph, Policies...>;
+)";
 
-}}  // namespace model_{identity:016x}
-}}  // namespace {name}
+constexpr const char* kSplitInterface =
+    R"(inline constexpr std::uint64_t kModelHash = detail::group0::Graph::kModelHash;
+inline constexpr int kGroupCount = {count};
+
+/// A model in its own right, for an Executor or a Worker.
+template <int Index, typename... Policies>
+using Group = ::kilonet::Model<::kilonet::GraphAt<Index, {graphs}>, Policies...>;
+
+/// All groups on one core, or the model of a Pipeline.
+template <typename... Policies>
+using Model = {chain};
 )";
 
 constexpr const char* kBody = R"({layers}struct Constants {{
@@ -67,7 +86,8 @@ struct Graph : GraphDefaults {{
   using Outputs = List<{outputs}>;
   using Steps = StepList;
   static constexpr int kScratchBytes = {scratch};
-{optional}  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
+{optional}  static constexpr std::uint64_t kIdentity = kHeaderIdentity;
+  static constexpr std::uint64_t kModelHash = {model_hash:#018x};
   static constexpr std::uint64_t kStructureHash = {structure_hash:#018x};
   static constexpr const Constants& constants() noexcept {{ return kConstants; }}
 
@@ -79,8 +99,8 @@ struct Graph : GraphDefaults {{
 Items library_names(const std::string& types, const std::string& steps) {
   std::set<std::string> names = {"At",   "Byte", "GraphDefaults", "InPorts", "InState",
                                  "List", "Port", "Step",          "Stored"};
-  for (const char* name :
-       {"During", "ForEachRow", "Fused", "Lines", "RowStage", "Runs", "SumStage", "WindowStage"}) {
+  for (const char* name : {"During", "ForEachRow", "Fused", "Lines", "Offered", "RowStage", "Runs",
+                           "SumStage", "WindowStage"}) {
     if (steps.find(std::string(name) + '<') != std::string::npos) names.insert(name);
   }
   const std::regex unqualified(R"([ <]([A-Z]\w*))");
@@ -91,6 +111,29 @@ Items library_names(const std::string& types, const std::string& steps) {
   Items qualified;
   for (const std::string& name : names) qualified.push_back("kilonet::" + name);
   return qualified;
+}
+
+/// The attribute for an object. `content` tells it from all others.
+std::string in_section(const std::string& section, const std::string& model,
+                       const std::string& content) {
+  if (section.empty()) return "";
+  return fmt::format("KILONET_SECTION({}, \"{}_{:016x}\")\n", literal(section), model,
+                     hash_of(content));
+}
+
+std::string initialiser_of(const Constants& constants, std::size_t indent) {
+  const std::string margin(indent, ' ');
+  std::string text;
+  for (const Field& field : constants.fields) {
+    if (const auto* array = std::get_if<Items>(&field.value.text)) {
+      text +=
+          fmt::format("{0}{{  // {1}{2}\n{0}}},\n", margin, field.name, flowed(*array, indent + 2));
+    } else {
+      text += fmt::format("{}{},  // {}\n", margin, std::get<std::string>(field.value.text),
+                          field.name);
+    }
+  }
+  return text;
 }
 
 /// The text of each part of a header, and of what the structure hash covers.
@@ -107,7 +150,7 @@ struct Parts {
   std::string inputs;
   std::string outputs;
 
-  explicit Parts(const Program& program) {
+  explicit Parts(const Program& program, const HeaderOptions& header = {}) : options_(header) {
     steps = add(program.steps);
     starts = add(program.starts);
     for (std::size_t i = 0; i < program.stored.size(); ++i) add(program.stored[i], i);
@@ -137,27 +180,34 @@ struct Parts {
       layers += fmt::format("// {}\n", describe(source));
     layers += fmt::format("using {} = {};\n\n", step.identifier, layer_type(step.layer));
     types += " " + layer_type(step.layer);
+    if (step.layer.offer) return declare_offer(step);
     if (step.layer.constants.fields.empty()) return;
 
     members += fmt::format("  {}::Constants {};\n", step.identifier, member_name(step));
-    values += fmt::format("  {{  // {}\n", member_name(step));
-    for (const Field& field : step.layer.constants.fields) {
-      if (const auto* array = std::get_if<Items>(&field.value.text)) {
-        values += fmt::format("    {{  // {}{}\n    }},\n", field.name, flowed(*array, 6));
-      } else {
-        values +=
-            fmt::format("    {},  // {}\n", std::get<std::string>(field.value.text), field.name);
-      }
+    values += fmt::format("  {{  // {}\n{}  }},\n", member_name(step),
+                          initialiser_of(step.layer.constants, 4));
+  }
+
+  void declare_offer(const Step& step) {
+    const std::string name = member_name(step);
+    const SectionOf section_of = [&](const std::string& definition) {
+      return in_section(
+          options_.offload_section.empty() ? options_.weights_section : options_.offload_section,
+          options_.name, name + definition);
+    };
+    std::string own;
+    if (!step.layer.constants.fields.empty()) {
+      own = fmt::format("inline constexpr {}::Constants kOwn = {{\n{}}};\n", step.identifier,
+                        initialiser_of(step.layer.constants, 2));
+      own = section_of(own) + own;
     }
-    values += "  },\n";
+    layers += fmt::format("namespace {0} {{\n{1}{2}}}  // namespace {0}\n\n", name, own,
+                          open_layer(step, section_of));
   }
 
   /// As bytes, which keeps any float as it is.
   void add(const Tensor& tensor, std::size_t index) {
-    Items bytes;
-    for (const char byte : tensor.data.value()) {
-      bytes.push_back(fmt::format("{:#04x}", static_cast<unsigned char>(byte)));
-    }
+    const Items bytes = hexadecimal(tensor.data.value());
     members += fmt::format("  alignas({}) Byte tensor_{}[{}];  // {}\n", kStoredAlignment, index,
                            bytes.size(), literal(tensor.name));
     values += fmt::format("  {{  // tensor_{}{}\n  }},\n", index, flowed(bytes, 4));
@@ -190,12 +240,24 @@ struct Parts {
     }
     return fmt::to_string(fmt::join(declared, ", "));
   }
+
+  HeaderOptions options_;
+};
+
+struct GroupPlace {
+  int index = 0;
+  int count = 1;
 };
 
 /// The members that hide those of GraphDefaults.
 std::string optional_members(const Program& program, const std::string& starts,
-                             std::uint64_t source_hash) {
+                             std::uint64_t source_hash, GroupPlace place) {
   std::string text;
+  if (place.count > 1) {
+    text += fmt::format(
+        "  static constexpr int kGroup = {};\n  static constexpr int kGroupCount = {};\n",
+        place.index, place.count);
+  }
   if (program.options.updatable) text += "  static constexpr bool kUpdatable = true;\n";
   if (program.bytes.ports > 0)
     text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
@@ -207,7 +269,7 @@ std::string optional_members(const Program& program, const std::string& starts,
   }
   if (program.starts.empty()) return text;
   // A saved state suits any header of the same file whose states have these sizes and formats.
-  std::string layout = std::to_string(source_hash);
+  std::string layout = std::to_string(source_hash + place.index);
   for (const Step& start : program.starts)
     layout += " " + spell_tensor(start.output, {start.output.size()});
   return text + fmt::format(
@@ -218,6 +280,45 @@ std::string optional_members(const Program& program, const std::string& starts,
                     starts, program.bytes.state, program.options.reset_period, hash_of(layout));
 }
 
+/// The declarations of a header's graphs.
+struct Body {
+  std::string text;
+  std::string types;
+  std::string steps;
+
+  void add(const Program& program, const HeaderOptions& options, GroupPlace place) {
+    using namespace fmt::literals;
+    const Parts parts(program, options);
+    types += parts.types;
+    steps += parts.steps;
+    text += fmt::format(
+        fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
+        "ports"_a = parts.ports, "inputs"_a = parts.inputs, "outputs"_a = parts.outputs,
+        "steps"_a = parts.steps,
+        "optional"_a = optional_members(program, parts.starts, options.source_hash, place),
+        "notes"_a = step_notes(program), "scratch"_a = program.bytes.scratch,
+        "section"_a =
+            in_section(options.weights_section, options.name, parts.structure + parts.values),
+        "values"_a = parts.values, "model_hash"_a = options.source_hash,
+        "structure_hash"_a = hash_of(parts.structure));
+  }
+};
+
+std::string split_interface(int count) {
+  using namespace fmt::literals;
+  Items graphs;
+  std::string chain;
+  for (int i = 0; i < count; ++i) {
+    graphs.push_back(fmt::format("detail::group{}::Graph", i));
+    chain += fmt::format(
+        i + 1 < count ? "::kilonet::SplitModel<Group<{}, Policies...>, " : "Group<{}, Policies...>",
+        i);
+  }
+  return fmt::format(fmt::runtime(kSplitInterface), "count"_a = count,
+                     "graphs"_a = fmt::join(graphs, ", "),
+                     "chain"_a = chain + std::string(count - 1, '>'));
+}
+
 }  // namespace
 
 std::uint64_t structure_hash(const Program& program) { return hash_of(Parts(program).structure); }
@@ -226,31 +327,31 @@ std::uint64_t type_hash(const Layer& layer) { return hash_of(layer_type(layer));
 
 std::string emit_header(const Program& program, const HeaderOptions& options) {
   using namespace fmt::literals;
-  const Parts parts(program);
-  const std::string section =
-      options.weights_section.empty()
-          ? ""
-          : fmt::format("KILONET_SECTION({}, \"{}_{:016x}\")\n", literal(options.weights_section),
-                        options.name, hash_of(parts.structure + parts.values));
-
-  const std::string body = fmt::format(
-      fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
-      "ports"_a = parts.ports, "inputs"_a = parts.inputs, "outputs"_a = parts.outputs,
-      "steps"_a = parts.steps,
-      "optional"_a = optional_members(program, parts.starts, options.source_hash),
-      "notes"_a = step_notes(program), "scratch"_a = program.bytes.scratch, "section"_a = section,
-      "values"_a = parts.values, "model_hash"_a = options.source_hash,
-      "structure_hash"_a = hash_of(parts.structure));
+  const int count = static_cast<int>(program.groups.size());
+  Body body;
+  Items targets;
+  if (count == 0) {
+    body.add(program, options, {});
+    targets.push_back(name_of(program.options.target));
+  }
+  for (int i = 0; i < count; ++i) {
+    targets.push_back(name_of(program.groups[i].options.target));
+    body.text += fmt::format("{}namespace group{} {{  // For {}.\n\n", i == 0 ? "" : "\n", i,
+                             targets.back());
+    body.add(program.groups[i], options, {i, count});
+    body.text += fmt::format("\n}}  // namespace group{}\n", i);
+  }
   return fmt::format(
       fmt::runtime(kSkeleton), "version"_a = KILONET_VERSION_TEXT, "least_version"_a = kVersion,
-      "source"_a = literal(options.source_name), "target"_a = name_of(program.options.target),
+      "source"_a = literal(options.source_name), "target"_a = fmt::join(targets, ", then "),
       "name"_a = options.name, "object"_a = options.name == "model" ? "network" : "model",
-      "library_names"_a = flowed(library_names(parts.types, parts.steps), 4),
+      "library_names"_a = flowed(library_names(body.types, body.steps), 4),
       "ram"_a = with_commas(std::int64_t{program.bytes.scratch} + program.bytes.state +
                             program.bytes.ports),
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),
       "recipe"_a = program.recipe.empty() ? "" : kRecipeMark + program.recipe + "\n\n",
-      "identity"_a = hash_of(body), "body"_a = body);
+      "identity"_a = hash_of(body.text), "body"_a = body.text,
+      "interface"_a = count == 0 ? kWholeInterface : split_interface(count));
 }
 
 }  // namespace kilonet::compiler

@@ -14,6 +14,8 @@ struct HeaderOptions {
   /// The model file's name, without its folder.
   std::string source_name;
   std::uint64_t source_hash = 0;
+  /// For the weights of offered layers. Empty for that of the others.
+  std::string offload_section = {};
 };
 
 /// What starts the line of an updatable header that holds the program's recipe.

@@ -63,7 +63,7 @@ Target target_named(const std::string& name) {
   for (const Target target : kTargets) {
     if (name_of(target) == name) return target;
   }
-  refuse("{} is no target", literal(name));
+  refuse("{} is no target; use cortex-m4, cortex-m0plus or portable", literal(name));
 }
 
 }  // namespace kilonet::compiler

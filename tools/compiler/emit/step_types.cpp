@@ -22,9 +22,12 @@ std::string place_type(const Place& place) {
 }
 
 std::string single_type(const char* kind, const Step& step) {
-  std::string type = fmt::format(
-      "{}<{}, {}", kind, step.identifier,
-      step.layer.constants.fields.empty() ? "nullptr" : "&Constants::" + member_name(step));
+  const std::string name = member_name(step);
+  std::string constants = step.layer.offer ? "&" + name + "::kOwn" : "&Constants::" + name;
+  if (step.layer.constants.fields.empty()) constants = "nullptr";
+  std::string type =
+      step.layer.offer ? fmt::format("Offered<{}::kOpen, ", name) : fmt::format("{}<", kind);
+  type += step.identifier + ", " + constants;
   for (const Place& place : step.places) type += ", " + place_type(place);
   return type + ">";
 }
@@ -57,6 +60,13 @@ std::string flowed(const std::vector<std::string>& items, std::size_t indent) {
     column += item.size() + 2;
   }
   return text;
+}
+
+std::vector<std::string> hexadecimal(const std::string& bytes) {
+  std::vector<std::string> items;
+  for (const char byte : bytes)
+    items.push_back(fmt::format("{:#04x}", static_cast<unsigned char>(byte)));
+  return items;
 }
 
 std::string member_name(const Step& step) {

@@ -11,7 +11,10 @@ namespace kilonet::compiler {
 /// Items separated by commas, in lines of at most 100 columns where they allow it.
 std::string flowed(const std::vector<std::string>& items, std::size_t indent);
 
-/// Of a layer's constants, within the model's.
+/// Each byte, as "0x1f".
+std::vector<std::string> hexadecimal(const std::string& bytes);
+
+/// Of a layer's constants within the model's, or of an offered layer's namespace.
 std::string member_name(const Step& step);
 
 std::string layer_type(const Layer& layer);

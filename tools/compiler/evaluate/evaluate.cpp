@@ -78,6 +78,7 @@ Integers integer_results(const op::Binary& binary, const Operands& operands) {
 
 bool can_evaluate(const Operands& operands) {
   const Operation& operation = operands.node.operation;
+  if (is_one_of<op::Custom>(operation)) return false;
   return moves_values(operation) || operands.output().is_float() ||
          (operands.output().is_index() && is_one_of<op::Binary>(operation));
 }

@@ -106,7 +106,12 @@ Values Builder::apply_all(const Operation& operation, const Values& inputs) {
   const Shape shape = infer_shape(operands);
   if (keeps_order(operands, shape)) return {reshape(inputs.front(), shape)};
 
-  Values results = {declare(result_of(operands, shape))};
+  Values results;
+  if (const auto* custom = std::get_if<op::Custom>(&operation)) {
+    for (const Tensor& result : custom->results) results.push_back(declare(result));
+  } else {
+    results.push_back(declare(result_of(operands, shape)));
+  }
   if (is_one_of<op::Recurrent>(operation)) {
     for (std::size_t i = op::Recurrent::kFirstState; i < inputs.size(); ++i) {
       results.push_back(

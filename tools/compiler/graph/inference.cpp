@@ -173,6 +173,10 @@ Shape shape_of(const op::Pad& pad, const Operands& operands) {
   return shape;
 }
 
+Shape shape_of(const op::Custom& custom, const Operands& /*operands*/) {
+  return custom.results.at(0).shape;
+}
+
 Shape shape_of(const op::Reshape& reshape, const Operands& operands) {
   if (size_of(reshape.shape) != operands.input().size()) {
     refuse("{} cannot become {}; check the input's shape, or export with a fixed batch size",

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cmath>
+#include <string>
 #include <type_traits>
 #include <variant>
 #include <vector>
 
-#include "graph/shape.hpp"
+#include "graph/tensor.hpp"
 #include "kilonet/tensor/window.hpp"
 
 namespace kilonet::compiler {
@@ -150,6 +151,13 @@ struct Pad {
   float value;
 };
 
+/// Only a kernel of the application's can compute it.
+struct Custom {
+  std::string name;
+  std::string options;
+  std::vector<Tensor> results;
+};
+
 // The rest move values, of any type.
 
 struct Reshape {
@@ -191,8 +199,8 @@ struct Recall {
 
 using Operation =
     std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary, op::Unary,
-                 op::Softmax, op::Normalise, op::Recurrent, op::Pad, op::Reshape, op::Transpose,
-                 op::Slice, op::Gather, op::Concat, op::Remember, op::Recall>;
+                 op::Softmax, op::Normalise, op::Recurrent, op::Pad, op::Custom, op::Reshape,
+                 op::Transpose, op::Slice, op::Gather, op::Concat, op::Remember, op::Recall>;
 
 template <typename... Ops>
 bool is_one_of(const Operation& operation) {

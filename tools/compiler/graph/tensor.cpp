@@ -1,6 +1,7 @@
 #include "graph/tensor.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -23,6 +24,10 @@ const std::string& data_of(const Tensor& tensor) {
 }
 
 }  // namespace
+
+Cadence Cadence::joined_with(Cadence other) const {
+  return {std::max(first, other.first), to_int(std::lcm<std::int64_t>(period, other.period))};
+}
 
 std::string_view name_of(ElementType type) {
   constexpr std::string_view kNames[] = {"float32", "int8", "uint8", "int16", "int32", "int64"};

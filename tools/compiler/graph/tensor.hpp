@@ -59,6 +59,8 @@ struct Cadence {
   bool operator==(Cadence other) const { return first == other.first && period == other.period; }
   bool skips_runs() const { return first != 0 || period != 1; }
   bool includes(int run) const { return run >= first && (run - first) % period == 0; }
+  /// From the later start on, both repeat with its period.
+  Cadence joined_with(Cadence other) const;
 };
 
 struct Tensor {

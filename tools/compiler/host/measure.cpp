@@ -1,7 +1,9 @@
 #include "host/measure.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
@@ -9,10 +11,15 @@
 namespace kilonet::compiler {
 namespace {
 
-Command cross_compiler(Target core, const Command& user_flags) {
+Target core_for(const Program& program) {
+  return program.options.target == Target::kCortexM0Plus ? Target::kCortexM0Plus
+                                                         : Target::kCortexM4;
+}
+
+Command cross_compiler(Target core, const Command& user_flags, const char* script) {
   Command command = split_words(
       "arm-none-eabi-g++ -mthumb -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections "
-      "-nostartfiles --specs=nano.specs -Wl,--gc-sections -T psoc6.ld");
+      "-nostartfiles --specs=nano.specs -Wl,--gc-sections");
   command.push_back("-mcpu=" + name_of(core));
   if (core == Target::kCortexM4) {
     command.emplace_back("-mfpu=fpv4-sp-d16");
@@ -23,24 +30,80 @@ Command cross_compiler(Target core, const Command& user_flags) {
     }
   }
   const Path board = installed("share/kilonet/board");
-  command.insert(command.end(), {"-I", board, "-L", board, board / "startup.cpp"});
+  command.insert(command.end(), {"-I", board, "-L", board, "-T", script, board / "startup.cpp"});
   return command;
 }
+
+std::string simulate(const Workbench& bench, const Path& firmware, const Command& options) {
+  Command command = {installed("bin") / "kilonet-sim", firmware, "--quiet"};
+  command.insert(command.end(), options.begin(), options.end());
+  return bench.call(command, "build Kilonet with KILONET_BUILD_SIMULATOR on");
+}
+
+/// Each group takes a core of its target that none before has, or else shares one.
+std::vector<int> clocks_of(const Program& split) {
+  std::vector<CoreClock> cores = split.options.split.cores;
+  std::vector<int> clocks;
+  for (const Program& group : split.groups) {
+    const auto core = std::find_if(cores.begin(), cores.end(), [&](CoreClock any) {
+      return any.target == group.options.target;
+    });
+    clocks.push_back(core == cores.end() ? CoreClock().mhz : core->mhz);
+    if (core != cores.end()) std::rotate(core, core + 1, cores.end());
+  }
+  return clocks;
+}
+
+/// A streamed model is timed over whole cycles of its steps. The harness prints the cycles of each
+/// timed frame, and perhaps a trace.
+class FrameTimer {
+ public:
+  FrameTimer(const Program& program, const HeaderOptions& options, Command flags)
+      : bench_(program, options),
+        flags_(std::move(flags)),
+        frames_(program.cycle.period * detail::divide_up(4, program.cycle.period)) {
+    flags_.push_back(fmt::format("-DWARM_FRAMES={}", program.cycle.first + 2));
+    flags_.push_back(fmt::format("-DTIMED_FRAMES={}", frames_));
+  }
+
+  Path build(Target core, const char* harness, const char* script, std::size_t group) const {
+    Command flags = flags_;
+    flags.push_back(fmt::format("-DGROUP={}", group));
+    return bench_.build(cross_compiler(core, flags, script), harness, flags);
+  }
+
+  /// Returns the frames per second, and leaves the trace in `rest`.
+  double run(const Path& firmware, CoreClock core, Command options, std::string& rest) const {
+    options.insert(options.end(),
+                   {"--core", name_of(core.target), "--mhz", std::to_string(core.mhz)});
+    std::istringstream printed(simulate(bench_, firmware, options));
+    double cycles = 0;
+    for (int frame = 0; frame < frames_; ++frame) cycles += *std::istream_iterator<double>(printed);
+    std::getline(printed >> std::ws, rest, '\0');
+    return frames_ * 1e6 * core.mhz / cycles;
+  }
+
+ private:
+  Workbench bench_;
+  Command flags_;
+  int frames_;
+};
 
 }  // namespace
 
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
-                    bool by_step) {
+                    bool by_step, int mhz) {
   Measurement result;
-  if (program.options.target == Target::kCortexM0Plus) result.core = program.options.target;
+  result.core = core_for(program);
   const Workbench bench(program, options);
   const Path totals = bench.file("totals.json");
+  Command settings = {"--core", name_of(result.core), "--json", totals};
+  if (mhz != 0) settings.insert(settings.end(), {"--mhz", std::to_string(mhz)});
   // Each harness prints its counts, one to a line.
   const auto counts_of = [&](const std::string& harness) {
-    const Path firmware = bench.build(cross_compiler(result.core, flags), harness, flags);
-    const std::string printed = bench.call({installed("bin") / "kilonet-sim", firmware, "--quiet",
-                                            "--core", name_of(result.core), "--json", totals},
-                                           "build Kilonet with KILONET_BUILD_SIMULATOR on");
+    const Path firmware =
+        bench.build(cross_compiler(result.core, flags, "psoc6.ld"), harness, flags);
+    const std::string printed = simulate(bench, firmware, settings);
     std::vector<std::int64_t> counts;
     for (const std::string& count : split_words(printed)) counts.push_back(std::stoll(count));
     return counts;
@@ -52,6 +115,38 @@ Measurement measure(const Program& program, const HeaderOptions& options, const 
   result.stack_bytes = sizes.at("stack_bytes");
   result.flash_bytes = sizes.at("flash_bytes");
   if (by_step) result.step_cycles = counts_of("measure_steps.cpp");
+  return result;
+}
+
+std::size_t calling_group(const Program& split) {
+  for (std::size_t i = 0; i < split.groups.size(); ++i) {
+    if (core_for(split.groups[i]) == Target::kCortexM4) return i;
+  }
+  return 0;
+}
+
+SplitMeasurement measure_split(const Program& split, const Program& alone,
+                               const HeaderOptions& options, const Command& flags) {
+  SplitMeasurement result;
+  result.mhz = clocks_of(split);
+  for (const Program& group : split.groups)
+    result.groups.push_back(measure(group, options, flags, true, result.mhz[result.groups.size()]));
+  if (split.groups.size() != 2) return result;
+
+  const std::size_t own = calling_group(split);
+  const std::size_t other = 1 - own;
+  const CoreClock caller = {result.groups[own].core, result.mhz[own]};
+  const FrameTimer single(alone, options, flags);
+  result.frames_per_second_alone =
+      single.run(single.build(caller.target, "measure_frames.cpp", "psoc6.ld", 0), caller, {},
+                 result.chrome_trace);
+  const FrameTimer both(split, options, flags);
+  const Target worker = result.groups[other].core;
+  result.frames_per_second = both.run(
+      both.build(caller.target, "measure_pipeline.cpp", "psoc6_first.ld", own), caller,
+      {"--second", both.build(worker, "serve_group.cpp", "psoc6_second.ld", other), "--second-core",
+       name_of(worker), "--second-mhz", std::to_string(result.mhz[other])},
+      result.chrome_trace);
   return result;
 }
 

@@ -20,8 +20,26 @@ struct Measurement {
   std::vector<std::int64_t> step_cycles;
 };
 
-/// Builds firmware with arm-none-eabi-g++, and runs it on kilonet-sim. `flags` follow -O2.
+/// Builds firmware with arm-none-eabi-g++, and runs it on kilonet-sim. `flags` follow -O2. With no
+/// `mhz`, the core has the simulator's default clock.
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
-                    bool by_step);
+                    bool by_step, int mhz = 0);
+
+struct SplitMeasurement {
+  /// Each group alone.
+  std::vector<Measurement> groups;
+  std::vector<int> mhz;
+  /// The rest is there for two groups. Of the model that is not split, on the calling core:
+  double frames_per_second_alone = 0;
+  /// Of two images, with two frames under way.
+  double frames_per_second = 0;
+  std::string chrome_trace;
+};
+
+/// The one on the application's core: the first that is not for a Cortex-M0+, or else the first.
+std::size_t calling_group(const Program& split);
+
+SplitMeasurement measure_split(const Program& split, const Program& alone,
+                               const HeaderOptions& options, const Command& flags);
 
 }  // namespace kilonet::compiler

@@ -56,12 +56,13 @@ Workbench::Workbench(const Program& program, HeaderOptions options) {
 }
 
 Path Workbench::build(Command compiler, const std::string& harness, const Command& flags) const {
+  Path program = file(harness).replace_extension();
   compiler.insert(compiler.end(), {"-std=c++17", "-O2", "-I", installed("share/kilonet/include"),
-                                   "-I", folder_.path(), "-o", file("program")});
+                                   "-I", folder_.path(), "-o", program});
   compiler.insert(compiler.end(), flags.begin(), flags.end());
   compiler.push_back(installed("share/kilonet/harness") / harness);
   call(compiler, "install this C++ compiler, or put it on the PATH");
-  return file("program");
+  return program;
 }
 
 std::string Workbench::call(const Command& command, const std::string& remedy) const {

@@ -35,7 +35,7 @@ class Workbench {
 
   Path file(const std::string& name) const { return folder_.path() / name; }
 
-  /// Builds one of the harnesses into the file "program". `flags` follow the defaults.
+  /// Builds one of the harnesses into a file of that name. `flags` follow the defaults.
   Path build(Command compiler, const std::string& harness, const Command& flags) const;
 
   /// Runs a program, and returns what it printed.

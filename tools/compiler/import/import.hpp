@@ -33,6 +33,10 @@ class ModelFile {
   /// length that shows which layers work across it.
   void probe_time() { probes_time_ = true; }
 
+  /// The custom operators that the application has kernels for.
+  void allow_custom(const std::vector<std::string>& names) { custom_names_ = names; }
+  const std::vector<std::string>& custom_names() const { return custom_names_; }
+
   bool has_probes() const { return !probes_.empty(); }
 
   /// Refuses a streamed graph if such a size was not time.
@@ -47,6 +51,7 @@ class ModelFile {
   std::uint64_t hash_;
   std::vector<std::pair<std::string, Shape>> unused_shapes_;
   std::vector<std::string> input_names_;
+  std::vector<std::string> custom_names_;
   bool probes_time_ = false;
   /// The input and the axis.
   std::vector<std::pair<std::string, int>> probes_;

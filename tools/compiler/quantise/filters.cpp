@@ -34,6 +34,12 @@ WideRescale<std::int32_t> wide_stage(double factor, std::int32_t zero_point) {
 
 }  // namespace
 
+Rescale channel_rescale(const Operands& operands, const WeightMatrix& matrix, std::size_t channel) {
+  const Tensor& output = operands.output();
+  const double factor = factor_of(operands, matrix, output, channel);
+  return output.is_q() ? Rescale::by_shift(-std::ilogb(factor)) : rescale_to(output, factor);
+}
+
 WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, const Tensor& output)
     : shape{matrix.channels, matrix.depth},
       weight_type(operands.input(matrix.index).type),
@@ -71,10 +77,8 @@ Filters::Filters(const Operands& operands, Activation activation)
   for (const std::int64_t bias : raw_bias(operands, matrix)) {
     std::int8_t* const row = &weights_[channels_.size() * shape_.depth];
     const std::int64_t total = std::accumulate(row, row + shape_.depth, std::int64_t{0});
-    const double factor = factor_of(operands, matrix, output, channels_.size());
-    add_channel(
-        row, bias - total * operands.input().zero_point(),
-        output.is_q() ? Rescale::by_shift(-std::ilogb(factor)) : rescale_to(output, factor));
+    add_channel(row, bias - total * operands.input().zero_point(),
+                channel_rescale(operands, matrix, channels_.size()));
   }
   if (!may_change_) drop_idle_steps(output.zero_point());
 }

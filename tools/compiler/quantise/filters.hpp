@@ -8,6 +8,9 @@
 
 namespace kilonet::compiler {
 
+/// From a channel's sum to the int8 output.
+Rescale channel_rescale(const Operands& operands, const WeightMatrix& matrix, std::size_t channel);
+
 /// The output channels of a Dense or a convolution in 8 bits, as a layout's `pack` takes them. Each
 /// sum is proved to fit 32 bits for every input. A channel that gives only one value, or two, gets
 /// an equal output stage, so that its odd scale cannot keep the layer from a fast layout.

@@ -36,6 +36,7 @@ Json summary_of(const Program& program) {
   for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port.tensor));
   for (const Port& port : program.outputs) json["outputs"].push_back(json_of(port.tensor));
   for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
+  for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
   return json;
 }
 
@@ -68,6 +69,29 @@ std::string cycles_per_mac(std::int64_t cycles, std::int64_t macs) {
   return macs == 0 ? "" : fmt::format("{:.2f}", ratio(cycles, macs));
 }
 
+std::int64_t ram_of(const Measurement& measured) {
+  return measured.static_ram_bytes + measured.stack_bytes;
+}
+
+double share_of(const Measurement& measured, std::size_t step) {
+  const std::vector<std::int64_t>& cycles = measured.step_cycles;
+  return ratio(cycles[step], std::accumulate(cycles.begin(), cycles.end(), std::int64_t{0}));
+}
+
+Json profile_of(const Program& program, const Measurement& measured) {
+  Json json = {{"core", name_of(measured.core)},
+               {"modelled_cycles", measured.cycles},
+               {"ram_bytes", ram_of(measured)},
+               {"stack_bytes", measured.stack_bytes},
+               {"flash_bytes", measured.flash_bytes}};
+  json.update(summary_of(program));
+  for (std::size_t i = 0; i < measured.step_cycles.size(); ++i) {
+    json["steps"][i]["modelled_cycles"] = measured.step_cycles[i];
+    json["steps"][i]["share"] = share_of(measured, i);
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string weights_report(const Program& program) {
@@ -81,6 +105,11 @@ std::string weights_report(const Program& program) {
 
 std::string inspect_report(const Program& program, Style style) {
   if (style == Style::kJson) return dump(summary_of(program));
+  std::string groups;
+  for (std::size_t i = 0; i < program.groups.size(); ++i)
+    groups += fmt::format("{}Group {}\n\n{}", i == 0 ? "" : "\n", i,
+                          inspect_report(program.groups[i], style));
+  if (!groups.empty()) return groups;
   std::vector<Row> ports;
   add_ports(ports, "input", program.inputs);
   add_ports(ports, "output", program.outputs);
@@ -88,9 +117,10 @@ std::string inspect_report(const Program& program, Style style) {
       {"#", "layer", "layout", "output", "MACs", "weights", "workspace", "name"}};
   for (const Step& step : program.steps) {
     const Layer& layer = step.layer;
-    rows.push_back({indices_of(step), layer.name, layer.kernel, format_of(step.output),
-                    with_commas(layer.macs), with_commas(step.weight_bytes()),
-                    with_commas(layer.workspace_bytes), short_name(step)});
+    rows.push_back({indices_of(step), layer.name + (layer.offer ? " (offered)" : ""), layer.kernel,
+                    format_of(step.output), with_commas(layer.macs),
+                    with_commas(step.weight_bytes()), with_commas(layer.workspace_bytes),
+                    short_name(step)});
   }
   return fmt::format("{}\n{}\n{} MACs. For {}: {} in RAM, {} bytes of weights.\n",
                      format_table("<<<<", ports), format_table("><<<>>><", rows),
@@ -99,35 +129,49 @@ std::string inspect_report(const Program& program, Style style) {
 }
 
 std::string profile_report(const Program& program, const Measurement& measured, Style style) {
+  if (style == Style::kJson) return dump(profile_of(program, measured));
   const std::vector<std::int64_t>& cycles = measured.step_cycles;
-  const std::int64_t all_steps = std::accumulate(cycles.begin(), cycles.end(), std::int64_t{0});
-  const std::int64_t ram = measured.static_ram_bytes + measured.stack_bytes;
-  if (style == Style::kJson) {
-    Json json = {{"core", name_of(measured.core)},
-                 {"modelled_cycles", measured.cycles},
-                 {"ram_bytes", ram},
-                 {"stack_bytes", measured.stack_bytes},
-                 {"flash_bytes", measured.flash_bytes}};
-    json.update(summary_of(program));
-    for (std::size_t i = 0; i < cycles.size(); ++i) {
-      json["steps"][i]["modelled_cycles"] = cycles[i];
-      json["steps"][i]["share"] = ratio(cycles[i], all_steps);
-    }
-    return dump(json);
-  }
   std::vector<Row> rows = {{"#", "layer", "output", "modelled cycles", "per MAC", "share", "name"}};
   for (std::size_t i = 0; i < cycles.size(); ++i) {
     const Step& step = program.steps.at(i);
     rows.push_back({indices_of(step), step.layer.name, format_of(step.output),
                     with_commas(cycles[i]), cycles_per_mac(cycles[i], step.layer.macs),
-                    fmt::format("{:.1f}%", 100 * ratio(cycles[i], all_steps)), short_name(step)});
+                    fmt::format("{:.1f}%", 100 * share_of(measured, i)), short_name(step)});
   }
   rows.push_back({"", "run()", "", with_commas(measured.cycles),
                   cycles_per_mac(measured.cycles, total_macs(program))});
   return fmt::format(
       "{}\nFirmware for {}: {} bytes of RAM ({} of them stack), {} bytes of flash.\n",
-      format_table("><<>>><", rows), name_of(measured.core), with_commas(ram),
+      format_table("><<>>><", rows), name_of(measured.core), with_commas(ram_of(measured)),
       with_commas(measured.stack_bytes), with_commas(measured.flash_bytes));
+}
+
+std::string split_profile_report(const Program& program, const SplitMeasurement& measured,
+                                 Style style) {
+  Json json = summary_of(program);
+  std::string text;
+  double latency = 0;
+  for (std::size_t i = 0; i < program.groups.size(); ++i) {
+    const double milliseconds = ratio(measured.groups[i].cycles, measured.mhz[i]) / 1000;
+    latency += milliseconds;
+    json["groups"][i] = profile_of(program.groups[i], measured.groups[i]);
+    json["groups"][i]["mhz"] = measured.mhz[i];
+    text += fmt::format("Group {}: {:.3f} ms at {} MHz\n\n{}\n", i, milliseconds, measured.mhz[i],
+                        profile_report(program.groups[i], measured.groups[i], Style::kText));
+  }
+  json["modelled_latency_ms"] = latency;
+  text += fmt::format("A frame takes {:.3f} ms of modelled time through all groups.\n", latency);
+  if (measured.frames_per_second == 0) {
+    text += "The simulator has two cores, so it cannot run these groups together.\n";
+  } else {
+    json["modelled_frames_per_second"] = measured.frames_per_second;
+    json["modelled_frames_per_second_alone"] = measured.frames_per_second_alone;
+    text += fmt::format(
+        "Both cores: {:.2f} frames a second, {:.2f} times the {:.2f} of the {} alone.\n",
+        measured.frames_per_second, measured.frames_per_second / measured.frames_per_second_alone,
+        measured.frames_per_second_alone, name_of(measured.groups[calling_group(program)].core));
+  }
+  return style == Style::kJson ? dump(json) : text;
 }
 
 std::string operators_report(Style style) {

@@ -14,6 +14,8 @@ std::string inspect_report(const Program& program, Style style);
 /// The same in JSON, with the weights and the bias of each step.
 std::string weights_report(const Program& program);
 std::string profile_report(const Program& program, const Measurement& measured, Style style);
+std::string split_profile_report(const Program& program, const SplitMeasurement& measured,
+                                 Style style);
 std::string operators_report(Style style);
 
 }  // namespace kilonet::compiler

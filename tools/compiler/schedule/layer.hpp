@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,6 +52,8 @@ struct Banding {
   int sums_bytes = 0;
 };
 
+struct Offer;
+
 struct Layer {
   std::string name;  ///< Of the template.
   std::vector<std::string> arguments;
@@ -60,7 +63,7 @@ struct Layer {
   Constants constants;
   std::vector<TensorId> inputs;
   /// For the first inputs, how far before them the first output must start if it overlaps them.
-  /// Any further output may replace the input of its own index.
+  /// Any further output may replace the input of its own index, unless the layer is offered.
   std::vector<int> leads;
   /// The layer is fastest if an overlapping output starts a multiple of this before its input.
   int lead_granule = 1;
@@ -68,6 +71,8 @@ struct Layer {
   std::int64_t macs = 0;
   Cost cost;
   Banding banding;
+  /// If a kernel of the application's may run it.
+  std::shared_ptr<const Offer> offer;
 };
 
 /// The layer's type, with this text for its arguments.

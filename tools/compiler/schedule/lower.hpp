@@ -28,6 +28,7 @@ Layer lower(const op::Gather& gather, const Operands& operands);
 Layer lower(const op::Concat& concat, const Operands& operands);
 Layer lower(const op::Remember& remember, const Operands& operands);
 Layer lower(const op::Recall& recall, const Operands& operands);
+Layer lower(const op::Custom& custom, const Operands& operands);
 
 /// For one row of a node whose layer has Banding::Way::kEachRow.
 Layer lower_one_row(const Operands& operands, Tuning tuning);

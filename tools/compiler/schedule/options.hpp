@@ -3,13 +3,44 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
+#include "kilonet/offload/tensor_ref.hpp"
 #include "passes/stream.hpp"
 #include "schedule/cost.hpp"
 
 namespace kilonet::compiler {
 
 enum class Goal { kBalanced, kSpeed, kRam };
+
+struct CoreClock {
+  Target target;
+  int mhz = 100;
+};
+
+struct GroupChoice {
+  Target target;
+  /// As layers_listed() takes them.
+  std::string layers;
+};
+
+struct SplitOptions {
+  /// Whether the groups are to be chosen, one for each of `cores`.
+  bool is_auto = false;
+  std::vector<GroupChoice> groups = {};
+  std::vector<CoreClock> cores = {{Target::kCortexM4}, {Target::kCortexM0Plus}};
+
+  bool is_asked() const { return is_auto || !groups.empty(); }
+};
+
+struct OffloadOptions {
+  /// "all", or as layers_listed() takes them.
+  std::vector<std::string> lists = {};
+  AxisOrder weight_order = kOhwi;
+  /// The indices that schedule() finds for `lists`.
+  std::set<int> layers = {};
+};
 
 struct ScheduleOptions {
   Target target = Target::kCortexM4;
@@ -28,11 +59,14 @@ struct ScheduleOptions {
   std::set<int> plain_layers = {};
   /// If the graph takes whole windows, but the program is to take a step at a time.
   std::optional<StreamOptions> stream = {};
+  SplitOptions split = {};
+  OffloadOptions offload = {};
 
-  /// For a look at every layer, which no limit of RAM should hinder.
+  /// For a look at every layer, which no limit of RAM and no cut should hinder.
   void show_layers() {
     keep_layers = true;
     max_ram = 0;
+    split = {};
   }
 };
 

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/layer_names.hpp"
 #include "graph/matrix.hpp"
 #include "passes/passes.hpp"
 #include "schedule/chain.hpp"
 #include "schedule/lower.hpp"
+#include "schedule/offer.hpp"
 #include "schedule/plan.hpp"
+#include "schedule/split.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -17,11 +20,11 @@ namespace {
 
 using Extra = Allocation::Extra;
 
-std::vector<SourceLayer> sources_of(const std::vector<Choice>& members) {
+std::vector<SourceLayer> sources_in_order(const std::vector<Choice>& members) {
   std::map<int, SourceLayer> by_index;
   for (const Choice& member : members) {
-    by_index.emplace(member.node->source.index, member.node->source);
-    for (const SourceLayer& source : member.node->absorbed) by_index.emplace(source.index, source);
+    for (const SourceLayer& source : sources_of(*member.node))
+      by_index.emplace(source.index, source);
   }
   std::vector<SourceLayer> sources;
   sources.reserve(by_index.size());
@@ -76,7 +79,7 @@ class Speller {
     Step step = {"",
                  false,
                  node.source,
-                 sources_of({choice}),
+                 sources_in_order({choice}),
                  *choice.layer,
                  graph_.tensors[node.output()],
                  node.output(),
@@ -122,7 +125,7 @@ class Speller {
     Step step = {"",
                  false,
                  group.members[0].node->source,
-                 sources_of(group.members),
+                 sources_in_order(group.members),
                  {},
                  graph_.tensors[last.output()],
                  last.output(),
@@ -155,7 +158,7 @@ class Speller {
   /// Weights that a file uses again, as an unrolled loop does, are stored once, unless they may
   /// change.
   void name(Step& step) {
-    const bool may_repeat = step.layer.macs > 0 && !graph_.updatable;
+    const bool may_repeat = step.layer.macs > 0 && !graph_.updatable && !step.layer.offer;
     const std::string key =
         may_repeat ? wrapped(step.layer, fmt::to_string(fmt::join(step.layer.arguments, ","))) +
                          step.layer.constants.image.bytes()
@@ -177,6 +180,39 @@ class Speller {
   std::map<std::string, int> name_uses_;
 };
 
+Program schedule_whole(Graph graph, const ScheduleOptions& options) {
+  const Sequence sequence(std::move(graph), options);
+  const Lifetimes lives = lifetimes_of(sequence);
+  const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
+  const Allocation plan = choose_plan(sequence, lives, groups, options);
+  if (plan.bytes() > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
+  return Speller(sequence, plan, options).finish();
+}
+
+Program schedule_groups(const Graph& graph, ScheduleOptions options) {
+  const Split split = concerning("--split", [&] {
+    if (options.split.is_auto) options.split.groups = balanced_groups(graph, options.split.cores);
+    return split_by(graph, options.split.groups, options.target);
+  });
+  Program whole;
+  whole.options = options;
+  options.split = {};
+  for (const Target target : split.targets) {
+    const int index = static_cast<int>(whole.groups.size());
+    options.target = target;
+    const Program& group =
+        whole.groups.emplace_back(concerning(fmt::format("group {}", index), [&] {
+          return schedule_whole(group_of(graph, split.cut, index), options);
+        }));
+    whole.bytes = {whole.bytes.scratch + group.bytes.scratch, whole.bytes.state + group.bytes.state,
+                   whole.bytes.ports + group.bytes.ports};
+    whole.cycle = whole.cycle.joined_with(group.cycle);
+  }
+  whole.inputs = whole.groups.front().inputs;
+  whole.outputs = whole.groups.back().outputs;
+  return whole;
+}
+
 }  // namespace
 
 std::vector<const Step*> Step::layers() const {
@@ -192,21 +228,20 @@ int Step::weight_bytes() const {
   return bytes;
 }
 
-Program schedule(Graph graph, const ScheduleOptions& options) {
+Program schedule(Graph graph, ScheduleOptions options) {
   graph.updatable = options.updatable;
   if (!options.keep_layers && !options.updatable) graph = prune_channels(std::move(graph));
   if (options.stream) graph = streamed(std::move(graph), *options.stream).graph;
-  const Sequence sequence(std::move(graph), options);
-  if (options.reset_period > 0 && sequence.bytes_of(Area::kState) == 0)
+  options.offload.layers =
+      concerning("--offload", [&] { return layers_to_offer(graph, options.offload.lists); });
+  Program program = options.split.is_asked() ? schedule_groups(graph, options)
+                                             : schedule_whole(std::move(graph), options);
+  if (options.reset_period > 0 && program.bytes.state == 0)
     refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
-  if (options.reset_period > 0 && options.reset_period <= sequence.cycle().first)
+  if (options.reset_period > 0 && options.reset_period <= program.cycle.first)
     refuse("it needs {} steps for an output; give --reset-every at least so many",
-           sequence.cycle().first + 1);
-  const Lifetimes lives = lifetimes_of(sequence);
-  const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
-  const Allocation plan = choose_plan(sequence, lives, groups, options);
-  if (plan.bytes() > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
-  return Speller(sequence, plan, options).finish();
+           program.cycle.first + 1);
+  return program;
 }
 
 std::vector<const Step*> layers_of(const Program& program) {
@@ -218,13 +253,17 @@ std::vector<const Step*> layers_of(const Program& program) {
 }
 
 std::int64_t weight_bytes(const Program& program) {
-  return static_cast<std::int64_t>(constants_image(program).size());
+  auto bytes =
+      static_cast<std::int64_t>(program.groups.empty() ? constants_image(program).size() : 0);
+  for (const Step& step : program.steps) bytes += step.layer.offer ? step.weight_bytes() : 0;
+  for (const Program& group : program.groups) bytes += weight_bytes(group);
+  return bytes;
 }
 
 std::string constants_image(const Program& program) {
   Image image;
   for (const Step* step : layers_of(program)) {
-    if (!step->repeats)
+    if (!step->repeats && !step->layer.offer)
       image.append(step->layer.constants.image.bytes(), step->layer.constants.image.alignment());
   }
   for (const Tensor& stored : program.stored) image.append(stored.data.value(), kStoredAlignment);
@@ -245,6 +284,7 @@ Literal port_scales(const Program& program) {
 std::int64_t total_macs(const Program& program) {
   std::int64_t macs = 0;
   for (const Step& step : program.steps) macs += step.layer.macs;
+  for (const Program& group : program.groups) macs += total_macs(group);
   return macs;
 }
 

@@ -78,19 +78,21 @@ struct Program {
   Cadence cycle = {};
   /// If it is updatable, one line for `pack`: how to compile another model in the same way.
   std::string recipe;
+  /// Of a split model. The program itself then has no steps, and only sums these up.
+  std::vector<Program> groups;
 };
 
 /// Chooses a layer for each node of a simplified graph, and plans the memory.
-Program schedule(Graph graph, const ScheduleOptions& options);
+Program schedule(Graph graph, ScheduleOptions options);
 
 /// The steps of single layers, in order: those of all fused steps among them.
 std::vector<const Step*> layers_of(const Program& program);
 
-/// The size of the model's constants as one struct: the steps' in order, the stored tensors, and if
-/// it is updatable the scales of the inputs and outputs.
+/// Of all constants, if our own kernels run every layer.
 std::int64_t weight_bytes(const Program& program);
 
-/// The bytes of that struct.
+/// The model's constants as one struct: those of the steps that are not offered, the stored
+/// tensors, and if it is updatable the scales of the inputs and outputs.
 std::string constants_image(const Program& program);
 /// As kilonet::Quantisation, for each input and then each output.
 Literal port_scales(const Program& program);

@@ -1,11 +1,11 @@
 #include "schedule/sequence.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "kilonet/model/cadence.hpp"
 #include "schedule/lower.hpp"
+#include "schedule/offer.hpp"
 #include "schedule/order.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
@@ -28,7 +28,9 @@ std::vector<Spending> spendings_for(const Node& node, const ScheduleOptions& opt
 
 int Choice::lead(std::size_t output, std::size_t input, const Graph& graph) const {
   if (output == 0 && input < layer->leads.size()) return layer->leads[input];
-  return output > 0 && output == input ? 0 : graph.tensors[node->outputs[output]].bytes();
+  return output > 0 && output == input && !layer->offer
+             ? 0
+             : graph.tensors[node->outputs[output]].bytes();
 }
 
 Sequence::Sequence(Graph graph, const ScheduleOptions& options)
@@ -91,8 +93,13 @@ void Sequence::add(const Node& node, const ScheduleOptions& options) {
   const Target target =
       options.plain_layers.count(node.source.index) != 0 ? Target::kPortable : options.target;
   Lowered step = {node, {}};
-  for (const Spending spending : spendings_for(node, options))
-    step.layers.push_back(lower({graph_, node}, {target, spending}));
+  const Operands operands = {graph_, node};
+  for (const Spending spending : spendings_for(node, options)) {
+    step.layers.push_back(
+        is_offered(operands, options.offload)
+            ? offered_layer(operands, {target, spending}, options.offload.weight_order)
+            : lower(operands, {target, spending}));
+  }
   read_ring_in_place(step);
   const bool may_fold = step.layers.front().name == "Lookup" && !options.keep_layers;
   if (!may_fold || !fold_table(node, step.layers.front())) steps_.push_back(std::move(step));
@@ -106,8 +113,9 @@ bool Sequence::fold_table(const Node& node, const Layer& lookup) {
   const auto writer = std::find_if(steps_.rbegin(), steps_.rend(), [&](const Lowered& step) {
     return step.node.output() == part.whole;
   });
-  if (writer == steps_.rend() || part.is_shared || readers_[node.inputs[0]] > 1 ||
-      result.size() != output.size() || spell_format(result) != spell_format(output) ||
+  if (writer == steps_.rend() || writer->layers.front().offer || part.is_shared ||
+      readers_[node.inputs[0]] > 1 || result.size() != output.size() ||
+      spell_format(result) != spell_format(output) ||
       !(is_weighted(writer->node.operation) || is_one_of<op::Pool>(writer->node.operation)))
     return false;
   for (Layer& layer : writer->layers) layer = with_table(std::move(layer), lookup);
@@ -122,7 +130,7 @@ bool Sequence::fold_table(const Node& node, const Layer& lookup) {
 void Sequence::read_ring_in_place(Lowered& step) {
   const Layer& layer = step.layers.front();
   const Operands operands = {graph_, step.node};
-  if (layer.name != "DepthwiseConv2D" || !layer.wrappers.empty() ||
+  if (layer.name != "DepthwiseConv2D" || layer.offer || !layer.wrappers.empty() ||
       PictureShape::of(operands.input().shape).width != 1)
     return;
   if (steps_.empty() || steps_.back().node.output() != part_of(step.node.inputs[0]).whole) return;
@@ -136,11 +144,9 @@ void Sequence::read_ring_in_place(Lowered& step) {
 }
 
 void Sequence::find_cycle() {
-  for (const Node& node : graph_.nodes) {
-    const Cadence cadence = graph_.tensors[node.output()].cadence;
-    cycle_ = {std::max(cycle_.first, cadence.first),
-              to_int(std::lcm<std::int64_t>(cycle_.period, cadence.period))};
-  }
+  std::vector<TensorId> tensors = graph_.inputs;
+  for (const Node& node : graph_.nodes) tensors.push_back(node.output());
+  for (const TensorId id : tensors) cycle_ = cycle_.joined_with(graph_.tensors[id].cadence);
 }
 
 Place Sequence::reserve(Area area, TensorId id) {

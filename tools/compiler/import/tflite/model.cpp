@@ -52,10 +52,18 @@ const char* remedy_for(tflite::OperatorKind kind) {
   if (kind == Kind::SPACE_TO_BATCH_ND || kind == Kind::BATCH_TO_SPACE_ND)
     return "convert the model with a batch size of 1";
   if (kind == Kind::WHILE || kind == Kind::VAR_HANDLE) return "give Kilonet the Keras or ONNX file";
+  if (kind == Kind::CUSTOM)
+    return "if the firmware has a kernel for it, give its name to `kilonet compile --custom`";
   return "replace it by what `kilonet ops` lists";
 }
 
-void read_operator(tflite::OperatorKind kind, const OperatorReader& reader) {
+void read_operator(const tflite::OperatorCode& code, const OperatorReader& reader,
+                   const ModelFile& file) {
+  const tflite::OperatorKind kind = kind_of(code);
+  const std::string name = flatbuffers::GetString(code.custom_name());
+  const std::vector<std::string>& allowed = file.custom_names();
+  if (kind == tflite::OperatorKind::CUSTOM && std::count(allowed.begin(), allowed.end(), name) != 0)
+    return reader.write(reader.custom(name));
   static const std::vector<Entry> entries = all_entries();
   const auto entry =
       std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
@@ -63,8 +71,8 @@ void read_operator(tflite::OperatorKind kind, const OperatorReader& reader) {
   reader.write(entry->read(reader));
 }
 
-void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder& builder,
-                    LayerRefusals& refusals) {
+void read_operators(const ModelFile& file, const tflite::Model& model, TfliteTensors& tensors,
+                    Builder& builder, LayerRefusals& refusals) {
   const std::vector<const tflite::OperatorCode*> codes = items(model.operator_codes());
   int index = 0;
   for (const tflite::Operator* source : items(model.subgraphs()->Get(0)->operators())) {
@@ -76,7 +84,7 @@ void read_operators(const tflite::Model& model, TfliteTensors& tensors, Builder&
                                outputs.empty() ? "" : tensors.name_at(outputs[0])};
     builder.begin(layer);
     if (refusals.attempt(describe(layer), [&] {
-          read_operator(kind_of(code), {*source, tensors, builder});
+          read_operator(code, {*source, tensors, builder}, file);
         }))
       continue;
     for (const int output : outputs) tensors.give_up(output);
@@ -105,7 +113,7 @@ Graph import_tflite(ModelFile& file) {
     });
     if (!read) tensors.give_up(index);
   }
-  read_operators(model, tensors, builder, refusals);
+  read_operators(file, model, tensors, builder, refusals);
   refusals.throw_if_any();
   for (const int index : items(subgraph.outputs())) {
     concerning("output " + literal(tensors.name_at(index)), [&] {

@@ -57,9 +57,9 @@ Values OperatorReader::inputs() const {
   return values;
 }
 
-Tensor OperatorReader::output() const {
+Tensor OperatorReader::output(std::size_t index) const {
   if (outputs_.empty()) refuse("it has no output; the file is damaged");
-  return tensors_.stated(outputs_[0]);
+  return tensors_.stated(outputs_.at(index));
 }
 
 int OperatorReader::number(std::size_t index) const {
@@ -120,6 +120,28 @@ Value OperatorReader::bias(std::size_t index) const {
                                          : wide              ? ElementType::kInt64
                                                              : ElementType::kInt32});
   return input(index);
+}
+
+Values OperatorReader::custom(const std::string& name) const {
+  using Type = ElementType;
+  if (source_.large_custom_options_offset() != 0)
+    refuse("its options lie outside the flatbuffer; convert the model without buffer offsets");
+  const std::vector<std::uint8_t> options = items(source_.custom_options());
+  op::Custom custom = {name, {options.begin(), options.end()}, {output()}};
+  while (custom.results.size() < outputs_.size())
+    custom.results.push_back(output(custom.results.size()));
+  for (const Tensor& result : custom.results) {
+    require_type(result, {Type::kFloat32, Type::kInt8, Type::kUint8, Type::kInt16, Type::kInt32});
+    if (result.data)
+      refuse("{} is empty or constant; export the model again", literal(result.name));
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!has_input(i) || input(i)->size() == 0)
+      refuse("its input {} is left out or empty, which is not supported; give it a value", i);
+    require_one_of(input(i).tensor(),
+                   {Type::kFloat32, Type::kInt8, Type::kUint8, Type::kInt16, Type::kInt32});
+  }
+  return builder_.apply_all(custom, inputs());
 }
 
 Value OperatorReader::variable(std::size_t index) const {

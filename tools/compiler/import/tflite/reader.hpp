@@ -37,8 +37,8 @@ class OperatorReader {
   Value input(std::size_t index = 0) const;
   Values inputs() const;
   int output_count() const { return static_cast<int>(outputs_.size()); }
-  /// What the file says of the first output.
-  Tensor output() const;
+  /// What the file says of an output.
+  Tensor output(std::size_t index = 0) const;
 
   /// An input that holds constant integers.
   std::vector<int> numbers(std::size_t index) const { return to_ints(input(index)->integers()); }
@@ -57,6 +57,9 @@ class OperatorReader {
   /// channels on `axis`.
   Value weights(std::size_t index, int axis) const;
   Value bias(std::size_t index) const;
+
+  /// The operator, for a kernel of the application's.
+  Values custom(const std::string& name) const;
 
   Value variable(std::size_t index) const;
   void update(std::size_t variable_input, Value value) const {

@@ -1,0 +1,10 @@
+# What a board support package would bring: start-up code, a linker script and a console.
+function(use_simulated_board target script)
+  set(board "${kilonet_SOURCE_DIR}/tools/board")
+  target_sources(${target} PRIVATE "${board}/startup.cpp")
+  target_include_directories(${target} PRIVATE "${board}")
+  target_compile_options(${target} PRIVATE -O2 -fno-exceptions -fno-rtti)
+  target_link_directories(${target} PRIVATE "${board}")
+  target_link_options(${target} PRIVATE -nostartfiles --specs=nano.specs -Wl,--gc-sections -T${script})
+  set_target_properties(${target} PROPERTIES SUFFIX .elf)
+endfunction()

@@ -1,0 +1,75 @@
+"""--config: options from a file."""
+
+import pytest
+
+from tests.toolchain import M0PLUS, kilonet, model_file, refusal
+
+MODEL = model_file("residual_block")
+FLAGS = ["--name=net", f"--split={M0PLUS}=0,1", "--keep-io", "--offload=0", "--offload=2"]
+CLEAN = f'name = "net"\nsplit = ["{M0PLUS}=0,1"]\nkeep-io = true\noffload = ["0", "2"]\n'
+AS_TYPED = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "loose": f"# Ours\n\n name=net # a note\n--split = {M0PLUS}=0,1\nkeep_io\noffload=0\noffload=2",
+    "long_list": CLEAN.replace('["0", "2"]', "[\n  '0',  # one\n  '2',\n]"),
+    "flags_off": CLEAN + "updatable = false\nstream = no\ncxxflags = -Os\n",
+}
+
+
+def header_of(folder, *options):
+    kilonet("compile", MODEL, "-o", folder / "net.hpp", *options)
+    return (folder / "net.hpp").read_text()
+
+
+def config(folder, text):
+    (folder / "net.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return f"--config={folder / 'net.toml'}"
+
+
+@pytest.mark.parametrize("style", AS_TYPED)
+def test_a_file_gives_the_header_that_its_flags_give(tmp_path, style):
+    assert header_of(tmp_path, config(tmp_path, AS_TYPED[style])) == header_of(tmp_path, *FLAGS)
+
+
+def test_flags_override_the_file(tmp_path):
+    flags = ["--name=other", f"--split={M0PLUS}=0"]
+    mixed = header_of(tmp_path, *flags, config(tmp_path, CLEAN), "--keep-io=false")
+    assert mixed == header_of(tmp_path, *flags, "--offload=0", "--offload=2")
+
+
+def test_one_file_names_the_model_and_serves_every_verb(tmp_path):
+    header = tmp_path / "a #1, b.hpp"
+    option = config(tmp_path, f'model = {MODEL}\noutput = "{header}"\ntarget = {M0PLUS}\n')
+    kilonet("compile", option)
+    assert f"for {M0PLUS}" in header.read_text()
+    assert f"For {M0PLUS}" in kilonet("inspect", option)
+    assert "--output is required" in refusal("report", option, status=2)
+    assert "already uses the file" in refusal("compile", option, "-o", tmp_path / "net.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("tagret = cortex-m4", '"tagret" is no option'),
+        ("x", '"x" is no option'),
+        ("[compile]", "is no option"),
+        ("target = cortex-m5", "cortex-m5"),
+        ("target =", "the value is missing"),
+        ("target", "the value is missing"),
+        ("max-ram = 12 apples", "--max-ram"),
+        ("keep-io = maybe", "neither true nor false"),
+        ("split = dsp=0", "is no target"),
+        ('split = ["auto"', "no end"),
+        ('optimize = "speed', "quote"),
+        ("name = again", "--name"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, line, cause):
+    message = refusal("inspect", MODEL, config(tmp_path, f"name = net\n\n{line}\n"), status=2)
+    assert "net.toml, line 3: " in message
+    assert cause in message
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path):
+    assert "UTF-8" in refusal("inspect", MODEL, config(tmp_path, CLEAN.encode("utf-16")), status=2)
+    assert "none.toml" in refusal("inspect", MODEL, "--config", tmp_path / "none.toml", status=2)

@@ -1,0 +1,25 @@
+// From the options of a split to its groups.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "passes/cut.hpp"
+#include "schedule/options.hpp"
+
+namespace kilonet::compiler {
+
+struct Split {
+  Cut cut;
+  /// Of each group.
+  std::vector<Target> targets;
+};
+
+/// The layers that `groups` leave out form one more, for `target`: the first, if the model's first
+/// layer is among them, or else the last.
+Split split_by(const Graph& graph, const std::vector<GroupChoice>& groups, Target target);
+
+/// A range of layers for each core, such that the slowest takes the least time.
+std::vector<GroupChoice> balanced_groups(const Graph& graph, const std::vector<CoreClock>& cores);
+
+}  // namespace kilonet::compiler
