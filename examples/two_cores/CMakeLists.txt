@@ -16,7 +16,7 @@ else()
   set(core first)
 endif()
 add_executable(image ${core}_firmware.cpp)
-kilonet_add_model(image ../digits/digits.tflite NAME halves OPTIONS --split auto)
+kilonet_add_model(image ../digits/digits.tflite NAME halves OPTIONS --split cortex-m0plus=0)
 
 include(../board.cmake)
 use_simulated_board(image psoc6_${core}.ld)

@@ -9,6 +9,8 @@ using kilonet::Status;
 using Model = halves::Model<>;
 using Clock = kilonet::CounterClock<board::kPsoc6Microseconds>;
 
+static_assert(halves::kGroupCores[0] == kilonet::Core::kCortexM0Plus);
+
 constexpr std::uint32_t kDepth = 2;
 constexpr std::uint32_t kLongestWait = 100'000;
 

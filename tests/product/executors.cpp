@@ -75,12 +75,14 @@ void check_connecting() {
 }
 
 void check_one_frame() {
-  std::int8_t small[3] = {};
+  kilonet::Byte small[3] = {};
   claim(pipeline.wait().status == Status::kNotStarted && pipeline.start() == Status::kNoBuffers,
         "nothing to wait for\n");
   claim(pipeline.set_buffers(frame.input, small).status == Status::kTooSmall &&
             pipeline.start() == Status::kNoBuffers,
         "a small buffer\n");
+  float reals[16] = {};
+  claim(pipeline.set_buffers(reals, frame.output).status == Status::kWrongType, "other values\n");
   claim(frame.start(pipeline, 7) == Status::kOk && !pipeline.is_done(), "start()\n");
   claim(pipeline.start() == Status::kBusy &&
             pipeline.set_buffers(small, small).status == Status::kBusy,
@@ -115,6 +117,13 @@ void check_a_core_that_stops() {
   claim(frame.start(pipeline, 3) == Status::kOk && pipeline.wait() &&
             frame.output[0] == expected(3, 0),
         "a fresh start\n");
+  claim(front.connect() == Status::kOk && frame.start(pipeline, 4) == Status::kOk &&
+            pipeline.wait() && frame.output[0] == expected(4, 0),
+        "one stage connected again\n");
+  claim(frame.start(pipeline, 5) == Status::kOk && front.connect() == Status::kOk &&
+            pipeline.wait().status == Status::kDropped && frame.start(pipeline, 6) == Status::kOk &&
+            pipeline.wait() && frame.output[0] == expected(6, 0),
+        "a frame dropped before its last stage\n");
 }
 
 void check_a_full_queue() {

@@ -37,6 +37,13 @@ def test_flags_override_the_file(tmp_path):
     assert mixed == header_of(tmp_path, *flags, "--offload=0", "--offload=2")
 
 
+def test_flags_switch_off_what_would_clash(tmp_path):
+    option = config(tmp_path, f'split = auto\ncores = ["{M0PLUS}@50", "{M0PLUS}"]\n')
+    updatable = header_of(tmp_path, "--updatable")
+    assert header_of(tmp_path, option, "--split=none", "--updatable") == updatable
+    assert "kGroupCount = 2" in header_of(tmp_path, option, "--updatable=false")
+
+
 def test_one_file_names_the_model_and_serves_every_verb(tmp_path):
     header = tmp_path / "a #1, b.hpp"
     option = config(tmp_path, f'model = {MODEL}\noutput = "{header}"\ntarget = {M0PLUS}\n')

@@ -38,7 +38,7 @@ PRELUDE = """
     inline constexpr int kBias[2] = {}, kThreeBiases[3] = {}, kHugeBias[2] = {INT32_MAX, 0};
     using Small = Dense<B<0, 3>, Q8<0>, B<0, 2>>;
     using Ready = WithWeights<Small, kWeights, kBias>;
-    struct Second : Good { static constexpr int kGroup = 1; };
+    struct Second : Good { static constexpr int kGroup = 1, kGroupCount = 2; };
     struct Stateful : Good { static constexpr int kStateBytes = 8; };
     using Halves = SplitModel<Model<Good>, Model<Second>>;
     inline constexpr TensorRef kTensors[] = {{}};
@@ -54,6 +54,7 @@ PRELUDE = """
     template <typename Model> auto run_of(Model& model) { return model.run(); }
     template <typename Executor> auto connect_of(Executor& executor) { return executor.connect(); }
     using Object = ExecutionObject;
+    using Row = std::array<signed char, 16>;
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.
@@ -95,10 +96,11 @@ MISUSES = {
     "too little for the activations": "Executor<Model<Good>, ThisCore<>, Room<256, 31>>",
     "a model with state must see every frame": "Executor<Model<Stateful>, Threads<2>>",
     "each thread needs its own scratch": "Executor<Model<Good, BorrowedScratch>, Threads<2>>",
+    "a temporary ends before": "&Object::set_buffers<Row, Row&>",
     "it needs room for a stamp": "Timeline<0>",
     "it needs a thread": "Threads<0>",
     "no kernel takes a custom operator": "&run_of<Model<Open>>",
-    "the header offers no layer": "Model<Good, Accelerator<Needy>>",
+    "the header offers no layer": "Model<Second, Accelerator<Needy>>",
     "run() takes a context": "&run_of<Model<Open, Accelerator<Needy>>>",
     "the page is too small": "detail::PageFor<8, 9>",
     "Pad: give both": "Pad<I<2, 2>, I<3, 3>, 1>",

@@ -14,9 +14,9 @@ from tests.toolchain import (
     ROOT,
     SANITIZERS,
     Toolchain,
+    build_example,
     run_on_qemu,
     succeed,
-    build_example,
 )
 
 

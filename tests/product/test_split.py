@@ -114,6 +114,15 @@ def test_the_note_of_a_balanced_split_gives_the_same_groups():
     )
 
 
+def test_a_split_that_loses_is_noted():
+    def notes(cores):
+        model = model_file("same_resnet_tflite")
+        return execute(BIN / "kilonet", "inspect", model, "--split=auto", f"--cores={cores}").stderr
+
+    assert "gives only 0." in notes(f"{M4}@150,{M0PLUS}@1")
+    assert "gives only" not in notes(f"{M4},{M4}")
+
+
 @pytest.mark.parametrize(
     ("fixture", "options", "status", "cause"),
     [

@@ -10,7 +10,7 @@ PRELUDE = """
     #include <kilonet/kilonet.hpp>
     #include "board.hpp"
     using board::detail::device_register;
-    [[maybe_unused]] static volatile std::uint32_t& flag() { return board::shared<std::uint32_t>(); }
+    inline volatile std::uint32_t& flag() { return board::shared<std::uint32_t>(); }
 """
 
 

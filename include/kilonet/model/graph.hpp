@@ -40,6 +40,8 @@ struct GraphDefaults {
   /// Of a split model: its place among the groups, and their count.
   static constexpr int kGroup = 0;
   static constexpr int kGroupCount = 1;
+  /// Whether one of the groups offers a layer.
+  static constexpr bool kSomeGroupOffers = false;
 };
 
 }  // namespace kilonet

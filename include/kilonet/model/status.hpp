@@ -23,6 +23,7 @@ enum class Status : int {
   kKernelFailed = 14,
   kNoContext = 15,
   kAlreadySet = 16,
+  kWrongType = 17,
 };
 
 constexpr const char* to_string(Status status) noexcept {
@@ -61,6 +62,8 @@ constexpr const char* to_string(Status status) noexcept {
       return "the model has no context; call set_context";
     case Status::kAlreadySet:
       return "the context is already set";
+    case Status::kWrongType:
+      return "the buffer's values are not of the type Raw";
   }
   return "unknown status";
 }

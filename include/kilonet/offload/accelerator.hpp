@@ -98,7 +98,7 @@ class Dispatcher : public PartFor<Role::kContext, Graph, Policies...>,
   static constexpr int kTaker = taker_of<Step>(Kernels{});
 
  public:
-  /// Whether a kernel of the application's runs this layer.
+  /// Whether a kernel of the application's runs this layer. It counts as Model::layer() does.
   static constexpr bool is_offloaded(int layer) noexcept {
     return is_offloaded(layer, typename Graph::Steps{});
   }
@@ -106,7 +106,7 @@ class Dispatcher : public PartFor<Role::kContext, Graph, Policies...>,
  protected:
   static constexpr bool kCanFail = Kernels::kSize > 0 || kHasPager;
   static_assert(
-      !kCanFail || Graph::kGroupCount > 1 || offers_any(typename Graph::Steps{}),
+      !kCanFail || Graph::kSomeGroupOffers || offers_any(typename Graph::Steps{}),
       "kilonet::Model: the header offers no layer; compile it with --offload or --custom");
 
   template <typename... Steps>

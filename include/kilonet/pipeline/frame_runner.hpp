@@ -3,10 +3,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <type_traits>
+#include <utility>
 
 #include "kilonet/pipeline/lane.hpp"
 
 namespace kilonet {
+namespace detail {
+
+/// Whether an argument is a temporary container. A view gives the same pointer when it is const.
+template <typename Buffer>
+inline constexpr bool kOwnsBriefly =
+    !std::is_same_v<decltype(std::data(std::declval<Buffer&>())),
+                    decltype(std::data(std::declval<const Buffer&>()))>;
+
+}  // namespace detail
 
 /// What wait() came to. It is true if a frame's outputs have arrived.
 struct [[nodiscard]] Outcome {
@@ -32,13 +43,17 @@ class FrameRunner {
   std::size_t input_bytes() const noexcept { return has(0) ? type(0).input_bytes : 0; }
   std::size_t output_bytes() const noexcept { return has(0) ? type(count_ - 1).output_bytes : 0; }
 
-  /// Takes arrays, containers or Spans of raw values. From start() until wait() returns the frame,
-  /// the cores use them.
+  /// Takes arrays, containers or Spans of raw values or of Bytes. From start() until wait() returns
+  /// the frame, the cores use them.
   template <typename Inputs, typename Outputs>
   BufferStatus set_buffers(Inputs&& inputs, Outputs&& outputs) noexcept {
+    static_assert(!detail::kOwnsBriefly<Inputs> && !detail::kOwnsBriefly<Outputs>,
+                  "kilonet::FrameRunner: a temporary ends before the frame; name the buffer");
     if (count_ == 0) return {Status::kNotConnected};
     if (is_under_way_) return {Status::kBusy};
     inputs_ = outputs_ = nullptr;
+    if (!holds(inputs, type(0).input_code) || !holds(outputs, type(count_ - 1).output_code))
+      return {Status::kWrongType};
     if (bytes_in(inputs) < input_bytes()) return {Status::kTooSmall, input_bytes()};
     if (bytes_in(outputs) < output_bytes()) return {Status::kTooSmall, output_bytes()};
     inputs_ = static_cast<const Byte*>(static_cast<const void*>(std::data(inputs)));
@@ -63,7 +78,7 @@ class FrameRunner {
       if (const Status status = lane(i).readiness(); status != Status::kOk) return status;
     }
     job_.status = Status::kOk;
-    job_.resets = resets_;
+    job_.resets = resets_ || is_partly_fresh();
     for (int i = 0; i < count_; ++i)
       job_.stages[i] = {i == 0 ? inputs_ : link_, i + 1 == count_ ? outputs_ : link_, {}};
     job_.turn.set(0);
@@ -81,13 +96,7 @@ class FrameRunner {
   }
 
   /// Whether wait() would return at once.
-  bool is_done() const noexcept {
-    if (!is_under_way_) return true;
-    for (int i = turn(); i < count_; ++i) {
-      if (stages_[i].connections == lane(i).connections()) return false;
-    }
-    return true;
-  }
+  bool is_done() const noexcept { return !is_under_way_ || turn() == count_; }
 
   /// Waits for the frame, for at most `limit` ticks of the first stage's clock. Work that this core
   /// does meanwhile does not count. After kNoAnswer the frame is still under way.
@@ -118,7 +127,7 @@ class FrameRunner {
     return has_frame_ && has(stage) ? job_.stages[stage].time : TimeSpan{};
   }
 
-  /// The time that the stages worked, without that in queues.
+  /// The time that the stages worked, without that in queues, if their clocks have one rate.
   std::uint64_t ticks() const noexcept {
     std::uint64_t sum = 0;
     for (int i = 0; i < count_; ++i) sum += time_span(i).ticks;
@@ -175,26 +184,48 @@ class FrameRunner {
     return values == nullptr ? 0 : std::size(buffer) * sizeof *std::data(buffer);
   }
 
+  template <typename Buffer>
+  static bool holds(Buffer& buffer, int code) noexcept {
+    using Value = std::decay_t<decltype(*std::data(buffer))>;
+    return std::is_same_v<Value, Byte> || detail::kTypeCode<Value> == code;
+  }
+
   bool has(int stage) const noexcept { return stage >= 0 && stage < count_; }
   const detail::Lane& lane(int stage) const noexcept { return *stages_[stage].lane; }
   const detail::LaneType& type(int stage) const noexcept { return *lane(stage).type(); }
 
-  int turn() const noexcept { return static_cast<int>(job_.turn.get()); }
+  /// Takes the frame past a stage that has dropped it, so that no later one waits for it.
+  int turn() const noexcept {
+    auto stage = static_cast<int>(job_.turn.get());
+    while (stage < count_ && stages_[stage].connections != lane(stage).connections()) {
+      job_.status = Status::kDropped;
+      job_.turn.set(static_cast<std::uint32_t>(++stage));
+      ring();
+    }
+    return stage;
+  }
 
-  /// Whether the frame has passed so many stages, or was dropped, within the limit.
+  /// Whether connect() has reset the state of some stages, but not of all.
+  bool is_partly_fresh() const noexcept {
+    for (int i = 1; i < count_; ++i) {
+      if (lane(i).is_fresh() != lane(0).is_fresh()) return true;
+    }
+    return false;
+  }
+
+  /// Whether the frame has passed so many stages within the limit.
   bool passes(int stages, const detail::Lane& timer, std::uint64_t limit) const noexcept {
     if (!is_done()) ring();  // This core may have run a stage for another pipeline's wait().
     return detail::wait_until(
-        *timer.type(), limit, [&] { return turn() >= stages || is_done(); },
-        [this] { return help(); }, [this] { type(detail::lesser(turn(), count_ - 1)).idle(); });
+        *timer.type(), limit, [&] { return turn() >= stages; }, [this] { return help(); },
+        [this] { type(detail::lesser(turn(), count_ - 1)).idle(); });
   }
 
   Status finish() noexcept {
-    const Status status = turn() == count_ ? job_.status : Status::kDropped;
     is_under_way_ = false;
-    has_frame_ = status == Status::kOk;
+    has_frame_ = job_.status == Status::kOk;
     resets_ = resets_ || !has_frame_;  // Some stages have seen the frame, and others have not.
-    return status;
+    return job_.status;
   }
 
   void ring() const noexcept {
@@ -211,7 +242,7 @@ class FrameRunner {
     return false;
   }
 
-  detail::Job job_ = {};
+  mutable detail::Job job_ = {};
   Stage stages_[kMostStages] = {};
   int count_ = 0;
   const Byte* inputs_ = nullptr;

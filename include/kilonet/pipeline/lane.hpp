@@ -20,6 +20,8 @@ struct LaneType {
   Range groups;
   std::size_t input_bytes;
   std::size_t output_bytes;
+  int input_code;
+  int output_code;
   int layer_count;
   LayerOutput (*layer_output)(const void* model, int layer) noexcept;
   void (*ring)() noexcept;
@@ -50,6 +52,8 @@ inline constexpr LaneType kLaneType = {Model::kIdentity,
                                        Model::kGroups,
                                        PackedPorts<Model>::kInputBytes,
                                        PackedPorts<Model>::kOutputBytes,
+                                       PackedPorts<Model>::kInputCode,
+                                       PackedPorts<Model>::kOutputCode,
                                        Model::kLayerCount,
                                        kept_by<Model>,
                                        []() noexcept { Doorbell::ring(); },
@@ -104,6 +108,7 @@ class Lane {
             type, route.limit, is_answered, [this] { return help(); }, type.idle))
       return Status::kNoAnswer;
     ++connections_;
+    posted_before_ = posted();
     if (worker.fingerprint != type.fingerprint) return Status::kOtherModel;
     core_ = worker.core;
     return Status::kOk;
@@ -115,6 +120,8 @@ class Lane {
   Core core() const noexcept { return core_; }
   /// Counts the times that the worker has dropped its queue.
   std::uint32_t connections() const noexcept { return connections_; }
+  /// Whether it has had no frame since connect().
+  bool is_fresh() const noexcept { return posted() == posted_before_; }
   std::uint32_t posted() const noexcept { return route_.mailbox->caller.posted.get(); }
 
   Status readiness() const noexcept {
@@ -135,6 +142,7 @@ class Lane {
   Route route_ = {};
   Core core_ = Core::kNone;
   std::uint32_t connections_ = 0;
+  std::uint32_t posted_before_ = 0;
 };
 
 }  // namespace detail

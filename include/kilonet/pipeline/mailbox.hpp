@@ -19,6 +19,8 @@ inline constexpr int kMostQueuedFrames = 8;
 struct TimeSpan {
   std::uint32_t begin;
   std::uint32_t ticks;
+  /// Whether the clock may have wrapped unseen, as SysTick does, so that `ticks` is too small.
+  bool lost_time;
 };
 
 namespace detail {

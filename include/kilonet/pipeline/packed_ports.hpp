@@ -2,11 +2,26 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include "kilonet/model/split_model.hpp"
 
 namespace kilonet::detail {
+
+/// Tells types of numbers apart at run time. It is 0 for other types.
+template <typename T>
+inline constexpr int kTypeCode = std::is_arithmetic_v<T>
+                                     ? 4 * kSizeOf<T> + (std::is_integral_v<T> ? 2 : 0) +
+                                           (std::is_signed_v<T> ? 1 : 0)
+                                     : 0;
+
+/// That of the raw values of all these ports, or 0 if they differ.
+template <typename... Ports>
+constexpr int common_type_code() noexcept {
+  constexpr int kAny = (0 | ... | kTypeCode<typename Ports::Raw>);
+  return ((kTypeCode<typename Ports::Raw> == kAny) && ...) ? kAny : 0;
+}
 
 template <typename Model, typename In = std::make_index_sequence<Model::kInputCount>,
           typename Out = std::make_index_sequence<Model::kOutputCount>>
@@ -21,6 +36,8 @@ struct PackedPorts<Model, std::index_sequence<In...>, std::index_sequence<Out...
 
   static constexpr std::size_t kInputBytes = (std::size_t{0} + ... + Input<In>::kBytes);
   static constexpr std::size_t kOutputBytes = (std::size_t{0} + ... + Output<Out>::kBytes);
+  static constexpr int kInputCode = common_type_code<Input<In>...>();
+  static constexpr int kOutputCode = common_type_code<Output<Out>...>();
 
   /// The two buffers may be the same.
   static Status run(Model& model, [[maybe_unused]] const Byte* inputs, Byte* outputs) noexcept {

@@ -92,7 +92,7 @@ class Worker {
     if (job.resets) model_.reset();
     if (job.status == Status::kOk) job.status = Ports::run(model_, stage.inputs, stage.outputs);
     job.gave_output = job.status == Status::kOk && Ports::gave_output(model_);
-    stage.time = {begin, elapsed<Clock>(begin, Clock::now())};
+    stage.time = {begin, elapsed<Clock>(begin, Clock::now()), Clock::lost_time()};
   }
 
   Model model_;

@@ -14,10 +14,13 @@ namespace kilonet::compiler {
 void parse_split(const std::vector<std::string>& choices, SplitOptions& split) {
   split.is_auto = choices == std::vector<std::string>{"auto"};
   split.groups.clear();
+  if (choices == std::vector<std::string>{"none"}) return;
   for (std::size_t i = 0; i < choices.size() && !split.is_auto; ++i) {
     const std::size_t equals = choices[i].find('=');
     if (equals == std::string::npos || equals + 1 == choices[i].size())
-      refuse("write each group as TARGET=LAYERS, as in cortex-m0plus=0..2, or give auto alone");
+      refuse(
+          "write each group as TARGET=LAYERS, as in cortex-m0plus=0..2, or give auto or none "
+          "alone");
     split.groups.push_back(
         {target_named(choices[i].substr(0, equals)), choices[i].substr(equals + 1)});
   }

@@ -89,7 +89,10 @@ class ConfigFile {
     const bool is_flag = option->get_expected_min() == 0;
     if (!is_flag && statement.find('=') == std::string::npos)
       refuse("the value is missing; write it as {} = VALUE", key);
-    const std::vector<std::string> values = values_of(statement);
+    std::vector<std::string> values = values_of(statement);
+    const bool is_one_shape =
+        key == "input-shape" && value_of(statement).find('=') == std::string::npos;
+    if (!values.empty() && (key == "cores" || is_one_shape)) values = {CLI::detail::join(values)};
     if (values.empty() || (is_flag && is_false(values))) return;
     taken_.insert(option);
     option->add_result(values)->run_callback();

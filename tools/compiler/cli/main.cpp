@@ -72,19 +72,16 @@ CLI::Option* add_parsed(CLI::App& verb, const char* name, Take take, const char*
 
 void add_chip_options(CLI::App& verb, Request& request) {
   ScheduleOptions& options = request.schedule;
-  CLI::Option* const split =
-      add_parsed<std::vector<std::string>>(
-          verb, "--split", [&options](const auto& choices) { parse_split(choices, options.split); },
-          "TARGET=LAYERS: a group of layers for another core, as cortex-m0plus=0..2; or auto")
-          ->excludes("--updatable");
+  CLI::Option* const split = add_parsed<std::vector<std::string>>(
+      verb, "--split", [&options](const auto& choices) { parse_split(choices, options.split); },
+      "TARGET=LAYERS: a group of layers for another core, as cortex-m0plus=0..2; auto; none");
   add_parsed<std::string>(
       verb, "--cores", [&options](const auto& text) { options.split.cores = parse_cores(text); },
       "The cores and their MHz; cortex-m4@100,cortex-m0plus@100 by default")
       ->needs(split);
   CLI::Option* const offload = verb.add_option("--offload", options.offload.lists,
                                                "Layers that an accelerator may take, or all")
-                                   ->allow_extra_args(false)
-                                   ->excludes("--updatable");
+                                   ->allow_extra_args(false);
   add_parsed<std::string>(
       verb, "--offload-order",
       [&options](const auto& text) { options.offload.weight_order = parse_weight_order(text); },
@@ -97,8 +94,22 @@ void add_chip_options(CLI::App& verb, Request& request) {
   if (verb.get_name() != "compile" && verb.get_name() != "inspect") return;
   verb.add_option("--custom", request.custom_operators,
                   "A custom operator that the firmware has a kernel for")
-      ->allow_extra_args(false)
-      ->excludes("--updatable", "--stream");
+      ->allow_extra_args(false);
+}
+
+/// By their values, as a flag may switch off what a file gives.
+void require_consistent(const Request& request) {
+  const ScheduleOptions& options = request.schedule;
+  const bool has_custom = !request.custom_operators.empty();
+  if (options.updatable &&
+      (options.split.is_asked() || !options.offload.lists.empty() || has_custom))
+    throw CLI::ValidationError("--updatable excludes --split, --offload and --custom");
+  if (request.stream && has_custom) throw CLI::ValidationError("--stream excludes --custom");
+  if (request.quantises() && request.calibration.empty() && request.data.empty())
+    throw CLI::ValidationError("an integer format needs samples; add --calibration DATA");
+  if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
+      request.emit != "ml-inference")
+    throw CLI::ValidationError("--calibration has no use without a format; add --format");
 }
 
 /// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
@@ -160,15 +171,6 @@ void add_format_options(CLI::App& verb, Request& request) {
       "Widen layers until accuracy falls by at most so many points (0.5), or signal to noise is at "
       "least so much (30dB)");
   add_sample_options(verb, request);
-  verb.parse_complete_callback([&request] {
-    if (request.quantises() && request.calibration.empty() && request.data.empty()) {
-      throw CLI::ValidationError("an integer format needs samples; add --calibration DATA");
-    }
-    if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
-        request.emit != "ml-inference") {
-      throw CLI::ValidationError("--calibration has no use without a format; add --format");
-    }
-  });
 }
 
 void add_verify_options(CLI::App& verb, Request& request) {
@@ -214,6 +216,7 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   add_state_options(verb, request);
   add_format_options(verb, request);
   add_chip_options(verb, request);
+  verb.parse_complete_callback([&request] { require_consistent(request); });
   return verb;
 }
 

@@ -165,6 +165,19 @@ Quantised quantise(const Imported& imported, const Samples& samples, const Reque
   return model;
 }
 
+void note_choice(const SplitOptions& split) {
+  if (split.gain < 1) {
+    fmt::print(stderr,
+               "kilonet: note: by the estimate, the best split gives only {:.2f} times the frames "
+               "of one core; drop --split, or check it with `kilonet profile`\n",
+               split.gain);
+  }
+  std::string chosen;
+  for (const GroupChoice& group : split.groups)
+    chosen += fmt::format(" --split {}={}", name_of(group.target), group.layers);
+  fmt::print(stderr, "kilonet: note: --split auto chose{}\n", chosen);
+}
+
 }  // namespace
 
 Imported import_for(const Request& request) {
@@ -210,12 +223,7 @@ Compiled compile_model(const Imported& imported, const Request& request) {
     ScheduleOptions options = request.schedule;
     options.stream = imported.stream;
     Program program = schedule(model.graph, options);
-    if (options.split.is_auto) {
-      std::string chosen;
-      for (const GroupChoice& group : program.options.split.groups)
-        chosen += fmt::format(" --split {}={}", name_of(group.target), group.layers);
-      fmt::print(stderr, "kilonet: note: --split auto chose{}\n", chosen);
-    }
+    if (options.split.is_auto) note_choice(program.options.split);
     if (!samples) model.reference = dequantised(model.graph);
     Compiled compiled = {std::move(model), std::move(program)};
     if (request.schedule.updatable) compiled.program.recipe = recipe_of(compiled, request);

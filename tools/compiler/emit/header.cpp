@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <regex>
 #include <set>
 
@@ -62,6 +63,8 @@ using Model = ::kilonet::Model<detail::Graph, Policies...>;
 constexpr const char* kSplitInterface =
     R"(inline constexpr std::uint64_t kModelHash = detail::group0::Graph::kModelHash;
 inline constexpr int kGroupCount = {count};
+/// The core that each group is tuned for; kNone if it is portable.
+inline constexpr ::kilonet::Core kGroupCores[] = {{{cores}}};
 
 /// A model in its own right, for an Executor or a Worker.
 template <int Index, typename... Policies>
@@ -247,6 +250,7 @@ struct Parts {
 struct GroupPlace {
   int index = 0;
   int count = 1;
+  bool some_group_offers = false;
 };
 
 /// The members that hide those of GraphDefaults.
@@ -258,6 +262,7 @@ std::string optional_members(const Program& program, const std::string& starts,
         "  static constexpr int kGroup = {};\n  static constexpr int kGroupCount = {};\n",
         place.index, place.count);
   }
+  if (place.some_group_offers) text += "  static constexpr bool kSomeGroupOffers = true;\n";
   if (program.options.updatable) text += "  static constexpr bool kUpdatable = true;\n";
   if (program.bytes.ports > 0)
     text += fmt::format("  static constexpr int kPortBytes = {};\n", program.bytes.ports);
@@ -304,18 +309,31 @@ struct Body {
   }
 };
 
-std::string split_interface(int count) {
+bool offers_layers(const Program& program) {
+  return std::any_of(program.groups.begin(), program.groups.end(), offers_layers) ||
+         std::any_of(program.steps.begin(), program.steps.end(),
+                     [](const Step& step) { return step.layer.offer != nullptr; });
+}
+
+std::string split_interface(const Program& program) {
   using namespace fmt::literals;
+  const int count = static_cast<int>(program.groups.size());
   Items graphs;
+  Items cores;
   std::string chain;
   for (int i = 0; i < count; ++i) {
     graphs.push_back(fmt::format("detail::group{}::Graph", i));
+    const Target target = program.groups[i].options.target;
+    cores.push_back(fmt::format("::kilonet::Core::k{}", target == Target::kCortexM4 ? "CortexM4"
+                                                        : target == Target::kCortexM0Plus
+                                                            ? "CortexM0Plus"
+                                                            : "None"));
     chain += fmt::format(
         i + 1 < count ? "::kilonet::SplitModel<Group<{}, Policies...>, " : "Group<{}, Policies...>",
         i);
   }
   return fmt::format(fmt::runtime(kSplitInterface), "count"_a = count,
-                     "graphs"_a = fmt::join(graphs, ", "),
+                     "graphs"_a = fmt::join(graphs, ", "), "cores"_a = fmt::join(cores, ", "),
                      "chain"_a = chain + std::string(count - 1, '>'));
 }
 
@@ -338,7 +356,7 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
     targets.push_back(name_of(program.groups[i].options.target));
     body.text += fmt::format("{}namespace group{} {{  // For {}.\n\n", i == 0 ? "" : "\n", i,
                              targets.back());
-    body.add(program.groups[i], options, {i, count});
+    body.add(program.groups[i], options, {i, count, offers_layers(program)});
     body.text += fmt::format("\n}}  // namespace group{}\n", i);
   }
   return fmt::format(
@@ -351,7 +369,7 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
       "weights"_a = with_commas(weight_bytes(program)), "macs"_a = with_commas(total_macs(program)),
       "recipe"_a = program.recipe.empty() ? "" : kRecipeMark + program.recipe + "\n\n",
       "identity"_a = hash_of(body.text), "body"_a = body.text,
-      "interface"_a = count == 0 ? kWholeInterface : split_interface(count));
+      "interface"_a = count == 0 ? kWholeInterface : split_interface(program));
 }
 
 }  // namespace kilonet::compiler

@@ -44,14 +44,14 @@ class OfferWriter {
                                            return std::get<std::string>(constant(one).text);
                                          }));
     const std::string options = span("Byte", "kOptions", hexadecimal(offer.options));
-    return text_ +
-           fmt::format("inline constexpr ::kilonet::OpenLayer kOpen = {{{}}};\n",
-                       flowed({"::kilonet::Operator::" + offer.kind,
-                               std::to_string(step.source.index), literal(step.source.name), inputs,
-                               outputs, slide(offer.window.rows), slide(offer.window.columns),
-                               std::get<std::string>(constant(offer.raw_bounds).text), multipliers,
-                               literal(offer.custom_name), options},
-                              4));
+    return text_ + fmt::format("inline constexpr ::kilonet::OpenLayer kOpen = {{{}}};\n",
+                               flowed({"::kilonet::Operator::" + offer.kind,
+                                       std::to_string(step.source.index),
+                                       literal(step.source.short_name()), inputs, outputs,
+                                       slide(offer.window.rows), slide(offer.window.columns),
+                                       std::get<std::string>(constant(offer.raw_bounds).text),
+                                       multipliers, literal(offer.custom_name), options},
+                                      4));
   }
 
  private:

@@ -19,6 +19,9 @@ struct SourceLayer {
   int index = 0;
   std::string kind;
   std::string name;
+
+  /// Converters join the names of fused layers by semicolons; the first stands for all.
+  std::string short_name() const { return name.substr(0, name.find(';')); }
 };
 
 /// As: layer 3 (CONV_2D "block1/conv")

@@ -54,14 +54,12 @@ std::vector<SourceLayer> sources_of(const Node& node) {
   return sources;
 }
 
-/// Converters join the names of fused layers by semicolons; the first stands for all.
 std::set<int> layers_named(const Graph& graph, const std::string& name) {
   std::set<int> by_name;
   std::set<int> by_index;
   for (const Node& node : graph.nodes) {
     for (const SourceLayer& source : sources_of(node)) {
-      if (source.name == name || source.name.substr(0, source.name.find(';')) == name)
-        by_name.insert(source.index);
+      if (source.name == name || source.short_name() == name) by_name.insert(source.index);
       if (std::to_string(source.index) == name) by_index.insert(source.index);
     }
   }

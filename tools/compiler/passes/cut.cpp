@@ -83,7 +83,8 @@ class Cutter {
       if (writer_[id] > group) {
         refuse(
             "{} in group {} reads {} in group {}, which runs later; give the groups in the order "
-            "that they run, with each layer after those that it reads",
+            "that they run, with each layer after those that it reads, and name all if the others "
+            "lie on both sides",
             describe(node.source), group, describe(layers_.at(id)), writer_[id]);
       }
       last_reader_[id] = std::max(last_reader_[id], group);

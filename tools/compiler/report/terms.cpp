@@ -23,8 +23,7 @@ std::string format_of(const Tensor& tensor) {
 /// Converters join the names of fused layers, which can run to hundreds of characters.
 std::string short_name(const Step& step) {
   constexpr std::size_t kLongest = 40;
-  const std::string& name = step.source.name;
-  const std::string first = name.substr(0, name.find(';'));
+  const std::string first = step.source.short_name();
   return literal(first.size() <= kLongest ? first
                                           : "..." + first.substr(first.size() - kLongest + 3));
 }

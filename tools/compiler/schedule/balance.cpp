@@ -114,7 +114,8 @@ Stages best_stages(const std::vector<Boundary>& boundaries, const std::vector<Co
 
 }  // namespace
 
-std::vector<GroupChoice> balanced_groups(const Graph& graph, const std::vector<CoreClock>& cores) {
+SplitOptions balanced(const Graph& graph, SplitOptions options) {
+  const std::vector<CoreClock>& cores = options.cores;
   const std::vector<Boundary> boundaries = boundaries_of(graph, cores);
   std::vector<std::size_t> order(cores.size());
   std::iota(order.begin(), order.end(), 0);
@@ -125,7 +126,12 @@ std::vector<GroupChoice> balanced_groups(const Graph& graph, const std::vector<C
   } while (std::next_permutation(order.begin(), order.end()));
   if (best.groups.empty())
     refuse("the model has too few layers for {} cores; run whole frames on each", cores.size());
-  return best.groups;
+  double alone = HUGE_VAL;
+  for (const std::size_t core : order)
+    alone = std::min(alone, boundaries.back().cycles[core] / cores[core].mhz);
+  options.groups = best.groups;
+  options.gain = alone / best.slowest;
+  return options;
 }
 
 }  // namespace kilonet::compiler

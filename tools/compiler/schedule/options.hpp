@@ -30,6 +30,8 @@ struct SplitOptions {
   bool is_auto = false;
   std::vector<GroupChoice> groups = {};
   std::vector<CoreClock> cores = {{Target::kCortexM4}, {Target::kCortexM0Plus}};
+  /// Of chosen groups: their estimated frames per second, over those of the best core alone.
+  double gain = 1;
 
   bool is_asked() const { return is_auto || !groups.empty(); }
 };

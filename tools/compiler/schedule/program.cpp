@@ -191,7 +191,7 @@ Program schedule_whole(Graph graph, const ScheduleOptions& options) {
 
 Program schedule_groups(const Graph& graph, ScheduleOptions options) {
   const Split split = concerning("--split", [&] {
-    if (options.split.is_auto) options.split.groups = balanced_groups(graph, options.split.cores);
+    if (options.split.is_auto) options.split = balanced(graph, options.split);
     return split_by(graph, options.split.groups, options.target);
   });
   Program whole;
@@ -201,7 +201,7 @@ Program schedule_groups(const Graph& graph, ScheduleOptions options) {
     const int index = static_cast<int>(whole.groups.size());
     options.target = target;
     const Program& group =
-        whole.groups.emplace_back(concerning(fmt::format("group {}", index), [&] {
+        whole.groups.emplace_back(concerning(fmt::format("in this split, group {}", index), [&] {
           return schedule_whole(group_of(graph, split.cut, index), options);
         }));
     whole.bytes = {whole.bytes.scratch + group.bytes.scratch, whole.bytes.state + group.bytes.state,

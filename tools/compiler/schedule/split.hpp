@@ -19,7 +19,7 @@ struct Split {
 /// layer is among them, or else the last.
 Split split_by(const Graph& graph, const std::vector<GroupChoice>& groups, Target target);
 
-/// A range of layers for each core, such that the slowest takes the least time.
-std::vector<GroupChoice> balanced_groups(const Graph& graph, const std::vector<CoreClock>& cores);
+/// Chooses a range of layers for each core, such that the slowest takes the least time.
+SplitOptions balanced(const Graph& graph, SplitOptions options);
 
 }  // namespace kilonet::compiler

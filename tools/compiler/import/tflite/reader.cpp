@@ -135,13 +135,15 @@ Values OperatorReader::custom(const std::string& name) const {
     if (result.data)
       refuse("{} is empty or constant; export the model again", literal(result.name));
   }
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+  Values operands;
+  for (std::size_t i = 0; i < std::max<std::size_t>(inputs_.size(), 1); ++i) {
     if (!has_input(i) || input(i)->size() == 0)
       refuse("its input {} is left out or empty, which is not supported; give it a value", i);
     require_one_of(input(i).tensor(),
                    {Type::kFloat32, Type::kInt8, Type::kUint8, Type::kInt16, Type::kInt32});
+    operands.push_back(tensors_.with_stated_scaling(inputs_[i]));
   }
-  return builder_.apply_all(custom, inputs());
+  return builder_.apply_all(custom, operands);
 }
 
 Value OperatorReader::variable(std::size_t index) const {

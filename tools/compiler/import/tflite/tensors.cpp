@@ -40,11 +40,8 @@ std::vector<std::int64_t> zero_points_of(const tflite::Quantization& source) {
   return values;
 }
 
-/// A bias has the scale of its sum, whatever the file says.
 Scaling scaling_of(const tflite::Quantization* source, const Tensor& tensor) {
-  const bool holds_values =
-      bytes_of(tensor.type) <= 2 || (tensor.type == ElementType::kInt32 && !tensor.data);
-  if (source == nullptr || !holds_values) return {};
+  if (source == nullptr) return {};
   if (source->details_type() != 0) {
     refuse("its custom or blockwise quantisation is not supported; quantise by tensor or channel");
   }
@@ -91,7 +88,9 @@ Tensor TfliteTensors::stated(int index) const {
       refuse("sparse weights are not supported; convert the model without sparsity");
     }
     Tensor tensor = {name_at(index), type_of(source), {}, {}, data_of(source)};
-    tensor.scaling = scaling_of(source.quantization(), tensor);
+    // A bias has the scale of its sum, whatever the file says.
+    if (bytes_of(tensor.type) <= 2 || (tensor.type == ElementType::kInt32 && !tensor.data))
+      tensor.scaling = scaling_of(source.quantization(), tensor);
     tensor.shape = shape_of(source, tensor.data.has_value());
     if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0 && !tensor.data)
       tensor.data.emplace();
@@ -124,6 +123,12 @@ Value TfliteTensors::value_of(int index) {
   if (!tensor.data)
     refuse("nothing writes {} before it is read; export the model again", literal(tensor.name));
   return values_.emplace(index, builder_.declare(tensor)).first->second;
+}
+
+Value TfliteTensors::with_stated_scaling(int index) {
+  const Value value = value_of(index);
+  if (value->is_float()) return value;
+  return builder_.reinterpret(value, scaling_of(source_at(index).quantization(), value.tensor()));
 }
 
 void TfliteTensors::write(int index, Value value) {

@@ -36,6 +36,9 @@ class TfliteTensors {
   /// A variable gives its latest value.
   Value value_of(int index);
 
+  /// The same, where even an int32 constant has the scales of the file.
+  Value with_stated_scaling(int index);
+
   /// Refuses a value that is not what the file says.
   void write(int index, Value value);
 
