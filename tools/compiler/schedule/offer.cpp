@@ -97,8 +97,8 @@ void add_weights(Offer& offer, const Operands& operands, AxisOrder order) {
 
 /// TFLite Micro's: to half the larger scale, with 20 more bits, and from there to the output.
 std::vector<Multiplier> sum_multipliers(const Offer& offer) {
-  const double a = offer.inputs[0].factor;
-  const double b = offer.inputs[1].factor;
+  const auto a = double(offer.inputs[0].factor);
+  const auto b = double(offer.inputs[1].factor);
   const double common = 2 * std::max(a, b);
   return {to_multiplier(a / common), to_multiplier(b / common),
           to_multiplier(common / (0x1p20 * double(offer.outputs[0].factor)))};
