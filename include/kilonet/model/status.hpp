@@ -24,6 +24,13 @@ enum class Status : int {
   kNoContext = 15,
   kAlreadySet = 16,
   kWrongType = 17,
+  kNoRun = 18,
+  kWrongTarget = 19,
+  kWrongOption = 20,
+  kNotFinite = 21,
+  kNotProbabilities = 22,
+  kNoCheckpoint = 23,
+  kStorageFailed = 24,
 };
 
 constexpr const char* to_string(Status status) noexcept {
@@ -33,15 +40,15 @@ constexpr const char* to_string(Status status) noexcept {
     case Status::kTooSmall:
       return "the buffer is too small";
     case Status::kMisaligned:
-      return "the buffer is not aligned to 8 bytes";
+      return "a buffer must be aligned to 8 bytes, and flash to its rows";
     case Status::kNoScratch:
       return "the model has no scratch; call use_scratch";
     case Status::kOtherModel:
       return "it belongs to another model";
     case Status::kDamaged:
-      return "the weight file is damaged";
+      return "the stored weights are damaged";
     case Status::kOtherVersion:
-      return "the weight file is of a later version";
+      return "the stored weights are of a later version";
     case Status::kBusy:
       return "a frame is under way; wait for it";
     case Status::kNotStarted:
@@ -64,6 +71,20 @@ constexpr const char* to_string(Status status) noexcept {
       return "the context is already set";
     case Status::kWrongType:
       return "the buffer's values are not of the type Raw";
+    case Status::kNoRun:
+      return "there is no fresh output; call run first";
+    case Status::kWrongTarget:
+      return "the target does not suit the output and the loss";
+    case Status::kWrongOption:
+      return "an option is out of range, or was not compiled in";
+    case Status::kNotFinite:
+      return "the loss or a gradient is not finite; lower the learning rate, or scale the inputs";
+    case Status::kNotProbabilities:
+      return "the outputs are no probabilities; take the loss from logits";
+    case Status::kNoCheckpoint:
+      return "there is no checkpoint";
+    case Status::kStorageFailed:
+      return "the storage cannot be read or written";
   }
   return "unknown status";
 }

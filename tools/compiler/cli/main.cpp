@@ -10,6 +10,7 @@
 #include "calibrate/format.hpp"
 #include "cli/chip_options.hpp"
 #include "cli/config_file.hpp"
+#include "cli/train_options.hpp"
 #include "cli/verbs.hpp"
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
@@ -110,6 +111,7 @@ void require_consistent(const Request& request) {
   if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
       request.emit != "ml-inference")
     throw CLI::ValidationError("--calibration has no use without a format; add --format");
+  require_consistent_training(request);
 }
 
 /// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
@@ -198,7 +200,8 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   verb.add_option("--config", request.config,
                   "A file of options, as `target = cortex-m4`; flags override it")
       ->each([&verb](const std::string& path) { ConfigFile(verb).apply(path); });
-  verb.add_option("MODEL", request.model, "A .tflite, .keras, .h5 or .onnx file")->required();
+  verb.add_option("MODEL", request.model, "A .tflite, .circle, .keras, .h5 or .onnx file")
+      ->required();
   verb.add_option("--name", request.name, "The header's namespace; by default from the file's name")
       ->check(
           must_be(is_namespace_name, "use a C++ name that starts with a letter and is not taken"));
@@ -220,6 +223,33 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const char* name, cons
   return verb;
 }
 
+void add_training_verbs(CLI::App& app, Request& request) {
+  CLI::App& training =
+      add_model_verb(app, request, "train", "Train as the device would, on this machine");
+  add_train_options(training, request.train);
+  add_course_options(training, request);
+  training.parse_complete_callback([&] {
+    if (!request.train.is_asked()) request.train.layers = {"metadata"};
+    require_consistent(request);
+  });
+  training.callback([&] { train_model(request); });
+
+  CLI::App& exporting =
+      add_model_verb(app, request, "export", "Write a model with what it has learnt");
+  exporting.add_option("--checkpoint", request.checkpoint, "A file, or a copy of the flash rows")
+      ->required();
+  exporting
+      .add_option("-o,--output", request.output,
+                  "A .tflite or .circle file as the model is, or .npz")
+      ->required();
+  exporting
+      .add_option("--data", request.data,
+                  "Samples to fit an int8 head's ranges to, and to measure its error on")
+      ->allow_extra_args(false);
+  exporting.parse_complete_callback({});
+  exporting.callback([&] { export_model(request); });
+}
+
 void add_verbs(CLI::App& app, Request& request) {
   const auto add_json = [&](CLI::App& verb) {
     verb.add_flag("--json", request.json, "Print JSON");
@@ -238,6 +268,7 @@ void add_verbs(CLI::App& app, Request& request) {
       .add_option("--max-samples", request.max_samples, "The most samples that a self-test holds")
       ->check(CLI::Range(1, INT32_MAX));
   compiling.add_flag("--check", request.check, "Write nothing, and fail if the header is stale");
+  add_train_options(compiling, request.train);
   compiling.callback([&] { compile(request); });
 
   CLI::App& packing = *app.add_subcommand("pack", "Write a weight file for a deployed header");
@@ -249,6 +280,7 @@ void add_verbs(CLI::App& app, Request& request) {
   packing.callback([&] { pack(request); });
 
   CLI::App& inspecting = add_model_verb(app, request, "inspect", "Show layers, MACs and memory");
+  add_train_options(inspecting, request.train);
   add_json(inspecting);
   inspecting.add_flag("--weights", request.with_weights, "With each layer's weights and bias")
       ->needs("--json");
@@ -299,8 +331,11 @@ void add_verbs(CLI::App& app, Request& request) {
   profiling
       .add_option("--trace", request.trace, "A file for the cores' timeline, as a Chrome trace")
       ->needs("--split");
+  add_train_options(profiling, request.train);
   add_json(profiling);
   profiling.callback([&] { profile(request); });
+
+  add_training_verbs(app, request);
 
   CLI::App& listing = *app.add_subcommand("ops", "List the supported operators");
   add_json(listing);

@@ -198,6 +198,12 @@ Imported import_for(const Request& request) {
          path.filename(), file.hash(), request.offload_section},
         {},
         carries_unasked};
+    if (request.train.is_asked()) {
+      const std::optional<TrainMetadata> metadata = metadata_of(file);
+      graph.trained = concerning(
+          "--train", [&] { return layers_to_train(graph, request.train.layers, metadata); });
+      imported.training = {metadata, graph};
+    }
     if (request.stream) {
       import_as_stream(with_shaped_inputs(std::move(graph)), file, request, imported);
     } else {
@@ -210,6 +216,7 @@ Imported import_for(const Request& request) {
 }
 
 Compiled compile_model(const Imported& imported, const Request& request) {
+  if (imported.training) return compile_trainer(imported, request);
   std::optional<Samples> samples;
   if (request.quantises()) {
     const bool is_data = request.calibration.empty() || request.calibration == request.data;

@@ -5,9 +5,17 @@
 #include <vector>
 
 #include "cli/request.hpp"
+#include "train/settings.hpp"
 #include "verify/comparison.hpp"
 
 namespace kilonet::compiler {
+
+/// Of a model that is to learn.
+struct Training {
+  std::optional<TrainMetadata> metadata;
+  /// Before it was simplified.
+  Graph unsimplified;
+};
 
 /// A model in its own numbers, simplified.
 struct Imported {
@@ -21,6 +29,7 @@ struct Imported {
   std::optional<StreamOptions> stream = {};
   /// Those of the program.
   std::vector<SampleInput> run_inputs = {};
+  std::optional<Training> training = {};
 };
 
 struct Compiled {
@@ -29,7 +38,9 @@ struct Compiled {
 };
 
 Imported import_for(const Request& request);
+/// Of a model that learns, the result is the frozen body, and its program holds the head.
 Compiled compile_model(const Imported& imported, const Request& request);
+Compiled compile_trainer(const Imported& imported, const Request& request);
 
 /// The losses are those of the steps of `program`, which keeps every layer.
 struct ByLayer {

@@ -7,6 +7,7 @@
 #include "calibrate/format.hpp"
 #include "data/samples.hpp"
 #include "schedule/program.hpp"
+#include "train/options.hpp"
 
 namespace kilonet::compiler {
 
@@ -40,6 +41,8 @@ struct Request {
   int time_axis = -1;
   bool stateless = false;
   ScheduleOptions schedule;
+  TrainRequest train;
+  std::string checkpoint;
 
   /// Empty for the model's own numbers.
   std::string format;
@@ -50,12 +53,14 @@ struct Request {
   std::vector<std::string> data;
   /// For `data`, or without that for `calibration`.
   std::string labels;
+  std::vector<std::string> validation;
+  std::string validation_labels;
   CsvOptions csv;
   Thresholds thresholds;
 
   /// The file or the folder to write.
   std::string output;
-  /// "header", "c", "ml-inference" or "regression".
+  /// "header", "c", "ml-inference", "nnfw" or "regression".
   std::string emit = "header";
   /// The most samples that a self-test holds.
   std::optional<int> max_samples;

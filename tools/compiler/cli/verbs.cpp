@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/pipeline.hpp"
+#include "report/training.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"
 
@@ -55,7 +56,9 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
   for (const auto& read : {request.inputs,
                            request.calibration,
                            request.data,
-                           {request.model, request.labels, request.deployed, request.config}}) {
+                           request.validation,
+                           {request.model, request.labels, request.validation_labels,
+                            request.deployed, request.config}}) {
     for (const std::string& path : read) {
       if (!path.empty()) used.insert(resolved(path));
     }
@@ -128,6 +131,15 @@ void profile(const Request& request) {
   const Imported imported = import_for(request);
   const auto [model, program] = compile_model(imported, request);
   const Command flags = split_words(request.cxxflags);
+  if (program.head) {
+    Request plain = request;
+    plain.train = {};
+    const Measurement inference =
+        measure(compile_model(import_for(plain), plain).program, imported.options, flags, false);
+    return fmt::print(
+        "{}", training_profile_report(measure_training(program, imported.options, flags), inference,
+                                      style_of(request)));
+  }
   if (program.groups.empty()) {
     const Measurement measured = measure(program, imported.options, flags, true);
     return fmt::print("{}", profile_report(program, measured, style_of(request)));

@@ -13,6 +13,8 @@ void verify_model(const Request& request);
 void verify_device(const Request& request);
 void report(const Request& request);
 void profile(const Request& request);
+void train_model(const Request& request);
+void export_model(const Request& given);
 void list_operators(const Request& request);
 
 /// The files of `compile --emit`, by their paths from the output folder.

@@ -18,6 +18,8 @@ struct DataRow {
   Floats values;
   /// NaN for a label that is text.
   std::optional<float> label;
+  /// The row of a file of labels that goes with it.
+  Floats target = {};
 };
 
 /// Gives the next row, or nothing at the end. Every value is finite.

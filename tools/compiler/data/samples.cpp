@@ -87,7 +87,9 @@ Samples::Samples(const SampleFiles& files, std::vector<SampleInput> inputs)
   if (const std::string& path = files.labels; !path.empty() && kind_of(path) == FileKind::kArray) {
     set_labels(path, [path] { return open_file(path); });
   } else if (!path.empty()) {
-    labels_ = {path, [path] { return csv_rows(path, {1}, {0, {}}); }};
+    labels_ = {path, [path, widths = files.label_widths] {
+                 return csv_rows(path, widths, {0, {}});
+               }};
   }
   std::string place;
   read([&](const Sample& sample) {
@@ -200,6 +202,7 @@ void Samples::read(const std::function<void(const Sample&)>& visit) const {
       if (i == 0) joined = {sources[0].name + ": " + row->place, {}, row->label};
       if (i == sources_.size()) {
         joined->label = label_of(row->values);
+        joined->target = row->values;
       } else {
         joined->values.insert(joined->values.end(), row->values.begin(), row->values.end());
         widths.push_back(row->values.size());
@@ -221,6 +224,7 @@ void Samples::split(const DataRow& row, const std::vector<std::size_t>& widths,
   for (std::size_t step = 0; step < steps; ++step) {
     Sample sample = {
         row.place, {}, step + 1 == steps ? row.label : std::nullopt, steps > 1 && step == 0};
+    if (sample.label) sample.target = row.target.empty() ? Floats{*row.label} : row.target;
     int start = 0;
     for (const SampleInput& input : inputs_) {
       const Tensor window = window_of(input, steps);

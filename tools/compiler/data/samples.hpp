@@ -24,6 +24,8 @@ struct SampleFiles {
   std::vector<std::string> paths;
   std::string labels;
   CsvOptions csv;
+  /// The counts of values that a row of labels in a text file may have.
+  std::vector<std::size_t> label_widths = {1};
 };
 
 /// One run of a model.
@@ -35,6 +37,8 @@ struct Sample {
   std::optional<float> label;
   /// Whether it is the first step of a window, and so starts from the initial state.
   bool starts = false;
+  /// The label as the file has it.
+  Floats target = {};
 };
 
 class Samples {

@@ -9,16 +9,9 @@
 namespace kilonet::compiler {
 namespace {
 
-std::string place_type(const Place& place) {
-  if (place.writer) {
-    return fmt::format("Lines<{}, {}{}>", *place.writer, place.offset,
-                       place.parked == place.offset ? "" : fmt::format(", {}", place.parked));
-  }
-  constexpr detail::ByArea<const char*> kNames = {"At", "InState", "InPorts"};
-  const std::string type = place.area == Area::kConstants
-                               ? fmt::format("Stored<&Constants::tensor_{}>", place.offset)
-                               : fmt::format("{}<{}>", kNames[place.area], place.offset);
-  return place.for_each_row ? "ForEachRow<" + type + ">" : type;
+std::string with_places(std::string type, const Step& step) {
+  for (const Place& place : step.places) type += ", " + place_type(place);
+  return type + ">";
 }
 
 std::string single_type(const char* kind, const Step& step) {
@@ -27,9 +20,7 @@ std::string single_type(const char* kind, const Step& step) {
   if (step.layer.constants.fields.empty()) constants = "nullptr";
   std::string type =
       step.layer.offer ? fmt::format("Offered<{}::kOpen, ", name) : fmt::format("{}<", kind);
-  type += step.identifier + ", " + constants;
-  for (const Place& place : step.places) type += ", " + place_type(place);
-  return type + ">";
+  return with_places(type + step.identifier + ", " + constants, step);
 }
 
 std::string fused_type(const Step& step) {
@@ -75,9 +66,22 @@ std::string member_name(const Step& step) {
   return name;
 }
 
+std::string place_type(const Place& place) {
+  if (place.writer) {
+    return fmt::format("Lines<{}, {}{}>", *place.writer, place.offset,
+                       place.parked == place.offset ? "" : fmt::format(", {}", place.parked));
+  }
+  constexpr detail::ByArea<const char*> kNames = {"At", "InState", "InPorts"};
+  const std::string type = place.area == Area::kConstants
+                               ? fmt::format("Stored<&Constants::tensor_{}>", place.offset)
+                               : fmt::format("{}<{}>", kNames[place.area], place.offset);
+  return place.for_each_row ? "ForEachRow<" + type + ">" : type;
+}
+
 std::string layer_type(const Layer& layer) { return wrapped(layer, flowed(layer.arguments, 4)); }
 
 std::string step_type(const Step& step) {
+  if (!step.call.empty()) return with_places("train::Call<&train::" + step.call, step);
   const std::string type = step.stages.empty() ? single_type("Step", step) : fused_type(step);
   const Cadence cadence = step.output.cadence;
   return cadence.skips_runs() ? fmt::format("During<{}, {}>", cadence_type(cadence), type) : type;

@@ -17,6 +17,7 @@ std::vector<std::string> hexadecimal(const std::string& bytes);
 /// Of a layer's constants within the model's, or of an offered layer's namespace.
 std::string member_name(const Step& step);
 
+std::string place_type(const Place& place);
 std::string layer_type(const Layer& layer);
 std::string step_type(const Step& step);
 std::string port_type(const Port& port);

@@ -7,7 +7,7 @@ Graph dequantised(const Graph& graph) {
   Graph real = graph;
   for (Tensor& tensor : real.tensors) {
     if (tensor.scaling.scales.empty()) continue;
-    if (tensor.data) tensor.set_floats(tensor.floats());
+    if (tensor.data) tensor = tensor.as_floats(tensor.floats());
     tensor.type = ElementType::kFloat32;
     tensor.scaling = {};
   }
@@ -17,9 +17,8 @@ Graph dequantised(const Graph& graph) {
     if (output.is_float()) continue;
     for (const WeightMatrix& matrix : matrices_of(operands)) {
       if (!operands.has_input(matrix.index + 1)) continue;
-      Tensor bias = operands.input(matrix.index + 1);
-      bias.set_floats(real_bias(operands, matrix));
-      node.inputs[matrix.index + 1] = real.add(bias);
+      const Tensor& bias = operands.input(matrix.index + 1);
+      node.inputs[matrix.index + 1] = real.add(bias.as_floats(real_bias(operands, matrix)));
     }
     if (auto* pad = std::get_if<op::Pad>(&node.operation)) {
       pad->value = output.scale() * (pad->value - static_cast<float>(output.zero_point()));

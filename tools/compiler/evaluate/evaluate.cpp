@@ -9,32 +9,37 @@
 namespace kilonet::compiler {
 namespace {
 
-std::string picked(const Tensor& input, const std::vector<int>& offsets) {
+/// The input's element for each of the output's, if the node picks them.
+std::optional<std::vector<int>> picks_of(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const Tensor& input = operands.input();
+  if (const auto* transpose = std::get_if<op::Transpose>(&operation))
+    return walk_of(*transpose, input.shape).offsets();
+  if (const auto* slice = std::get_if<op::Slice>(&operation))
+    return walk_of(*slice, input.shape).offsets();
+  const auto* gather = std::get_if<op::Gather>(&operation);
+  if (gather == nullptr) return std::nullopt;
+  const int run = strides_of(input.shape)[gather->axis];
+  std::vector<int> offsets;
+  for (int first = 0; first < input.size(); first += run * input.shape[gather->axis]) {
+    for (const int index : gather->indices) {
+      for (int i = 0; i < run; ++i) offsets.push_back(first + index * run + i);
+    }
+  }
+  return offsets;
+}
+
+void pick(const Tensor& input, const std::vector<int>& offsets, Tensor& output) {
   const std::size_t width = bytes_of(input.type);
   std::string bytes;
   for (const int offset : offsets) bytes.append(*input.data, offset * width, width);
-  return bytes;
+  output.data = std::move(bytes);
+  if (input.origin) output.origin = input.origin->picked(offsets);
 }
 
-std::string moved(const Operands& operands) {
+std::string joined(const Operands& operands) {
   const Operation& operation = operands.node.operation;
   const Tensor& input = operands.input();
-  if (const auto* transpose = std::get_if<op::Transpose>(&operation)) {
-    return picked(input, walk_of(*transpose, input.shape).offsets());
-  }
-  if (const auto* slice = std::get_if<op::Slice>(&operation)) {
-    return picked(input, walk_of(*slice, input.shape).offsets());
-  }
-  if (const auto* gather = std::get_if<op::Gather>(&operation)) {
-    const int run = strides_of(input.shape)[gather->axis];
-    std::vector<int> offsets;
-    for (int first = 0; first < input.size(); first += run * input.shape[gather->axis]) {
-      for (const int index : gather->indices) {
-        for (int i = 0; i < run; ++i) offsets.push_back(first + index * run + i);
-      }
-    }
-    return picked(input, offsets);
-  }
   const auto* concat = std::get_if<op::Concat>(&operation);
   const std::size_t rows =
       concat == nullptr ? 1 : size_of(permuted(input.shape, axes_between(0, concat->axis)));
@@ -86,8 +91,10 @@ bool can_evaluate(const Operands& operands) {
 void evaluate(const Node& node, Graph& graph) {
   const Operands operands = {graph, node};
   Tensor& output = graph.tensors[node.output()];
-  if (moves_values(node.operation)) {
-    output.data = moved(operands);
+  if (const std::optional<std::vector<int>> offsets = picks_of(operands)) {
+    pick(operands.input(), *offsets, output);
+  } else if (moves_values(node.operation)) {
+    output.data = joined(operands);
   } else if (output.is_index()) {
     output.set_integers(integer_results(std::get<op::Binary>(node.operation), operands));
   } else {
@@ -95,6 +102,7 @@ void evaluate(const Node& node, Graph& graph) {
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       graph.tensors[node.outputs[i]].set_floats(results.at(i));
     }
+    if (converts(node.operation)) output.origin = operands.input().origin;
   }
 }
 

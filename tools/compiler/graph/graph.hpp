@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -57,8 +58,14 @@ struct Graph {
   bool calibrated = false;
   /// Whether its layers must also suit other weights and scales.
   bool updatable = false;
+  /// The layers that learn on the device, by index. Their weights stay those of the file.
+  std::set<int> trained = {};
 
   TensorId add(Tensor tensor);
+
+  bool is_trained(const Node& node) const {
+    return has_weights(node.operation) && trained.count(node.source.index) != 0;
+  }
 
   /// For each tensor, how often a node, an output or a state reads it.
   std::vector<int> count_readers() const;

@@ -211,8 +211,18 @@ inline bool moves_values(const Operation& operation) {
   return is_one_of<op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>(operation);
 }
 
+/// Whether it keeps the real values, in whatever format.
+inline bool converts(const Operation& operation) {
+  const auto* unary = std::get_if<op::Unary>(&operation);
+  return unary != nullptr && unary->function == Function::kIdentity;
+}
+
 inline bool is_weighted(const Operation& operation) {
   return is_one_of<op::Dense, op::Conv, op::Depthwise>(operation);
+}
+
+inline bool has_weights(const Operation& operation) {
+  return is_weighted(operation) || is_one_of<op::Recurrent>(operation);
 }
 
 /// Null for an operation that has none.

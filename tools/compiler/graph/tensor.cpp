@@ -65,6 +65,7 @@ Integers Tensor::integers() const {
 }
 
 void Tensor::set_integers(const Integers& values) {
+  origin.reset();
   data.emplace();
   for (const std::int64_t value : values) {
     data->append(reinterpret_cast<const char*>(&value), bytes_of(type));
@@ -94,6 +95,7 @@ Floats Tensor::floats() const {
 void Tensor::set_floats(const Floats& values) {
   type = ElementType::kFloat32;
   scaling = {};
+  origin.reset();
   data.emplace(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
 }
 
@@ -101,6 +103,20 @@ Tensor Tensor::zeros() const {
   Tensor result = *this;
   result.set_integers(Integers(size(), zero_point()));
   return result;
+}
+
+Tensor Tensor::as_floats(const Floats& real) const {
+  Tensor result = *this;
+  result.set_floats(real);
+  result.origin = origin;
+  return result;
+}
+
+void Tensor::mark_as_stored(const std::string& stored_name, int index) {
+  const auto stored = std::make_shared<Tensor>(*this);
+  stored->name = stored_name;
+  const auto count = static_cast<int>(data.value().size() / bytes_of(type));
+  origin = std::make_shared<Origin>(Origin{stored, index, axes_between(0, count)});
 }
 
 float from_half(std::uint16_t bits) {

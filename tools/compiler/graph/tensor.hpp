@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +64,8 @@ struct Cadence {
   Cadence joined_with(Cadence other) const;
 };
 
+struct Origin;
+
 struct Tensor {
   std::string name;
   ElementType type = ElementType::kFloat32;
@@ -73,6 +76,8 @@ struct Tensor {
   /// None for a result within a layer.
   std::optional<SourceView> view = {};
   Cadence cadence = {};
+  /// Of a constant whose values are those of a tensor in the model file. Other values end it.
+  std::shared_ptr<const Origin> origin = {};
 
   int rank() const { return static_cast<int>(shape.size()); }
   int size() const { return size_of(shape); }
@@ -104,6 +109,24 @@ struct Tensor {
 
   /// A constant of this shape and format, all real 0.
   Tensor zeros() const;
+
+  /// A constant in float, of the same origin. `real` are its values.
+  Tensor as_floats(const Floats& real) const;
+
+  /// Makes it its own origin. `index` is its place in a TFLite file.
+  void mark_as_stored(const std::string& stored_name, int index = -1);
+};
+
+struct Origin {
+  std::shared_ptr<const Tensor> stored;
+  int index;
+  /// The place in `stored` of each element.
+  std::vector<int> elements;
+
+  /// Of the tensor whose elements are those at `offsets`.
+  std::shared_ptr<const Origin> picked(const std::vector<int>& offsets) const {
+    return std::make_shared<Origin>(Origin{stored, index, permuted(elements, offsets)});
+  }
 };
 
 /// The elements that `bytes` holds.

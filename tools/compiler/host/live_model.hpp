@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "host/workbench.hpp"
+#include "host/dialogue.hpp"
 
 namespace kilonet::compiler {
 
@@ -19,22 +19,15 @@ struct Trace {
 class LiveModel {
  public:
   explicit LiveModel(const Program& program);
-  LiveModel(const LiveModel&) = delete;
-  LiveModel& operator=(const LiveModel&) = delete;
-  ~LiveModel();
 
   Trace run(const std::vector<Floats>& inputs, bool resets);
   /// The raw bytes of the same tensors, in that order.
   std::vector<std::string> run_raw(const std::vector<Floats>& inputs, bool resets);
 
  private:
-  void send(const void* bytes, std::size_t count) const;
-  std::string receive(const Tensor& tensor) const;
-
   const Program& program_;
   Workbench bench_;
-  int socket_ = -1;
-  int child_ = -1;
+  Dialogue harness_;
 };
 
 }  // namespace kilonet::compiler

@@ -89,33 +89,43 @@ class FrameTimer {
   int frames_;
 };
 
+/// A harness prints its counts, one to a line. They become `step_cycles`, and the first `cycles`.
+Measurement run_firmware(const Workbench& bench, const char* harness, CoreClock core,
+                         const Command& flags) {
+  const Path totals = bench.file("totals.json");
+  Command settings = {"--core", name_of(core.target), "--json", totals};
+  if (core.mhz != 0) settings.insert(settings.end(), {"--mhz", std::to_string(core.mhz)});
+  const Path firmware = bench.build(cross_compiler(core.target, flags, "psoc6.ld"), harness, flags);
+  std::vector<std::int64_t> counts;
+  for (const std::string& count : split_words(simulate(bench, firmware, settings)))
+    counts.push_back(std::stoll(count));
+  const auto sizes = nlohmann::json::parse(read_file(totals));
+  return {core.target,
+          counts.empty() ? 0 : counts[0],
+          sizes.at("static_ram_bytes"),
+          sizes.at("stack_bytes"),
+          sizes.at("flash_bytes"),
+          counts};
+}
+
 }  // namespace
 
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
                     bool by_step, int mhz) {
-  Measurement result;
-  result.core = core_for(program);
+  const CoreClock core = {core_for(program), mhz};
   const Workbench bench(program, options);
-  const Path totals = bench.file("totals.json");
-  Command settings = {"--core", name_of(result.core), "--json", totals};
-  if (mhz != 0) settings.insert(settings.end(), {"--mhz", std::to_string(mhz)});
-  // Each harness prints its counts, one to a line.
-  const auto counts_of = [&](const std::string& harness) {
-    const Path firmware =
-        bench.build(cross_compiler(result.core, flags, "psoc6.ld"), harness, flags);
-    const std::string printed = simulate(bench, firmware, settings);
-    std::vector<std::int64_t> counts;
-    for (const std::string& count : split_words(printed)) counts.push_back(std::stoll(count));
-    return counts;
-  };
-
-  result.cycles = counts_of("measure_model.cpp").at(0);
-  const auto sizes = nlohmann::json::parse(read_file(totals));
-  result.static_ram_bytes = sizes.at("static_ram_bytes");
-  result.stack_bytes = sizes.at("stack_bytes");
-  result.flash_bytes = sizes.at("flash_bytes");
-  if (by_step) result.step_cycles = counts_of("measure_steps.cpp");
+  Measurement result = run_firmware(bench, "measure_model.cpp", core, flags);
+  result.step_cycles.clear();
+  if (by_step)
+    result.step_cycles = run_firmware(bench, "measure_steps.cpp", core, flags).step_cycles;
   return result;
+}
+
+TrainingMeasurement measure_training(const Program& program, const HeaderOptions& options,
+                                     const Command& flags) {
+  const Measurement run = run_firmware(Workbench(program, options), "measure_training.cpp",
+                                       {core_for(program), 0}, flags);
+  return {run, run.step_cycles.at(1), run.step_cycles.at(2)};
 }
 
 std::size_t calling_group(const Program& split) {

@@ -18,12 +18,24 @@ struct Measurement {
   std::int64_t flash_bytes = 0;
   /// From a second firmware, which reads the counter between the steps.
   std::vector<std::int64_t> step_cycles;
+
+  std::int64_t ram_bytes() const { return static_ram_bytes + stack_bytes; }
 };
 
 /// Builds firmware with arm-none-eabi-g++, and runs it on kilonet-sim. `flags` follow -O2. With no
 /// `mhz`, the core has the simulator's default clock.
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
                     bool by_step, int mhz = 0);
+
+struct TrainingMeasurement {
+  Measurement run;
+  std::int64_t learn_cycles;
+  std::int64_t update_cycles;
+};
+
+/// Of a program that has a head.
+TrainingMeasurement measure_training(const Program& program, const HeaderOptions& options,
+                                     const Command& flags);
 
 struct SplitMeasurement {
   /// Each group alone.

@@ -42,13 +42,15 @@ constexpr int kProbedSteps = 101;
 Graph import_by_content(ModelFile& file) {
   const std::string_view bytes = file.bytes();
   if (bytes.empty()) refuse("the file is empty; export or copy the model again");
-  if (bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3") return import_tflite(file);
+  if (file.is_flatbuffer()) return import_tflite(file);
   if (bytes.substr(0, 4) == "\x89HDF") return import_keras_h5(file);
   if (bytes.substr(0, 4) == "PK\3\4") return import_keras_archive(file);
   if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
   if (file.path().extension() == ".onnx")
     refuse("this ONNX file is cut short or damaged; export or copy it again");
-  refuse("this is not a TFLite, Keras or ONNX model; export it as .tflite, .keras, .h5 or .onnx");
+  refuse(
+      "this is not a TFLite, Keras or ONNX model; export it as .tflite, .circle, .keras, .h5 or "
+      ".onnx");
 }
 
 }  // namespace
@@ -56,6 +58,10 @@ Graph import_by_content(ModelFile& file) {
 ModelFile::ModelFile(const Path& path, const std::vector<std::string>& input_shapes)
     : path_(path), bytes_(read_file(path)), hash_(hash_of(bytes_)) {
   for (const std::string& text : input_shapes) unused_shapes_.push_back(parse_input_shape(text));
+}
+
+bool ModelFile::is_flatbuffer() const {
+  return bytes_.size() >= 8 && (bytes_.substr(4, 4) == "TFL3" || bytes_.substr(4, 4) == "CIR0");
 }
 
 std::string ModelFile::read_beside(const std::string& relative_path) {

@@ -18,6 +18,8 @@ class ModelFile {
 
   const std::string& bytes() const { return bytes_; }
   const Path& path() const { return path_; }
+  /// Whether it is a .tflite or .circle file.
+  bool is_flatbuffer() const;
 
   /// Reads a file within the model's own folder.
   std::string read_beside(const std::string& relative_path);

@@ -66,7 +66,11 @@ class Folder {
     if (activation == nullptr || !activation->is_none()) return;
     if (affine) {
       if (!is_one_of<op::Dense, op::Conv, op::Depthwise>(previous->operation)) return;
-      scale_outputs(*previous, *affine);
+      if (!graph_.is_trained(*previous)) {
+        scale_outputs(*previous, *affine);
+      } else if (!adopt_bias(*previous, node, *affine)) {
+        return;
+      }
     }
     *activation = clamps ? Activation{unary->a, unary->b} : *activation_of(node.operation);
     graph_.tensors[previous->output()].view = graph_.tensors[node.output()].view;
@@ -75,7 +79,8 @@ class Folder {
 
   /// Returns whether it did.
   bool fold_previous_into(Node& node) {
-    if (!is_one_of<op::Dense, op::Conv, op::Recurrent>(node.operation)) return false;
+    if (!is_one_of<op::Dense, op::Conv, op::Recurrent>(node.operation) || graph_.is_trained(node))
+      return false;
     Node* const previous = sole_writer(node.inputs[0]);
     if (previous == nullptr) return false;
     const std::optional<Affine> affine = affine_of({graph_, *previous});
@@ -108,6 +113,18 @@ class Folder {
     keeper.absorbed.push_back(folded.source);
     folded.operation = op::Reshape{graph_.tensors[x].shape};
     folded.inputs = {x};
+  }
+
+  /// A trained layer that has no bias takes a plain sum's constant, as the file has it.
+  bool adopt_bias(Node& layer, const Node& sum, const Affine& affine) {
+    Tensor bias = graph_.tensors[sum.inputs[sum.inputs[0] == affine.x ? 1 : 0]];
+    if (layer.inputs.size() > 2 || !bias.origin ||
+        std::get<op::Binary>(sum.operation).kind != op::Binary::Kind::kAdd ||
+        bias.size() != static_cast<int>(affine.offsets.size()))
+      return false;
+    bias.shape = {bias.size()};
+    layer.inputs.push_back(graph_.add(bias));
+    return true;
   }
 
   Floats bias_of(const Node& node, std::size_t channels) const {

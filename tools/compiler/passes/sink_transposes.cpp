@@ -166,7 +166,7 @@ class Sinker {
       x.stored = builder_.apply(node.operation, {x.stored});
       return x;
     }
-    if (is_one_of<op::Dense>(node.operation) && x.flattened &&
+    if (is_one_of<op::Dense>(node.operation) && x.flattened && !old_.is_trained(node) &&
         x.flattened->back() == x.stored->size()) {
       Values inputs = {reshape(x.stored, *x.flattened),
                        gather(paid(node.inputs[1]), 1, inverse(x.walk().offsets()))};

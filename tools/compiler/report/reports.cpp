@@ -8,6 +8,7 @@
 #include "import/import.hpp"
 #include "report/table.hpp"
 #include "report/terms.hpp"
+#include "report/training.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -23,6 +24,10 @@ Json with_values(const Tensor& tensor) {
   return json;
 }
 
+const std::vector<Port>& outputs_of(const Program& program) {
+  return program.head ? program.head->forward.outputs : program.outputs;
+}
+
 Json summary_of(const Program& program) {
   Json json = {{"target", name_of(program.options.target)},
                {"macs", total_macs(program)},
@@ -34,9 +39,10 @@ Json summary_of(const Program& program) {
                {"outputs", Json::array()},
                {"steps", Json::array()}};
   for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port.tensor));
-  for (const Port& port : program.outputs) json["outputs"].push_back(json_of(port.tensor));
+  for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port.tensor));
   for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
   for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
+  if (program.head) json["training"] = training_json(program);
   return json;
 }
 
@@ -69,10 +75,6 @@ std::string cycles_per_mac(std::int64_t cycles, std::int64_t macs) {
   return macs == 0 ? "" : fmt::format("{:.2f}", ratio(cycles, macs));
 }
 
-std::int64_t ram_of(const Measurement& measured) {
-  return measured.static_ram_bytes + measured.stack_bytes;
-}
-
 double share_of(const Measurement& measured, std::size_t step) {
   const std::vector<std::int64_t>& cycles = measured.step_cycles;
   return ratio(cycles[step], std::accumulate(cycles.begin(), cycles.end(), std::int64_t{0}));
@@ -81,7 +83,7 @@ double share_of(const Measurement& measured, std::size_t step) {
 Json profile_of(const Program& program, const Measurement& measured) {
   Json json = {{"core", name_of(measured.core)},
                {"modelled_cycles", measured.cycles},
-               {"ram_bytes", ram_of(measured)},
+               {"ram_bytes", measured.ram_bytes()},
                {"stack_bytes", measured.stack_bytes},
                {"flash_bytes", measured.flash_bytes}};
   json.update(summary_of(program));
@@ -112,7 +114,8 @@ std::string inspect_report(const Program& program, Style style) {
   if (!groups.empty()) return groups;
   std::vector<Row> ports;
   add_ports(ports, "input", program.inputs);
-  add_ports(ports, "output", program.outputs);
+  if (program.head) add_ports(ports, "features", program.outputs);
+  add_ports(ports, "output", outputs_of(program));
   std::vector<Row> rows = {
       {"#", "layer", "layout", "output", "MACs", "weights", "workspace", "name"}};
   for (const Step& step : program.steps) {
@@ -121,6 +124,11 @@ std::string inspect_report(const Program& program, Style style) {
                     format_of(step.output), with_commas(layer.macs),
                     with_commas(step.weight_bytes()), with_commas(layer.workspace_bytes),
                     short_name(step)});
+  }
+  if (program.head) {
+    return fmt::format("{}\n{}{}", format_table("<<<<", ports),
+                       program.steps.empty() ? "" : format_table("><<<>>><", rows) + "\n",
+                       training_text(program));
   }
   return fmt::format("{}\n{}\n{} MACs. For {}: {} in RAM, {} bytes of weights.\n",
                      format_table("<<<<", ports), format_table("><<<>>><", rows),
@@ -142,7 +150,7 @@ std::string profile_report(const Program& program, const Measurement& measured, 
                   cycles_per_mac(measured.cycles, total_macs(program))});
   return fmt::format(
       "{}\nFirmware for {}: {} bytes of RAM ({} of them stack), {} bytes of flash.\n",
-      format_table("><<>>><", rows), name_of(measured.core), with_commas(ram_of(measured)),
+      format_table("><<>>><", rows), name_of(measured.core), with_commas(measured.ram_bytes()),
       with_commas(measured.stack_bytes), with_commas(measured.flash_bytes));
 }
 

@@ -14,6 +14,7 @@
 #include "schedule/plan.hpp"
 #include "schedule/split.hpp"
 #include "support/refusal.hpp"
+#include "train/head.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -257,7 +258,7 @@ std::int64_t weight_bytes(const Program& program) {
       static_cast<std::int64_t>(program.groups.empty() ? constants_image(program).size() : 0);
   for (const Step& step : program.steps) bytes += step.layer.offer ? step.weight_bytes() : 0;
   for (const Program& group : program.groups) bytes += weight_bytes(group);
-  return bytes;
+  return bytes + (program.head ? weight_bytes(program.head->forward) : 0);
 }
 
 std::string constants_image(const Program& program) {
@@ -285,6 +286,9 @@ std::int64_t total_macs(const Program& program) {
   std::int64_t macs = 0;
   for (const Step& step : program.steps) macs += step.layer.macs;
   for (const Program& group : program.groups) macs += total_macs(group);
+  if (program.head) {
+    for (const HeadLayer& layer : program.head->layers) macs += layer.macs;
+  }
   return macs;
 }
 

@@ -50,6 +50,8 @@ struct Step {
   /// Of a fused step. Each is a step of one layer, and `layer` only sums them up.
   std::vector<Step> stages = {};
   std::vector<Band> bands = {};
+  /// In place of a layer: a function of kilonet::train, which takes the places.
+  std::string call = {};
 
   /// Its stages, or else itself.
   std::vector<const Step*> layers() const;
@@ -63,6 +65,8 @@ struct Port {
 
 /// Suits a stored tensor of any type.
 inline constexpr int kStoredAlignment = 4;
+
+struct Head;
 
 struct Program {
   ScheduleOptions options;
@@ -80,6 +84,8 @@ struct Program {
   std::string recipe;
   /// Of a split model. The program itself then has no steps, and only sums these up.
   std::vector<Program> groups;
+  /// Of a model that learns. The program itself is then its frozen body.
+  std::shared_ptr<const Head> head;
 };
 
 /// Chooses a layer for each node of a simplified graph, and plans the memory.

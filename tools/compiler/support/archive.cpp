@@ -20,6 +20,23 @@ Archive Archive::in_memory(const std::string& bytes) {
   return Archive(archive);
 }
 
+std::string Archive::of(const std::vector<File>& files) {
+  constexpr zip_uint16_t kFirstDosDate = (1 << 5) | 1;
+  const TemporaryFolder folder;
+  const Path path = folder.path() / "archive";
+  zip_t* const archive = zip_open(path.c_str(), ZIP_CREATE, nullptr);
+  bool is_written = archive != nullptr;
+  for (std::size_t i = 0; is_written && i < files.size(); ++i) {
+    zip_source_t* const source =
+        zip_source_buffer(archive, files[i].bytes.data(), files[i].bytes.size(), 0);
+    is_written = zip_file_add(archive, files[i].path.c_str(), source, 0) >= 0 &&
+                 zip_file_set_dostime(archive, i, 0, kFirstDosDate, 0) == 0;
+  }
+  if (!is_written || zip_close(archive) != 0)
+    refuse("cannot write an archive in {}", folder.path().string());
+  return read_file(path);
+}
+
 std::map<std::string, std::uint64_t> Archive::members() const {
   std::map<std::string, std::uint64_t> sizes;
   zip_stat_t entry;

@@ -18,6 +18,9 @@ class Archive {
   /// `bytes` must outlive it.
   static Archive in_memory(const std::string& bytes);
 
+  /// The bytes of an archive of these files. The same files give the same bytes.
+  static std::string of(const std::vector<File>& files);
+
   /// The size of each member, by its name.
   std::map<std::string, std::uint64_t> members() const;
   /// Reading to the member's end checks its checksum.

@@ -76,6 +76,10 @@ ByteSource open_file(const Path& path) {
   };
 }
 
+Stream stream_of(const std::string& bytes) {
+  return {fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb"), std::fclose};
+}
+
 void write_files(const std::vector<File>& files) {
   std::list<Draft> drafts;
   for (const File& file : files) drafts.emplace_back(file.path).write(file.bytes);

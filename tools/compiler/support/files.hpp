@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,11 @@ std::string read_file(const Path& path);
 using ByteSource = std::function<std::string(std::size_t count)>;
 
 ByteSource open_file(const Path& path);
+
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+/// For reading. `bytes` must outlive it.
+Stream stream_of(const std::string& bytes);
 
 struct File {
   Path path;

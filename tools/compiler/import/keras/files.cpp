@@ -64,6 +64,16 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
   return cast(builder.add_input(input), ElementType::kFloat32);
 }
 
+/// As "layer/1" for layer.get_weights()[1]. `count` is of the layer's weights so far.
+void mark_weights(KerasLayer& part, const std::string& layer, int& count) {
+  for (Tensor& weight : part.weights) weight.mark_as_stored(fmt::format("{}{}", layer, count++));
+  for (KerasLayer& child : part.children) {
+    int own = 0;
+    part.is_model() ? mark_weights(child, layer + child.source.name + "/", own)
+                    : mark_weights(child, layer, count);
+  }
+}
+
 /// `load` gives the layers their weights.
 template <typename Load>
 Graph import_keras(ModelFile& file, const std::string& configuration, int keras_version,
@@ -76,6 +86,8 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
   context.refusals.throw_if_any();
   if (!model.is_model()) refuse("it holds one layer, and no model; {}", kRemedy);
   load(model);
+  int count = 0;
+  mark_weights(model, "", count);
 
   Values inputs;
   for (const KerasLayer* layer : input_layers(model)) {

@@ -24,8 +24,10 @@ class Walker {
   Walker(const OnnxFile& model, ModelFile& file) : model_(model), file_(file) {}
 
   Graph walk() {
-    for (const Tensor& tensor : model_.initializers)
+    for (Tensor tensor : model_.initializers) {
+      tensor.mark_as_stored(tensor.name);
       values_.emplace(tensor.name, builder_.declare(tensor));
+    }
     LayerRefusals refusals;
     for (const OnnxPort& port : model_.inputs) {
       // Old files list their weights among the inputs.

@@ -169,6 +169,7 @@ std::vector<Entry> tflite_layers() {
       {Kind::CONV_2D, read_conv, "float32; int8 and int16 with one group"},
       {Kind::DEPTHWISE_CONV_2D, read_depthwise, "float32, int8, int16"},
       {Kind::FULLY_CONNECTED, read_dense, "float32, int8, int16"},
+      {Kind::GRU, read_gru, "float32; of .circle files"},
       {Kind::LOG_SOFTMAX, read_log_softmax, "float32"},
       {Kind::MAX_POOL_2D, read_pool<false>, "float32, int8, int16"},
       {Kind::MEAN, read_reduction<Reduction::kMean>, "float32, int8, int16"},

@@ -1,4 +1,4 @@
-// Verifies a .tflite file, and walks its first subgraph.
+// Verifies a .tflite or .circle file, and walks its first subgraph.
 #include <algorithm>
 
 #include "import/formats.hpp"
@@ -12,11 +12,13 @@ const tflite::Model& verified_model(const std::string& bytes) {
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
     refuse("the file is over 2 GiB; use a smaller model");
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  if (!tflite::VerifyModelBuffer(verifier)) {
-    refuse("this TFLite file is cut short or damaged; export or copy it again");
+  const bool is_circle = bytes.compare(4, 4, "CIR0") == 0;
+  if (!verifier.VerifyBuffer<tflite::Model>(nullptr)) {
+    refuse("this {} file is cut short or damaged; export or copy it again",
+           is_circle ? "circle" : "TFLite");
   }
   const tflite::Model& model = *tflite::GetModel(bytes.data());
-  if (model.version() != 3)
+  if (model.version() != 3 && !(is_circle && model.version() == 0))
     refuse("its schema has version {}, not 3; convert it again", model.version());
   if (items(model.subgraphs()).empty()) refuse("it holds no graph; export the model again");
   for (const tflite::Metadata* metadata : items(model.metadata())) {
@@ -28,7 +30,9 @@ const tflite::Model& verified_model(const std::string& bytes) {
 }
 
 tflite::OperatorKind kind_of(const tflite::OperatorCode& code) {
-  return std::max(code.kind(), static_cast<tflite::OperatorKind>(code.small_kind()));
+  const auto small = static_cast<tflite::OperatorKind>(code.small_kind());
+  const bool is_circles = std::min(code.kind(), small) < tflite::OperatorKind::ADD;
+  return is_circles ? std::min(code.kind(), small) : std::max(code.kind(), small);
 }
 
 std::string name_of(const tflite::OperatorCode& code) {

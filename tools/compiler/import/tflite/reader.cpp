@@ -98,7 +98,7 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
     if (weights->is_float()) return weights;
     if (weights->scaling.scales.empty())
       refuse("its int8 weights have no scale; convert the model again");
-    return builder_.floats(weights->shape, weights->floats());
+    return builder_.declare(weights->as_floats(weights->floats()));
   }
   require_one_of(weights.tensor(), {ElementType::kInt8});
   if (weights->zero_point() != 0) {

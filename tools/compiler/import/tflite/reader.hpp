@@ -96,5 +96,6 @@ std::vector<Entry> tflite_functions();
 std::vector<Entry> tflite_moves();
 
 Values read_lstm(const OperatorReader& reader);
+Values read_gru(const OperatorReader& reader);
 
 }  // namespace kilonet::compiler

@@ -114,7 +114,7 @@ std::string TfliteTensors::name_at(int index) const {
 Value TfliteTensors::value_of(int index) {
   if (const auto known = values_.find(index); known != values_.end()) return known->second;
   if (lost_.count(index) != 0) throw AfterRefusal();
-  const Tensor tensor = stated(index);
+  Tensor tensor = stated(index);
   if (source_at(index).is_variable()) {
     const Value before = builder_.add_state(builder_.declare(tensor.zeros()));
     states_.emplace(index, before);
@@ -122,6 +122,7 @@ Value TfliteTensors::value_of(int index) {
   }
   if (!tensor.data)
     refuse("nothing writes {} before it is read; export the model again", literal(tensor.name));
+  tensor.mark_as_stored(tensor.name, index);
   return values_.emplace(index, builder_.declare(tensor)).first->second;
 }
 

@@ -1,0 +1,62 @@
+// A product of float matrices of any size, from its tiles.
+#pragma once
+
+#include "kilonet/backend/cortex_m4/products.hpp"
+#include "kilonet/backend/portable/products.hpp"
+#include "kilonet/backend/tiles.hpp"
+
+namespace kilonet::detail {
+
+/// The stride is in floats.
+template <typename B>
+struct Strided {
+  B* first;
+  int stride;
+};
+
+struct ProductSizes {
+  int rows;
+  int depth;
+  int columns;
+};
+
+template <Lines Left, Lines Right, int Rows>
+KILONET_INLINE void add_rows_of_product(const ProductTile& tile, const Byte* right, Byte* result,
+                                        int columns) noexcept {
+  const int tiled = columns / 4 * 4;
+  if (tiled > 0)
+    float_tiles::add_product_rows<Left, Right, Rows>(&tile, right, result, result + 4 * tiled);
+  if (tiled == columns) return;
+  portable::add_product_rows<Left, Right, Rows, 1>(&tile,
+                                                   in_line<Right>(right, tile.right_stride, tiled),
+                                                   result + 4 * tiled, result + 4 * columns);
+}
+
+/// result += left * right. It is inlined, so that fixed sizes link only the tiles that they need.
+template <Lines Left, Lines Right>
+KILONET_INLINE void add_product(Strided<const Byte> left, Strided<const Byte> right,
+                                Strided<Byte> result, ProductSizes sizes) noexcept {
+  ProductTile tile = {left.first, 4 * left.stride, 4 * right.stride, 4 * result.stride,
+                      sizes.depth};
+  Byte* rows = result.first;
+  for (int row = 0; row < sizes.rows / 4 * 4;) {
+    add_rows_of_product<Left, Right, 4>(tile, right.first, rows, sizes.columns);
+    if ((row += 4) == sizes.rows) return;
+    tile.left = in_line<Left>(left.first, tile.left_stride, row);
+    rows = result.first + row * tile.result_stride;
+  }
+  const int rest = sizes.rows % 4;
+  if (rest == 1) add_rows_of_product<Left, Right, 1>(tile, right.first, rows, sizes.columns);
+  if (rest == 2) add_rows_of_product<Left, Right, 2>(tile, right.first, rows, sizes.columns);
+  if (rest == 3) add_rows_of_product<Left, Right, 3>(tile, right.first, rows, sizes.columns);
+}
+
+/// One copy for all callers whose sizes vary.
+template <Lines Left, Lines Right>
+KILONET_KERNEL void add_any_product(const Strided<const Byte>& left,
+                                    const Strided<const Byte>& right, const Strided<Byte>& result,
+                                    const ProductSizes& sizes) noexcept {
+  add_product<Left, Right>(left, right, result, sizes);
+}
+
+}  // namespace kilonet::detail

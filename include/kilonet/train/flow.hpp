@@ -1,0 +1,84 @@
+// The backward passes of all layers that move, combine or reduce values.
+#pragma once
+
+#include "kilonet/tensor/tensor.hpp"
+
+namespace kilonet::train {
+
+/// In floats, one for each axis. A stride of 0 repeats a value, or sums into it.
+template <int... Steps>
+struct Strides {
+  static constexpr int kSteps[] = {Steps...};
+};
+
+/// At each index of `Extent`, a Tensor: to += Rule::of(from...).
+template <typename Rule, typename Extent, typename To, typename... From>
+class Flow {
+ public:
+  KILONET_KERNEL static void add(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+    walk<0>(from..., to);
+  }
+
+ private:
+  template <int Axis>
+  KILONET_INLINE static void walk(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+    if constexpr (Axis == Extent::kRank) {
+      detail::store(to, 0, detail::load<float>(to) + Rule::of(detail::load<float>(from)...));
+    } else {
+      constexpr int kSize = Extent::dim(Axis);
+      for (int i = 0; i < kSize; ++i)
+        walk<Axis + 1>(from + 4 * i * From::kSteps[Axis]..., to + 4 * i * To::kSteps[Axis]);
+    }
+  }
+};
+
+namespace rule {
+
+struct Same {
+  KILONET_INLINE static float of(float dy) noexcept { return dy; }
+};
+
+struct Times {
+  KILONET_INLINE static float of(float dy, float factor) noexcept { return dy * factor; }
+};
+
+/// For a, of y = a / b.
+struct Dividend {
+  KILONET_INLINE static float of(float dy, float b) noexcept { return dy / b; }
+};
+
+struct Divisor {
+  KILONET_INLINE static float of(float dy, float b, float y) noexcept { return -dy * y / b; }
+};
+
+struct IfAbove {
+  KILONET_INLINE static float of(float dy, float a, float b) noexcept { return a > b ? dy : 0; }
+};
+
+struct IfNotBelow {
+  KILONET_INLINE static float of(float dy, float a, float b) noexcept { return a >= b ? dy : 0; }
+};
+
+struct IfSet {
+  KILONET_INLINE static float of(float dy, float mask) noexcept { return mask != 0 ? dy : 0; }
+};
+
+struct Leak {
+  KILONET_INLINE static float of(float dy, float x, float slope) noexcept {
+    return x > 0 ? dy : dy * slope;
+  }
+};
+
+/// Counts the inputs that equal their maximum.
+struct Tie {
+  KILONET_INLINE static float of(float x, float y) noexcept { return x == y ? 1 : 0; }
+};
+
+struct ShareOfTie {
+  KILONET_INLINE static float of(float dy, float x, float y, float ties) noexcept {
+    return x == y ? dy / ties : 0;
+  }
+};
+
+}  // namespace rule
+}  // namespace kilonet::train

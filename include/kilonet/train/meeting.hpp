@@ -1,0 +1,82 @@
+// Which taps and which outputs of a window meet the input, and so are no padding.
+#pragma once
+
+#include "kilonet/tensor/tensor.hpp"
+#include "kilonet/tensor/window.hpp"
+
+namespace kilonet::detail {
+
+/// The i < count for which start + i * step lies in [0, length). The size may be negative.
+KILONET_INLINE constexpr Range indices_within(int start, int step, int count, int length) noexcept {
+  return {divide_up(greater(-start, 0), step),
+          lesser(count, divide_up(greater(length - start, 0), step))};
+}
+
+/// Along one axis: `count` meetings of a tap, an output and an input, of which this is the first.
+struct Meetings {
+  int count;
+  int tap;
+  int output;
+  int input;
+};
+
+/// A window's slide, with the lengths of its input and its output.
+struct Sweep {
+  Slide slide;
+  int inputs;
+  int outputs;
+
+  /// The taps rise by 1, and the inputs by the dilation.
+  KILONET_INLINE constexpr Meetings of_output(int output) const noexcept {
+    const Range taps = indices_within(slide.origin(output), slide.dilation, slide.size, inputs);
+    return {taps.size(), taps.begin, output, slide.origin(output) + taps.begin * slide.dilation};
+  }
+
+  /// The outputs rise by 1, and the inputs by the stride.
+  KILONET_INLINE constexpr Meetings of_tap(int tap) const noexcept {
+    const int start = tap * slide.dilation - slide.padding;
+    const Range met = indices_within(start, slide.stride, outputs, inputs);
+    return {met.size(), tap, met.begin, start + met.begin * slide.stride};
+  }
+
+  /// The taps rise by tap_step(), and the outputs fall by output_step().
+  KILONET_INLINE constexpr Meetings of_input(int input) const noexcept {
+    for (int tap = 0; tap < lesser(tap_step(), slide.size); ++tap) {
+      const int distance = input + slide.padding - tap * slide.dilation;
+      if (distance % slide.stride != 0) continue;
+      const int output = distance / slide.stride;
+      const Range met = indices_within(outputs - 1 - output, output_step(),
+                                       divide_up(slide.size - tap, tap_step()), outputs);
+      return {met.size(), tap + met.begin * tap_step(), output - met.begin * output_step(), input};
+    }
+    return {};
+  }
+
+  constexpr int tap_step() const noexcept {
+    int step = 1;
+    while (step * slide.dilation % slide.stride != 0) ++step;
+    return step;
+  }
+  constexpr int output_step() const noexcept { return tap_step() * slide.dilation / slide.stride; }
+};
+
+/// The geometry of a layer from one picture to another. Offsets are in bytes.
+template <typename Input, typename Output, typename Window>
+struct Sweeps {
+  using In = Picture<Input>;
+  using Out = Picture<Output>;
+  static constexpr Sweep kRows = {Window::kRows, In::kHeight, Out::kHeight};
+  static constexpr Sweep kColumns = {Window::kColumns, In::kWidth, Out::kWidth};
+
+  KILONET_INLINE static constexpr int input_at(Meetings rows, Meetings columns) noexcept {
+    return rows.input * In::kRowBytes + columns.input * In::kPixelBytes;
+  }
+  KILONET_INLINE static constexpr int output_at(Meetings rows, Meetings columns) noexcept {
+    return rows.output * Out::kRowBytes + columns.output * Out::kPixelBytes;
+  }
+  KILONET_INLINE static constexpr int tap_index(Meetings rows, Meetings columns) noexcept {
+    return rows.tap * kColumns.slide.size + columns.tap;
+  }
+};
+
+}  // namespace kilonet::detail

@@ -1,0 +1,129 @@
+// `kilonet export`: a model file with the weights of a checkpoint.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/pipeline.hpp"
+#include "cli/verbs.hpp"
+#include "export/flatbuffer.hpp"
+#include "report/table.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+#include "train/cut.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Only what says how to read the model counts, and no option of its code.
+Request reading(const Request& given, const std::string& model) {
+  Request request;
+  request.model = model;
+  request.input_shapes = given.input_shapes;
+  request.state_pairs = given.state_pairs;
+  request.stateless = given.state_pairs.empty();
+  return request;
+}
+
+void require_suitable_name(const Path& output, const ModelFile& file) {
+  const std::string own = !file.is_flatbuffer()                     ? ".npz"
+                          : file.bytes().compare(4, 4, "CIR0") == 0 ? ".circle"
+                                                                    : ".tflite";
+  const std::set<Path> others = {".tflite", ".circle", ".keras", ".h5", ".onnx"};
+  if (output.extension() != own && (own == ".npz" || others.count(output.extension()) != 0))
+    refuse("{}: this model is exported as {}; end the name so", output.string(), own);
+}
+
+std::string tensors_table(const std::vector<LearntTensor>& tensors,
+                          const std::vector<Rounding>& roundings) {
+  std::vector<Row> rows = {
+      {"#", "tensor", "shape", "type", roundings.empty() ? "" : "signal to noise", "name"}};
+  for (const LearntTensor& tensor : tensors) {
+    const auto rounding = std::find_if(roundings.begin(), roundings.end(),
+                                       [&](const Rounding& any) { return any.tensor == &tensor; });
+    const bool is_exact = rounding == roundings.end();
+    rows.push_back({std::to_string(tensor.layer.index), spelling_of(tensor.role, kRoles).option,
+                    to_string(tensor.stored.shape), is_exact ? "float32" : rounding->type,
+                    is_exact ? "" : fmt::format("{:.1f} dB", rounding->noise.decibels()),
+                    literal(tensor.stored.name)});
+  }
+  return format_table("><<<><", rows);
+}
+
+/// Of the exported file, as a device runs it, against the model that has learnt.
+std::string error_report(const std::string& bytes, const Graph& learnt, const Samples& samples,
+                         const Request& given) {
+  const TemporaryFolder folder;
+  const Request request = reading(given, folder.path() / "exported");
+  write_files({{request.model, bytes}});
+  Compiled compiled = compile_model(import_for(request), request);
+  compiled.model.reference = learnt;
+  const Comparison comparison = compare(compiled.model, compiled.program, samples, false);
+  std::string text =
+      fmt::format("Against the same weights in float, the output's signal to noise is {:.1f} dB.\n",
+                  comparison.decibels());
+  if (comparison.agreement)
+    text += fmt::format("{:.2f}% of the classes agree.\n", *comparison.agreement);
+  if (comparison.accuracy)
+    text += fmt::format("Accuracy is {:.2f}%, and {:.2f}% in float.\n", *comparison.accuracy,
+                        comparison.float_accuracy.value_or(0));
+  return text;
+}
+
+}  // namespace
+
+void export_model(const Request& given) {
+  Request request = reading(given, given.model);
+  Request files = given;
+  files.inputs = {given.checkpoint};
+  require_distinct(files, {given.output});
+  const ModelFile file = concerning(given.model, [&] { return ModelFile(given.model); });
+  const bool is_npz = Path(given.output).extension() == ".npz";
+  if (!is_npz) require_suitable_name(given.output, file);
+  const std::optional<Checkpoint> checkpoint =
+      checkpoint_in(given.checkpoint, import_for(request).options.source_hash);
+  if (!checkpoint)
+    refuse("{}: there is no checkpoint; `kilonet train --checkpoint` saves one", given.checkpoint);
+
+  bool biases_only = true;
+  for (const TrainedTensor& tensor : checkpoint->tensors) {
+    request.train.layers.push_back(fmt::format("{0}..{0}", tensor.layer));
+    biases_only = biases_only &&
+                  (tensor.role == TensorRole::kBias || tensor.role == TensorRole::kRecurrentBias);
+  }
+  const Imported imported = import_for(request);
+  const std::vector<LearntTensor> tensors = concerning(given.checkpoint, [&] {
+    return learnt_tensors(Parameters(head_of(imported.graph), biases_only), *checkpoint);
+  });
+  if (is_npz) {
+    write_files({{given.output, npz_of(tensors)}});
+    return fmt::print("{}", tensors_table(tensors, {}));
+  }
+
+  const Graph learnt = with_learnt(imported.graph, tensors);
+  std::optional<Samples> samples;
+  const std::vector<std::string>& paths = given.data.empty() ? given.calibration : given.data;
+  if (!paths.empty()) samples.emplace(SampleFiles{paths, given.labels, given.csv}, imported.inputs);
+  const std::vector<WiderFormat> formats =
+      samples ? wider_formats(imported.graph, learnt, *samples) : std::vector<WiderFormat>();
+  const ExportedFile result = concerning(given.model, [&] {
+    return exported(file.bytes(), imported.training.value().unsimplified, tensors, formats);
+  });
+  std::string text = tensors_table(tensors, result.roundings);
+  for (const auto& [old, scaling] : formats)
+    text += fmt::format("The range of {} is now {:.2f} times as wide.\n", literal(old.name),
+                        scaling.scales[0] / old.scale());
+  if (samples) text += error_report(result.bytes, learnt, *samples, given);
+  write_files({{given.output, result.bytes}});
+  fmt::print("{}", text);
+  const auto is_integer_sum = [&](const Node& node) {
+    return imported.graph.is_trained(node) && !imported.graph.tensors[node.output()].is_float();
+  };
+  if (!samples &&
+      std::any_of(imported.graph.nodes.begin(), imported.graph.nodes.end(), is_integer_sum)) {
+    fmt::print(stderr,
+               "kilonet: note: the trained layers keep their old ranges, which may clip them; "
+               "--data widens those, and measures the output's error\n");
+  }
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,53 @@
+// From an imported model to a frozen body and a head that learns.
+#include <algorithm>
+
+#include "cli/pipeline.hpp"
+#include "graph/layer_names.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+#include "train/cut.hpp"
+#include "train/head.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+void note_sharers(const Parameters& parameters) {
+  for (const Parameter& parameter : parameters.all()) {
+    for (const SourceLayer& sharer : parameter.sharers) {
+      fmt::print(stderr, "kilonet: note: {} has the {} of {}, so they learn as one\n",
+                 describe(sharer), spelling_of(parameter.role, kRoles).option,
+                 describe(parameter.layer));
+    }
+  }
+}
+
+}  // namespace
+
+Compiled compile_trainer(const Imported& imported, const Request& request) {
+  const TrainRequest& wanted = request.train;
+  const Training& training = imported.training.value();
+  Imported body = imported;
+  body.training.reset();
+  concerning(request.model, [&] {
+    body.graph = body_of(imported.graph);
+    if (request.quantises() && body.graph.nodes.empty())
+      refuse(
+          "only frozen layers before the trained ones take a format, and there are none; drop it, "
+          "or train fewer layers");
+  });
+  Compiled compiled = compile_model(body, request);
+  compiled.program.head = concerning(request.model, [&] {
+    const Graph graph = head_of(imported.graph);
+    const Parameters parameters(
+        graph, wanted.biases_only ||
+                   std::count(wanted.layers.begin(), wanted.layers.end(), "biases") != 0);
+    parameters.require_own(training.unsimplified, graph);
+    Head head = schedule_head(graph, parameters, compiled.program.outputs, request.schedule);
+    head.options = options_for(wanted, training.metadata, output_kind(graph));
+    note_sharers(parameters);
+    return std::make_shared<Head>(std::move(head));
+  });
+  return compiled;
+}
+
+}  // namespace kilonet::compiler

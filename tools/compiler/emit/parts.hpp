@@ -1,0 +1,47 @@
+// The text of a program's layers, constants, ports and steps.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emit/header.hpp"
+
+namespace kilonet::compiler {
+
+/// The attribute for an object. `content` tells it from all others.
+std::string in_section(const std::string& section, const std::string& model,
+                       const std::string& content);
+
+class Parts {
+ public:
+  explicit Parts(const Program& program, HeaderOptions header = {});
+
+  /// Declares their layers, and returns the list of their types.
+  std::string add(const std::vector<Step>& list);
+
+  std::string layers;
+  std::string members;
+  std::string values;
+  std::string ports;
+  /// What the structure hash covers.
+  std::string structure;
+  /// Where the library's names are found.
+  std::string types;
+  /// Lists of types.
+  std::string steps;
+  std::string starts;
+  std::string inputs;
+  std::string outputs;
+
+ private:
+  void declare(const Step& step);
+  void declare_offer(const Step& step);
+  void add(const Tensor& tensor, std::size_t index);
+  void add_port_scales(const Program& program);
+  /// Returns the list of their types.
+  std::string add(const std::vector<Port>& list, const std::string& kind);
+
+  HeaderOptions options_;
+};
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,29 @@
+// Puts learnt tensors back in a .tflite or .circle file, in the numbers that it had.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "export/ranges.hpp"
+#include "verify/noise.hpp"
+
+namespace kilonet::compiler {
+
+struct Rounding {
+  const LearntTensor* tensor;
+  std::string type;
+  Noise noise;
+};
+
+struct ExportedFile {
+  std::string bytes;
+  /// Of the learnt tensors that the file does not hold as float32.
+  std::vector<Rounding> roundings;
+};
+
+/// `graph` is that of `file`, as it was imported.
+ExportedFile exported(std::string file, const Graph& graph,
+                      const std::vector<LearntTensor>& tensors,
+                      const std::vector<WiderFormat>& formats);
+
+}  // namespace kilonet::compiler

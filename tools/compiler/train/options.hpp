@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kilonet/train/options.hpp"
+
+namespace kilonet::compiler {
+
+/// What the user says of training. The model file's metadata gives the rest, or else a default.
+struct TrainRequest {
+  /// Each is a count of last layers, "all", "biases", "metadata", or as layers_listed() takes it.
+  std::vector<std::string> layers;
+  bool biases_only = false;
+  std::optional<Optimiser> optimiser;
+  std::optional<kilonet::Loss> loss;
+  bool from_logits = false;
+  std::optional<Reduction> reduction;
+  std::optional<int> batch_size;
+  std::optional<float> learning_rate;
+  std::optional<float> momentum;
+  std::optional<int> epochs;
+
+  bool is_asked() const { return !layers.empty(); }
+};
+
+/// A value as the command line and as the library spell it. Each list has its enumeration's order.
+struct Spelling {
+  const char* option;
+  const char* constant;
+};
+
+inline constexpr Spelling kOptimisers[] = {
+    {"sgd", "kSgd"}, {"momentum", "kMomentum"}, {"adam", "kAdam"}};
+inline constexpr Spelling kLosses[] = {{"mse", "kMeanSquaredError"},
+                                       {"mae", "kMeanAbsoluteError"},
+                                       {"binary", "kBinaryCrossEntropy"},
+                                       {"categorical", "kCategoricalCrossEntropy"},
+                                       {"sparse", "kSparseCrossEntropy"}};
+inline constexpr Spelling kReductions[] = {{"mean", "kMean"}, {"sum", "kSum"}};
+inline constexpr Spelling kRoles[] = {{"weights", "kWeights"},
+                                      {"bias", "kBias"},
+                                      {"recurrent weights", "kRecurrentWeights"},
+                                      {"recurrent bias", "kRecurrentBias"}};
+
+template <typename Enumeration, std::size_t Count>
+constexpr Spelling spelling_of(Enumeration value, const Spelling (&list)[Count]) {
+  return list[static_cast<std::size_t>(value)];
+}
+
+}  // namespace kilonet::compiler

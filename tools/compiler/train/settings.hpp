@@ -1,0 +1,39 @@
+// Which layers learn and how: as the user says, or else as the model file does.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "import/import.hpp"
+#include "kilonet/train/losses.hpp"
+#include "train/options.hpp"
+
+namespace kilonet::compiler {
+
+/// CIRCLE_TRAINING.
+struct TrainMetadata {
+  TrainOptions options;
+  int epochs;
+  std::set<int> layers;
+};
+
+std::optional<TrainMetadata> metadata_of(const ModelFile& file);
+
+/// The indices of the layers that have weights.
+std::set<int> trainable_layers(const Graph& graph);
+
+std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
+                              const std::optional<TrainMetadata>& metadata);
+
+/// What a model's last layer tells of its output.
+struct OutputKind {
+  train::Ending ending;
+  /// Whether it is a weighted sum, of any sign.
+  bool is_linear;
+  int classes;
+};
+
+TrainOptions options_for(const TrainRequest& request, const std::optional<TrainMetadata>& metadata,
+                         OutputKind output);
+
+}  // namespace kilonet::compiler
