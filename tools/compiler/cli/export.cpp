@@ -58,9 +58,9 @@ std::string error_report(const std::string& bytes, const Graph& learnt, const Sa
   Compiled compiled = compile_model(import_for(request), request);
   compiled.model.reference = learnt;
   const Comparison comparison = compare(compiled.model, compiled.program, samples, false);
-  std::string text =
-      fmt::format("Against the same weights in float, the output's signal to noise is {:.1f} dB.\n",
-                  comparison.decibels());
+  std::string text = fmt::format(
+      "Against the whole trained model in float, the output's signal to noise is {:.1f} dB.\n",
+      comparison.decibels());
   if (comparison.agreement)
     text += fmt::format("{:.2f}% of the classes agree.\n", *comparison.agreement);
   if (comparison.accuracy)

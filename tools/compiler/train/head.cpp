@@ -50,17 +50,20 @@ Backward record(Tape& tape, const Node& node) {
   return backward;
 }
 
+/// A layer of the file may have become several nodes.
 std::vector<HeadLayer> layers_in(const Graph& graph, const Parameters& parameters) {
-  std::vector<HeadLayer> layers;
+  std::map<int, HeadLayer> by_index;
   for (const Node& node : graph.nodes) {
-    HeadLayer layer = {node.source, graph.tensors[node.output()], 0, 0};
-    if (has_weights(node.operation)) layer.macs = lower({graph, node}, {Target::kPortable}).macs;
-    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-      if (const Parameter* const parameter = parameters.of(node, input))
-        layer.trained_values += parameter->tensor.size();
-    }
-    layers.push_back(std::move(layer));
+    HeadLayer& layer = by_index[node.source.index];
+    layer.source = node.source;
+    layer.output = graph.tensors[node.output()];
+    if (has_weights(node.operation)) layer.macs += lower({graph, node}, {Target::kPortable}).macs;
   }
+  for (const Parameter& parameter : parameters.all())
+    by_index[parameter.layer.index].trained_values += parameter.tensor.size();
+  std::vector<HeadLayer> layers;
+  layers.reserve(by_index.size());
+  for (const auto& entry : by_index) layers.push_back(entry.second);
   return layers;
 }
 

@@ -11,8 +11,8 @@ namespace kilonet::compiler {
 struct HeadLayer {
   SourceLayer source;
   Tensor output;
-  std::int64_t macs;
-  int trained_values;
+  std::int64_t macs = 0;
+  int trained_values = 0;
 };
 
 struct Head {
