@@ -1,4 +1,5 @@
 // Saves, cuts and loads. It prints each claim that does not hold, and then "done".
+#include <algorithm>
 #include <cstring>
 #include <initializer_list>
 
@@ -51,8 +52,7 @@ void learn(Any& trainer, int first, int end) {
 
 template <typename A, typename B>
 bool agree(A& a, B& b) {
-  return std::memcmp(reinterpret_cast<const char*>(a.weights().data()), b.weights().data(),
-                     4 * A::kWeightCount) == 0 &&
+  return std::equal(a.weights().begin(), a.weights().end(), b.weights().begin()) &&
          a.epoch() == b.epoch() && a.pending() == b.pending();
 }
 

@@ -16,14 +16,19 @@ KILONET_KERNEL void multiply_by_slopes(const Byte* values, Byte* gradient, int c
   }
 }
 
-/// A clamped value has the very bits of a bound.
-KILONET_KERNEL inline void stop_at_bounds(const Byte* y, Byte* gradient, int count, Word low,
-                                          Word high) noexcept {
+/// A clamped value has the very bits of a bound. Four at a time, so that the loads pipeline.
+template <bool HasTop>
+KILONET_KERNEL void stop_at_bounds(const Byte* y, Byte* gradient, int count, Word low,
+                                   Word high) noexcept {
+  const auto stop = [&](int i, Word bits) __attribute__((always_inline)) {
+    if (bits == low || (HasTop && bits == high)) store(gradient, i, Word{0});
+  };
+  for (; count >= 4; count -= 4, y += 16, gradient += 16) {
+    const Word four[] = {load<Word>(y, 0), load<Word>(y, 1), load<Word>(y, 2), load<Word>(y, 3)};
 #pragma GCC unroll 4
-  for (int i = 0; i < count; ++i) {
-    const auto bits = load<Word>(y, i);
-    if (bits == low || bits == high) store(gradient, i, Word{0});
+    for (int i = 0; i < 4; ++i) stop(i, four[i]);
   }
+  for (int i = 0; i < count; ++i) stop(i, load<Word>(y, i));
 }
 
 }  // namespace detail
@@ -46,8 +51,11 @@ struct Bounded {
   }
 
   static void backward(const Byte* bounds, const Byte* y, Byte* gradient) noexcept {
-    detail::stop_at_bounds(y, gradient, Count, detail::load<Word>(bounds, 0),
-                           detail::load<Word>(bounds, 1));
+    const auto low = detail::load<Word>(bounds, 0);
+    const auto high = detail::load<Word>(bounds, 1);
+    detail::from_bits(high) < Bounds<float>{}.high
+        ? detail::stop_at_bounds<true>(y, gradient, Count, low, high)
+        : detail::stop_at_bounds<false>(y, gradient, Count, low, high);
   }
 };
 

@@ -10,7 +10,7 @@ namespace kilonet::train {
 /// are the output's, and its depth is the window's row. So nothing is copied, and padding is free.
 template <typename Input, typename Output, typename Window>
 class Conv {
-  using Lines = detail::Lines;
+  using LineOrder = detail::LineOrder;
   using Sweeps = detail::Sweeps<Input, Output, Window>;
   static constexpr int kInputs = Sweeps::In::kChannels;
   static constexpr int kChannels = Sweeps::Out::kChannels;
@@ -19,16 +19,16 @@ class Conv {
 
  public:
   KILONET_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
-    for_each_product([=](Piece at) {
-      detail::add_any_product<Lines::kWhole, Lines::kSideBySide>(
+    for_each_deep_product([=](Piece at) {
+      detail::add_any_product<LineOrder::kWhole, LineOrder::kSideBySide>(
           {x + at.input, kInStride}, {weights + at.weights, kChannels}, {y + at.output, kOutStride},
           {at.pixels, at.depth, kChannels});
     });
   }
 
   KILONET_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
-    for_each_product([=](Piece at) {
-      detail::add_any_product<Lines::kSideBySide, Lines::kSideBySide>(
+    for_each_deep_product([=](Piece at) {
+      detail::add_any_product<LineOrder::kSideBySide, LineOrder::kSideBySide>(
           {x + at.input, kInStride}, {dy + at.output, kOutStride}, {dw + at.weights, kChannels},
           {at.depth, at.pixels, kChannels});
     });
@@ -36,7 +36,7 @@ class Conv {
 
   KILONET_KERNEL static void to_input(const Byte* dy, const Byte* weights, Byte* dx) noexcept {
     for_each_product([=](Piece at) {
-      detail::add_any_product<Lines::kWhole, Lines::kWhole>(
+      detail::add_any_product<LineOrder::kWhole, LineOrder::kWhole>(
           {dy + at.output, kOutStride}, {weights + at.weights, kChannels},
           {dx + at.input, kInStride}, {at.pixels, kChannels, at.depth});
     });
@@ -51,6 +51,27 @@ class Conv {
     int pixels;
     int depth;
   };
+
+  /// A sequence's whole window lies in one piece too. Neighbouring windows overlap, so to_input
+  /// cannot write them as rows.
+  template <typename Visit>
+  KILONET_INLINE static void for_each_deep_product(Visit visit) noexcept {
+    constexpr detail::Slide kSlide = Window::kRows;
+    if constexpr (Sweeps::In::kWidth > 1 || Sweeps::Out::kWidth > 1 || Window::kColumns.size > 1 ||
+                  Window::kColumns.padding > 0 || kSlide.dilation > 1) {
+      for_each_product(visit);
+    } else {
+      constexpr int kInsideEnd = Sweeps::kRows.of_tap(kSlide.size - 1).output +
+                                 Sweeps::kRows.of_tap(kSlide.size - 1).count;
+      for (int output = 0, count = 0; output < Sweeps::Out::kHeight; output += count) {
+        const detail::Meetings taps = Sweeps::kRows.of_output(output);
+        count = taps.count == kSlide.size ? kInsideEnd - output : 1;
+        if (taps.count <= 0) continue;
+        visit({Sweeps::input_at(taps, {}), 4 * taps.tap * kInputs * kChannels,
+               Sweeps::output_at(taps, {}), count, taps.count * kInputs});
+      }
+    }
+  }
 
   template <typename Visit>
   KILONET_INLINE static void for_each_product(Visit visit) noexcept {

@@ -1,115 +1,76 @@
 // The passes of a depthwise convolution, as those of Dense. Weights are [height][width][channels].
 #pragma once
 
-#include "kilonet/numeric/exponential.hpp"
+#include "kilonet/backend/product.hpp"
 #include "kilonet/train/meeting.hpp"
 
-namespace kilonet {
-namespace detail {
+namespace kilonet::train {
 
-/// A rectangle of pixels: the bytes from row to row and from pixel to pixel, and how many of the
-/// layer's channels share a value.
-template <int RowBytes, int PixelBytes, int Sharing = 1>
-struct Pixels {
-  const Byte* first;
-
-  KILONET_INLINE float at(int row, int column, int channel) const noexcept {
-    return load<float>(first + row * RowBytes + column * PixelBytes, channel / Sharing);
-  }
-};
-
-struct Rectangle {
-  int rows;
-  int columns;
-};
-
-template <int Lanes, int Sharing, typename A, typename B>
-KILONET_INLINE void add_lanes(A a, B b, Rectangle size, Byte* result, int first) noexcept {
-  float sums[static_cast<unsigned>(Lanes)] = {};
-  for (int row = 0; row < size.rows; ++row) {
-    for (int column = 0; column < size.columns; ++column) {
-#pragma GCC unroll 8
-      for (int i = 0; i < Lanes; ++i)
-        sums[i] += times(a.at(row, column, first + i), b.at(row, column, first + i));
-    }
-  }
-#pragma GCC unroll 8
-  for (int i = 0; i < Lanes; ++i) {
-    const int index = (first + i) / Sharing;
-    store(result, index, load<float>(result, index) + sums[i]);
-  }
-}
-
-/// result[channel / Sharing] += the sum of a * b over a rectangle.
-template <int Channels, int Sharing, typename A, typename B>
-KILONET_INLINE void add_by_channel(A a, B b, Rectangle size, Byte* result) noexcept {
-  constexpr int kRest = Channels % 8;
-  for (int first = 0; first < Channels - kRest; first += 8)
-    add_lanes<8, Sharing>(a, b, size, result, first);
-  if constexpr (kRest > 0) add_lanes<kRest, Sharing>(a, b, size, result, Channels - kRest);
-}
-
-}  // namespace detail
-
-namespace train {
-
+/// A tap meets a rectangle of inputs and one of outputs, and its weights stay in registers for all
+/// of it. Each of an input channel's outputs takes a turn of its own.
 template <typename Input, typename Output, typename Window>
 class Depthwise {
-  using Meetings = detail::Meetings;
+  using Into = detail::Into;
   using Sweeps = detail::Sweeps<Input, Output, Window>;
   using In = typename Sweeps::In;
   using Out = typename Sweeps::Out;
   static constexpr int kMultiplier = Out::kChannels / In::kChannels;
-  static constexpr int kTapBytes = Out::kPixelBytes;
-
-  template <int RowStep, int ColumnStep>
-  using Inputs = detail::Pixels<RowStep * In::kRowBytes, ColumnStep * In::kPixelBytes, kMultiplier>;
-  template <int RowStep, int ColumnStep>
-  using Outputs = detail::Pixels<RowStep * Out::kRowBytes, ColumnStep * Out::kPixelBytes>;
-  template <int RowStep, int ColumnStep>
-  using Taps = detail::Pixels<RowStep * Window::kColumns.size * kTapBytes, ColumnStep * kTapBytes>;
+  static constexpr int kLanes = detail::lesser(8, detail::kMostLaneSpan / kMultiplier + 1);
 
  public:
   KILONET_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
-    for (int pixel = 0; pixel < Out::kHeight * Out::kWidth; ++pixel) {
-      const Meetings rows = Sweeps::kRows.of_output(pixel / Out::kWidth);
-      const Meetings columns = Sweeps::kColumns.of_output(pixel % Out::kWidth);
-      if (rows.count <= 0 || columns.count <= 0) continue;
-      detail::add_by_channel<Out::kChannels, 1>(
-          Inputs<Window::kRows.dilation, Window::kColumns.dilation>{
-              x + Sweeps::input_at(rows, columns)},
-          Taps<1, 1>{weights + Sweeps::tap_index(rows, columns) * kTapBytes},
-          {rows.count, columns.count}, y + pixel * Out::kPixelBytes);
-    }
+    sweep<Into::kPixels, true>(x, y, const_cast<Byte*>(weights));
   }
 
   KILONET_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
-    for (int tap = 0; tap < Window::kTaps; ++tap) {
-      const Meetings rows = Sweeps::kRows.of_tap(tap / Window::kColumns.size);
-      const Meetings columns = Sweeps::kColumns.of_tap(tap % Window::kColumns.size);
-      if (rows.count <= 0 || columns.count <= 0) continue;
-      detail::add_by_channel<Out::kChannels, 1>(
-          Inputs<Window::kRows.stride, Window::kColumns.stride>{x +
-                                                                Sweeps::input_at(rows, columns)},
-          Outputs<1, 1>{dy + Sweeps::output_at(rows, columns)}, {rows.count, columns.count},
-          dw + tap * kTapBytes);
-    }
+    sweep<Into::kWeights, true>(x, const_cast<Byte*>(dy), dw);
   }
 
   KILONET_KERNEL static void to_input(const Byte* dy, const Byte* weights, Byte* dx) noexcept {
-    using Falling = Outputs<-Sweeps::kRows.output_step(), -Sweeps::kColumns.output_step()>;
-    using Rising = Taps<Sweeps::kRows.tap_step(), Sweeps::kColumns.tap_step()>;
-    for (int pixel = 0; pixel < In::kHeight * In::kWidth; ++pixel) {
-      const Meetings rows = Sweeps::kRows.of_input(pixel / In::kWidth);
-      const Meetings columns = Sweeps::kColumns.of_input(pixel % In::kWidth);
+    sweep<Into::kPixels, false>(dy, dx, const_cast<Byte*>(weights));
+  }
+
+ private:
+  /// `a` is the input and `b` the output, or else the reverse.
+  template <Into Sums, bool FromInput>
+  KILONET_INLINE static void sweep(const Byte* a, Byte* b, Byte* weights) noexcept {
+    constexpr int kStepA = FromInput ? 1 : kMultiplier;
+    constexpr int kStepB = FromInput ? kMultiplier : 1;
+    constexpr int kRest = In::kChannels % kLanes;
+    for (int tap = 0; tap < Window::kTaps; ++tap) {
+      const detail::Meetings rows = Sweeps::kRows.of_tap(tap / Window::kColumns.size);
+      const detail::Meetings columns = Sweeps::kColumns.of_tap(tap % Window::kColumns.size);
       if (rows.count <= 0 || columns.count <= 0) continue;
-      detail::add_by_channel<Out::kChannels, kMultiplier>(
-          Falling{dy + Sweeps::output_at(rows, columns)},
-          Rising{weights + Sweeps::tap_index(rows, columns) * kTapBytes},
-          {rows.count, columns.count}, dx + pixel * In::kPixelBytes);
+      const detail::PixelsTile tile = tile_for<FromInput>(rows.count, columns.count);
+      const auto run = [&](auto kernel, int channel, int turn) __attribute__((always_inline)) {
+        const int own = 4 * (channel * kMultiplier + turn);
+        const int in = Sweeps::input_at(rows, columns) + 4 * channel;
+        const int out = Sweeps::output_at(rows, columns) + own;
+        kernel(&tile, a + (FromInput ? in : out), b + (FromInput ? out : in),
+               weights + tap * Out::kPixelBytes + own);
+      };
+      using detail::float_tiles::weigh_pixels;
+      for (int turn = 0; turn < kMultiplier; ++turn) {
+        for (int channel = 0; channel < In::kChannels - kRest; channel += kLanes)
+          run(weigh_pixels<Sums, kLanes, kStepA, kStepB>, channel, turn);
+        if constexpr (kRest > 0)
+          run(weigh_pixels<Sums, kRest, kStepA, kStepB>, In::kChannels - kRest, turn);
+      }
     }
+  }
+
+  /// A sequence is one row, since the inner loop is the faster.
+  template <bool FromInput>
+  KILONET_INLINE static detail::PixelsTile tile_for(int rows, int columns) noexcept {
+    using Strides = detail::PixelsTile::Strides;
+    const auto strides = [](int in, int out) {
+      return FromInput ? Strides{in, out} : Strides{out, in};
+    };
+    const Strides down = strides(Window::kRows.stride * In::kRowBytes, Out::kRowBytes);
+    if (Out::kWidth == 1) return {1, rows, {}, down};
+    return {rows, columns, down,
+            strides(Window::kColumns.stride * In::kPixelBytes, Out::kPixelBytes)};
   }
 };
 
-}  // namespace train
-}  // namespace kilonet
+}  // namespace kilonet::train

@@ -11,23 +11,35 @@ struct Strides {
   static constexpr int kSteps[] = {Steps...};
 };
 
-/// At each index of `Extent`, a Tensor: to += Rule::of(from...).
+/// At each index of `Extent`, a Tensor: to += Rule::of(from...). `set` overwrites instead.
 template <typename Rule, typename Extent, typename To, typename... From>
 class Flow {
  public:
   KILONET_KERNEL static void add(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
-    walk<0>(from..., to);
+    walk<true, 0>(from..., to);
+  }
+
+  KILONET_KERNEL static void set(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+    walk<false, 0>(from..., to);
   }
 
  private:
-  template <int Axis>
+  template <bool Adds, int Axis>
   KILONET_INLINE static void walk(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
     if constexpr (Axis == Extent::kRank) {
-      detail::store(to, 0, detail::load<float>(to) + Rule::of(detail::load<float>(from)...));
+      const float value = Rule::of(detail::load<float>(from)...);
+      detail::store(to, 0, Adds ? detail::load<float>(to) + value : value);
     } else {
       constexpr int kSize = Extent::dim(Axis);
-      for (int i = 0; i < kSize; ++i)
-        walk<Axis + 1>(from + 4 * i * From::kSteps[Axis]..., to + 4 * i * To::kSteps[Axis]);
+      const auto at = [&](int i) __attribute__((always_inline)) {
+        walk<Adds, Axis + 1>(from + 4 * i * From::kSteps[Axis]..., to + 4 * i * To::kSteps[Axis]);
+      };
+      if constexpr (Axis + 1 < Extent::kRank) {
+        for (int i = 0; i < kSize; ++i) at(i);
+      } else {
+#pragma GCC unroll 4
+        for (int i = 0; i < kSize; ++i) at(i);
+      }
     }
   }
 };

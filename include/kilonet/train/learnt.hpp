@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kilonet/backend/product.hpp"
 #include "kilonet/model/buffers.hpp"
 #include "kilonet/train/options.hpp"
 
@@ -55,8 +56,12 @@ struct Learnt {
   /// `frozen` has a flag for each tensor.
   Status update(const TrainOptions& options, const bool* frozen) const noexcept {
     if (counts.pending == 0) return Status::kOk;
-    bool usable = true;
-    for_each_thawed(frozen, [&](int i) { usable = usable && is_usable(gradients()[i]); });
+    // The bits of floats without their signs are in the order of size, and NaN comes last.
+    Word largest = 0;
+    for_each_thawed(frozen, [&largest, sums = gradients()](int i) {
+      largest = greater(largest, load<Word>(sums, i) << 1);
+    });
+    const bool usable = is_usable(from_bits(largest >> 1));
     if (usable) step(options, frozen);
     drop_batch();
     return usable ? Status::kOk : Status::kNotFinite;
@@ -64,7 +69,7 @@ struct Learnt {
 
  private:
   static void zero(float* floats, int size) noexcept {
-    fill(reinterpret_cast<Byte*>(floats), size, 0.0F);
+    clear_floats(reinterpret_cast<Byte*>(floats), size);
   }
 
   static float power(float base, std::uint32_t exponent) noexcept {

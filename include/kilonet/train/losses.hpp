@@ -59,7 +59,11 @@ struct LossRow {
   float cross_entropy_of_logits() const noexcept {
     const float most = y(best_class());
     float sum = 0;
-    for (int i = 0; i < size; ++i) sum += exponential(y(i) - most);
+    for (int i = 0; i < size; ++i) {
+      const float power = exponential(y(i) - most);
+      store(gradient, i, power);
+      sum += power;
+    }
     const float normaliser = __builtin_logf(sum);
     float loss = 0;
     float total = 0;
@@ -67,7 +71,8 @@ struct LossRow {
       loss += t(i) * (normaliser - (y(i) - most));
       total += t(i);
     }
-    for (int i = 0; i < size; ++i) set(i, total / sum * exponential(y(i) - most) - t(i));
+    const float gain = total / sum;
+    for (int i = 0; i < size; ++i) set(i, gain * load<float>(gradient, i) - t(i));
     return loss;
   }
 
@@ -85,11 +90,13 @@ struct LossRow {
     return loss;
   }
 
-  bool are_probabilities(Loss loss) const noexcept {
+  /// Under -ffast-math, clipping would hide a NaN.
+  Status check_probabilities(Loss loss) const noexcept {
     for (int i = 0; i < size; ++i) {
-      if (y(i) < 0 || (y(i) > 1 && !is_categorical(loss))) return false;
+      if (!is_usable(y(i))) return Status::kNotFinite;
+      if (y(i) < 0 || (y(i) > 1 && !is_categorical(loss))) return Status::kNotProbabilities;
     }
-    return true;
+    return Status::kOk;
   }
 
   float accuracy(Loss loss) const noexcept {
@@ -162,8 +169,10 @@ inline Score assess(LossRow row, int rows, const Target& target, Loss loss) noex
   Score score;
   for (int index = 0; index < rows; ++index) {
     if (!aim(row, target, loss, index, rows)) return {Status::kWrongTarget};
-    if (is_entropy && !row.are_logits && !row.are_probabilities(loss))
-      return {Status::kNotProbabilities};
+    if (is_entropy && !row.are_logits) {
+      if (const Status status = row.check_probabilities(loss); status != Status::kOk)
+        return {status};
+    }
     score.loss += row.weight * (!is_categorical(loss) ? row.by_value(loss)
                                 : row.are_logits      ? row.cross_entropy_of_logits()
                                                       : row.cross_entropy());

@@ -38,26 +38,6 @@ struct Sweep {
     const Range met = indices_within(start, slide.stride, outputs, inputs);
     return {met.size(), tap, met.begin, start + met.begin * slide.stride};
   }
-
-  /// The taps rise by tap_step(), and the outputs fall by output_step().
-  KILONET_INLINE constexpr Meetings of_input(int input) const noexcept {
-    for (int tap = 0; tap < lesser(tap_step(), slide.size); ++tap) {
-      const int distance = input + slide.padding - tap * slide.dilation;
-      if (distance % slide.stride != 0) continue;
-      const int output = distance / slide.stride;
-      const Range met = indices_within(outputs - 1 - output, output_step(),
-                                       divide_up(slide.size - tap, tap_step()), outputs);
-      return {met.size(), tap + met.begin * tap_step(), output - met.begin * output_step(), input};
-    }
-    return {};
-  }
-
-  constexpr int tap_step() const noexcept {
-    int step = 1;
-    while (step * slide.dilation % slide.stride != 0) ++step;
-    return step;
-  }
-  constexpr int output_step() const noexcept { return tap_step() * slide.dilation / slide.stride; }
 };
 
 /// The geometry of a layer from one picture to another. Offsets are in bytes.

@@ -90,11 +90,15 @@ Slot Tape::gradient(TensorId id) {
   return gradients_[whole] + offset;
 }
 
+bool Tape::would_start(TensorId id, int count) const {
+  return !has_gradient(id) && graph_.tensors[id].size() == count &&
+         graph_.tensors[part_of(id).whole].size() == count;
+}
+
 void Tape::hand_over(Slot from, TensorId id) {
-  const TensorId whole = part_of(id).whole;
   const int count = graph_.tensors[id].size();
-  if (!has_gradient(id) && graph_.tensors[whole].size() == count) {
-    gradients_[whole] = from;
+  if (would_start(id, count)) {
+    gradients_[part_of(id).whole] = from;
   } else {
     flow("Same", {count}, {gradient(id), {1}}, {{from, {1}}});
   }
@@ -118,17 +122,31 @@ void Tape::infer() {
   add(std::move(step), operands);
 }
 
+void Tape::call_flow(const char* member, const char* rule, const Shape& extent,
+                     std::vector<Strided> operands) {
+  std::string type = fmt::format("Flow<train::rule::{}, {}", rule,
+                                 spell_tensor(Tensor(), join_axes(extent, operands)));
+  std::vector<Slot> slots;
+  for (const Strided& operand : operands) {
+    type += fmt::format(", train::Strides<{}>", spell(operand.strides));
+    slots.push_back(operand.first);
+  }
+  std::rotate(slots.begin(), slots.begin() + 1, slots.end());
+  call(type + ">::" + member, slots);
+}
+
 void Tape::flow(const char* rule, const Shape& extent, Strided to, std::vector<Strided> from) {
   from.insert(from.begin(), std::move(to));
-  std::string type = fmt::format("Flow<train::rule::{}, {}", rule,
-                                 spell_tensor(Tensor(), join_axes(extent, from)));
-  std::vector<Slot> operands;
-  for (const Strided& operand : from) {
-    type += fmt::format(", train::Strides<{}>", spell(operand.strides));
-    operands.push_back(operand.first);
-  }
-  std::rotate(operands.begin(), operands.begin() + 1, operands.end());
-  call(type + ">::add", operands);
+  call_flow("add", rule, extent, std::move(from));
+}
+
+void Tape::flow_back(const char* rule, const Shape& extent, TensorId id,
+                     std::vector<Strided> from) {
+  const bool starts = would_start(id, size_of(extent));
+  if (starts) gradients_[part_of(id).whole] = allocate(size_of(extent));
+  from.insert(from.begin(),
+              {gradient(id), Walk::repeating(graph_.tensors[id].shape, extent).strides});
+  call_flow(starts ? "set" : "add", rule, extent, std::move(from));
 }
 
 void Tape::clear(Slot first, int count) { call(fmt::format("clear<{}>", count), {first}); }

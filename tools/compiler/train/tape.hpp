@@ -66,6 +66,8 @@ class Tape {
   void infer();
   /// At each index of `extent`: to += rule(from...).
   void flow(const char* rule, const Shape& extent, Strided to, std::vector<Strided> from);
+  /// The same, into the gradient of a tensor that has that shape, or that repeats to it.
+  void flow_back(const char* rule, const Shape& extent, TensorId id, std::vector<Strided> from);
   void clear(Slot first, int count);
 
   /// Ends the forward steps. The slots are alive here, and the first stays so.
@@ -81,6 +83,11 @@ class Tape {
   };
 
   Part part_of(TensorId id) const;
+  /// Whether `count` floats would be all of its gradient, which has not started.
+  bool would_start(TensorId id, int count) const;
+  /// The first operand is written, by a member of train::Flow.
+  void call_flow(const char* member, const char* rule, const Shape& extent,
+                 std::vector<Strided> operands);
   void use(const Slot& slot);
   void add(Step step, const std::vector<Slot>& operands);
 

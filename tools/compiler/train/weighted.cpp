@@ -35,12 +35,14 @@ class Sums {
     const SlidingWindow* const window = window_of(node.operation);
     const bool is_depthwise = is_one_of<op::Depthwise>(node.operation);
     const int channels = is_depthwise ? operands.input(1).shape.back() : operands.input(1).shape[0];
+    // With one input channel, a depthwise layer is a plain convolution.
+    const bool is_by_channel = is_depthwise && in.shape.back() > 1;
     int rows = in.size() / in.shape.back();
     kernel_ = fmt::format("Dense<{}, {}, {}>", rows, in.shape.back(), channels);
     if (window != nullptr &&
-        (is_depthwise || !window->rows.is_pointwise() || !window->columns.is_pointwise())) {
+        (is_by_channel || !window->rows.is_pointwise() || !window->columns.is_pointwise())) {
       const Tensor& out = operands.output();
-      kernel_ = fmt::format("{}<{}, {}, {}>", is_depthwise ? "Depthwise" : "Conv",
+      kernel_ = fmt::format("{}<{}, {}, {}>", is_by_channel ? "Depthwise" : "Conv",
                             spell_tensor(in, PictureShape::of(in.shape).dims()),
                             spell_tensor(out, PictureShape::of(out.shape).dims()), spell(*window));
       rows = out.size() / channels;

@@ -62,19 +62,19 @@ class BackwardPass {
   void operator()(const op::Reduce& reduce) const {
     const Shape& extent = operands_.input().shape;
     const auto like_y = [&](Slot slot) { return over(extent, slot, y()); };
-    const Strided dx = over(extent, tape_.gradient(x()), x());
     const int count = operands_.output().size();
-    if (reduce.kind == op::Reduce::Kind::kSum) return tape_.flow("Same", extent, dx, {like_y(dy_)});
+    if (reduce.kind == op::Reduce::Kind::kSum)
+      return tape_.flow_back("Same", extent, x(), {like_y(dy_)});
     if (reduce.kind == op::Reduce::Kind::kMean) {
       const float share = static_cast<float>(count) / static_cast<float>(size_of(extent));
-      return tape_.flow("Times", extent, dx, {like_y(dy_), everywhere(extent, share)});
+      return tape_.flow_back("Times", extent, x(), {like_y(dy_), everywhere(extent, share)});
     }
     const Strided ties = like_y(tape_.allocate(count));
     const Strided in = over(extent, tape_.values(x()), x());
     const Strided out = like_y(tape_.values(y()));
     tape_.clear(ties.first, count);
     tape_.flow("Tie", extent, ties, {in, out});
-    tape_.flow("ShareOfTie", extent, dx, {like_y(dy_), in, out, ties});
+    tape_.flow_back("ShareOfTie", extent, x(), {like_y(dy_), in, out, ties});
   }
 
   /// An operand that has no gradient yet comes last, since it may take that of the output.
@@ -141,7 +141,7 @@ class BackwardPass {
     Strided part = {dy_, strides_of(shape_of(y()))};
     for (std::size_t axis = 0; axis < corner.size(); ++axis)
       part.first = part.first + corner[axis] * part.strides[axis];
-    tape_.flow("Same", shape_of(id), over(shape_of(id), tape_.gradient(id), id), {part});
+    tape_.flow_back("Same", shape_of(id), id, {part});
   }
 
   /// Of equal operands of a maximum or a minimum, the first takes it all.
@@ -154,7 +154,7 @@ class BackwardPass {
     const auto values = [&](TensorId id) { return over(extent, tape_.values(id), id); };
     const auto flow = [&](const char* rule, std::vector<Strided> from) {
       from.insert(from.begin(), over(extent, dy_, y()));
-      tape_.flow(rule, extent, over(extent, tape_.gradient(x(index)), x(index)), from);
+      tape_.flow_back(rule, extent, x(index), std::move(from));
     };
     if (is_added) return flow("Same", {});
     if (kind == Kind::kSub) return flow("Times", {everywhere(extent, -1)});

@@ -13,7 +13,7 @@ namespace kilonet::detail::cortex_m4 {
 ///   r4 to r7 the left lines, or if they lie side by side the first and its stride
 ///   r8 to r11 the same of the right   s0 to s3 left values   s4 to s7 products
 ///   s8 to s11 right values   s16 to s31 sums, by row then column
-template <Lines Left, Lines Right, int Rows>
+template <LineOrder Left, LineOrder Right, int Rows>
 KILONET_TILE void add_product_rows(const ProductTile* /*tile*/, const Byte* /*right*/,
                                    Byte* /*result*/, const Byte* /*result_end*/) noexcept {
   asm(KILONET_DETAIL_FLOAT_ASSEMBLY(R"(
@@ -100,8 +100,51 @@ KILONET_TILE void add_product_rows(const ProductTile* /*tile*/, const Byte* /*ri
     pop {r4-r11, pc}
 
     .purgem sums; .purgem spread; .purgem move_on; .purgem row; .purgem steps
-  )")::[left] "i"(Left == Lines::kWhole ? 1 : 0),
-      [right] "i"(Right == Lines::kWhole ? 1 : 0), [rows] "i"(Rows));
+  )")::[left] "i"(Left == LineOrder::kWhole ? 1 : 0),
+      [right] "i"(Right == LineOrder::kWhole ? 1 : 0), [rows] "i"(Rows));
+}
+
+/// 59 cycles for the multiply-adds of 16 columns.
+///
+///   r0 tile, then left   r1 right   r2 result   r3 from the end of a right row to the next
+///   r12 loop count   s0 a left value   s4 to s7 right values   s8 to s23 sums
+template <int Columns>
+KILONET_TILE void add_product_row(const ProductTile* /*tile*/, const Byte* /*right*/,
+                                  Byte* /*result*/) noexcept {
+  asm(KILONET_DETAIL_FLOAT_ASSEMBLY(R"(
+    .macro each_four step, argument
+      \step %c[columns], s8, s9, s10, s11, \argument
+      \step %c[columns]-4, s12, s13, s14, s15, \argument
+      \step %c[columns]-8, s16, s17, s18, s19, \argument
+      \step %c[columns]-12, s20, s21, s22, s23, \argument
+    .endm
+    .macro sums count, a, b, c, d, instruction
+      transfer \instruction, r2, \count, \a, \b, \c, \d
+    .endm
+    .macro products count, a, b, c, d, x
+      transfer vldmia, r1, \count, s4, s5, s6, s7
+      accumulate \count, \a, \b, \c, \d, \x, \x, \x, \x
+    .endm
+
+    .if %c[columns] > 8; vpush {s16-s23}; .endif
+    ldr r3, [r0, #8]
+    ldr r12, [r0, #16]
+    ldr r0, [r0]
+    subs r3, #4 * %c[columns]
+    each_four sums, vldmia
+    subs r2, #4 * %c[columns]
+  1:
+    vldmia r0!, {s0}
+    each_four products, s0
+    add r1, r3
+    subs r12, #1
+    bne 1b
+    each_four sums, vstmia
+    .if %c[columns] > 8; vpop {s16-s23}; .endif
+    bx lr
+
+    .purgem each_four; .purgem sums; .purgem products
+  )")::[columns] "i"(Columns));
 }
 
 /// 43 cycles for 8 multiply-adds.
@@ -147,6 +190,78 @@ KILONET_TILE void add_multiple(Byte* /*to*/, const Byte* /*from*/,
 
     .purgem sums; .purgem values
   )")::[count] "i"(Count));
+}
+
+/// 48 cycles for the 8 multiply-adds of a pixel, or 39 into the weights.
+///
+///   r0 tile, then columns left   r1 a   r2 b   r3 weights   r4 rows left   r5 columns
+///   r6, r7 from the end of a row of a and of b to the next   r12, lr from pixel to pixel
+///   s0 to s7 a, then products   s8 to s15 b   s16 to s23 weights
+template <Into Sums, int Lanes, int StepA, int StepB>
+KILONET_TILE void weigh_pixels(const PixelsTile* /*tile*/, const Byte* /*a*/, Byte* /*b*/,
+                               Byte* /*weights*/) noexcept {
+  asm(R"(
+    .macro move several, one, pointer, step, first, registers:vararg
+      .set .Lindex, 0
+      .irp register, \first, \registers
+        .if (\step) > 1 || %c[lanes] == 1
+          .if .Lindex < %c[lanes]; \one \register, [\pointer, #4 * .Lindex * (\step)]; .endif
+        .elseif .Lindex == %c[lanes] - 1
+          \several \pointer, {\first-\register}
+        .endif
+        .set .Lindex, .Lindex + 1
+      .endr
+    .endm
+    .macro pixel several, one
+      move \several, \one, r2, %c[b], s8, s9, s10, s11, s12, s13, s14, s15
+    .endm
+    .macro held several, one
+      move \several, \one, r3, %c[a]*%c[b], s16, s17, s18, s19, s20, s21, s22, s23
+    .endm
+    .macro product index, a, b, weight
+      .if \index < %c[lanes]
+        .if %c[into_weights]; vmul.f32 \a, \a, \b; .else; vmul.f32 \a, \a, \weight; .endif
+      .endif
+    .endm
+    .macro sum index, a, b, weight
+      .if \index < %c[lanes]
+        .if %c[into_weights]; vadd.f32 \weight, \weight, \a; .else; vadd.f32 \b, \b, \a; .endif
+      .endif
+    .endm
+    .macro each step
+      \step 0, s0, s8, s16;  \step 1, s1, s9, s17;  \step 2, s2, s10, s18; \step 3, s3, s11, s19
+      \step 4, s4, s12, s20; \step 5, s5, s13, s21; \step 6, s6, s14, s22; \step 7, s7, s15, s23
+    .endm
+
+    push {r4-r7, lr}
+    vpush {s16-s23}
+    ldm r0, {r4-r7, r12, lr}
+    mls r6, r5, r12, r6
+    mls r7, r5, lr, r7
+    held vldmia, vldr
+  1:
+    mov r0, r5
+  2:
+    move vldmia, vldr, r1, %c[a], s0, s1, s2, s3, s4, s5, s6, s7
+    pixel vldmia, vldr
+    each product
+    add r1, r12
+    each sum
+    .if %c[into_weights] == 0; pixel vstmia, vstr; .endif
+    add r2, lr
+    subs r0, #1
+    bne 2b
+    add r1, r6
+    add r2, r7
+    subs r4, #1
+    bne 1b
+    .if %c[into_weights]; held vstmia, vstr; .endif
+    vpop {s16-s23}
+    pop {r4-r7, pc}
+
+    .purgem move; .purgem pixel; .purgem held; .purgem product; .purgem sum; .purgem each
+  )" ::[into_weights] "i"(Sums == Into::kWeights ? 1 : 0),
+      [lanes] "i"(Lanes), [a] "i"(StepA), [b] "i"(StepB));
 }
 
 }  // namespace kilonet::detail::cortex_m4
