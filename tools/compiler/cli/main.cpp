@@ -260,8 +260,8 @@ void add_verbs(CLI::App& app, Request& request) {
       ->required();
   compiling
       .add_option("--emit", request.emit,
-                  "A C++ header, a C interface, Infineon's interface, or a self-test")
-      ->check(CLI::IsMember({"header", "c", "ml-inference", "regression"}));
+                  "A C++ header, a C interface, Infineon's or Samsung's, or a self-test")
+      ->check(CLI::IsMember({"header", "c", "ml-inference", "nnfw", "regression"}));
   compiling.add_option("--data", request.data, "The samples of a self-test")
       ->allow_extra_args(false);
   compiling

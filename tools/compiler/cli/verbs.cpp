@@ -32,6 +32,7 @@ void emit_folder(const Request& request) {
       !request.custom_operators.empty())
     refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
   std::vector<File> files = (request.emit == "c"            ? c_files
+                             : request.emit == "nnfw"       ? nnfw_files
                              : request.emit == "regression" ? regression_files
                                                             : ml_inference_files)(request);
   std::vector<std::string> paths;

@@ -1,0 +1,32 @@
+#include "cli/pipeline.hpp"
+#include "cli/verbs.hpp"
+#include "emit/nnfw.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+
+std::vector<File> nnfw_files(const Request& request) {
+  constexpr int kBatchOfOnertMicro = 32;
+  if (!request.train.is_asked())
+    refuse("--emit nnfw is for training; add --train with the most layers that may learn");
+  const ModelFile file = concerning(request.model, [&] { return ModelFile(request.model, {}); });
+  if (!file.is_flatbuffer())
+    refuse("{}: nnfw loads .circle and .tflite files; convert the model to one", request.model);
+  const Imported imported = import_for(request);
+  if (!imported.graph.states.empty()) {
+    refuse("{}: nnfw takes samples in any order, and its state would carry between them; {}",
+           request.model, imported.carries_unasked ? "add --stateless" : "drop --state");
+  }
+  Request settled = request;
+  if (!imported.training->metadata)
+    settled.train.batch_size = request.train.batch_size.value_or(kBatchOfOnertMicro);
+  const Program program = compile_model(imported, settled).program;
+  const std::string source = concerning(request.model, [&] {
+    return emit_nnfw({file.bytes(), imported.graph, *program.head, request.train},
+                     imported.options);
+  });
+  const std::string& name = imported.options.name;
+  return {{name + ".hpp", emit_header(program, imported.options)}, {name + "_nnfw.cpp", source}};
+}
+
+}  // namespace kilonet::compiler
