@@ -82,6 +82,11 @@ def test_profile_sets_training_beside_inference():
     assert cycles["run"] > cycles["inference"] / 2
 
 
+def test_a_trainer_beyond_the_simulator_is_not_profiled():
+    large = [model_file("keras3_open_time"), "--input-shape=1,200000,3"]
+    assert "the simulator has 1 MiB" in refusal("profile", *large, "--train=all")
+
+
 @pytest.fixture
 def task(tmp_path):
     """The class is the greatest of the first four inputs."""

@@ -8,10 +8,9 @@
 namespace kilonet::compiler {
 namespace {
 
-/// It has 1 MiB of SRAM and 8 MiB of flash. The rest of them is for the stack and the code.
 bool fits_simulator(const Program& program) {
-  return page::model_ram_bytes(program) <= (1024 - 8) * 1024 &&
-         weight_bytes(program) <= (8192 - 512) * 1024;
+  return page::model_ram_bytes(program) <= kMostSimulatedRam &&
+         weight_bytes(program) <= kMostSimulatedWeights;
 }
 
 /// Gives each loss the step of `program` that does its layer's work.

@@ -7,6 +7,7 @@
 
 #include "emit/names.hpp"
 #include "support/refusal.hpp"
+#include "train/head.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -123,6 +124,12 @@ Measurement measure(const Program& program, const HeaderOptions& options, const 
 
 TrainingMeasurement measure_training(const Program& program, const HeaderOptions& options,
                                      const Command& flags) {
+  if (const std::int64_t bytes = trainer_ram(program).total; bytes > kMostSimulatedRam) {
+    refuse(
+        "the trainer takes {} bytes of RAM, and the simulator has 1 MiB, as the largest PSoC 6; "
+        "train fewer layers, or use --optimizer sgd",
+        bytes);
+  }
   const Measurement run = run_firmware(Workbench(program, options), "measure_training.cpp",
                                        {core_for(program), 0}, flags);
   return {run, run.step_cycles.at(1), run.step_cycles.at(2)};

@@ -8,6 +8,10 @@
 
 namespace kilonet::compiler {
 
+/// The simulator's 1 MiB of SRAM and 8 MiB of flash, less room for the stack and the code.
+inline constexpr std::int64_t kMostSimulatedRam = (1024 - 8) << 10;
+inline constexpr std::int64_t kMostSimulatedWeights = (8192 - 512) << 10;
+
 /// Of a firmware that holds the model, start-up code and little else. Cycles are modelled, for a
 /// second run on a pseudo-random input.
 struct Measurement {
