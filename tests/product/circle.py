@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-CONV, DENSE, MAX_POOL, RESHAPE, SOFTMAX, GRU = 3, 9, 17, 22, 25, -5
+CONV, DENSE, MAX_POOL, RESHAPE, SOFTMAX, QUANTIZE, GRU = 3, 9, 17, 22, 25, 114, -5
 OPTION_TYPES = {CONV: 1, MAX_POOL: 5, DENSE: 8, SOFTMAX: 9, GRU: 251}
-TYPES = {"float32": 0, "int32": 2, "int8": 9}
+TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int8": 9}
 i8, u8, i32, f32 = np.int8, np.uint8, np.int32, np.float32
 
 
@@ -96,12 +96,13 @@ def training(optimiser="sgd", rate=0.1, adam=(0.9, 0.999, 1e-7), loss="categoric
 
 @dataclass(frozen=True)
 class Circle:
-    """A tensor is the shape of a float one, or its values. Operators name their tensors."""
+    """A tensor is its shape, or its values. Operators name their tensors."""
 
     tensors: dict
     operators: list  # Of kind, inputs, output and options.
     inputs: list
     metadata: dict = field(default_factory=dict)
+    formats: dict = field(default_factory=dict)  # Of integer tensors: type, scales and zero point.
 
     def changed(self, tensors=None, **metadata):
         return Circle(self.tensors | (tensors or {}), self.operators, self.inputs, metadata)
@@ -122,9 +123,18 @@ class Circle:
                 contents.append(content)
             return i32(contents.index(content))
 
+        def format_of(name):
+            if name not in self.formats:
+                return {}
+            kind, scales, zero = self.formats[name]
+            return {
+                1: i8(TYPES[kind]),
+                4: {2: f32(scales), 3: np.full(len(scales), zero, np.int64)},
+            }
+
         def tensor(name, given):
             if isinstance(given, tuple):
-                return {0: np.array(given, i32), 3: name.encode()}
+                return {0: np.array(given, i32), 3: name.encode()} | format_of(name)
             kind = i8(TYPES[given.dtype.name])
             return tensor(name, given.shape) | {1: kind, 2: buffer(given.tobytes())}
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.product.checkpoint import Checkpoint, model_hash, newest
+from tests.product.circle import DENSE, QUANTIZE, Circle
 from tests.product.exports import EXPORTS, export, source_of
 from tests.product.trainer_script import TRAINING
 from tests.toolchain import BIN, ROOT, kilonet, model_file, refusal, succeed
@@ -51,6 +52,41 @@ def test_integer_ranges_grow_only_with_samples(tmp_path):
     assert "keep their old ranges" in done.stderr
 
 
+def int8_regression(folder, weights, scales, bias):
+    """Four inputs, one Dense layer whose range starts at 0, and a conversion to uint8."""
+    sums = np.array(scales) / 64
+    tensors = {"x": (1, 4), "w": np.int8(weights), "b": np.int32(bias / sums)}
+    tensors |= dict.fromkeys("hy", (1, len(bias)))
+    formats = {"x": ("int8", [1 / 64], 0), "w": ("int8", scales, 0), "b": ("int32", sums, 0)}
+    formats |= {"h": ("int8", [0.006], -128), "y": ("uint8", [0.006], 0)}
+    operators = [(DENSE, "x w b", "h", {}), (QUANTIZE, "h", "y", {})]
+    return Circle(tensors, operators, ["x"], formats=formats).write(folder)
+
+
+def test_a_regression_leaves_its_old_range_and_is_exported_whole(tmp_path):
+    model = int8_regression(tmp_path, [[127, 90, 60, 100]], [0.004], [0])
+    x = np.random.default_rng(1).uniform(-1, 0, (50, 4)).astype(np.float32)
+    np.savez(tmp_path / "data.npz", x=x, y=-2 * x.sum(1))
+    files = ["--data=data.npz", "--checkpoint=file"]
+    table = kilonet(
+        "train", model, "--train=1", "--epochs=20", "--learning-rate=0.05", *files, cwd=tmp_path
+    )
+    assert float(re.search(r"^ +20 +(\S+)", table, re.MULTILINE)[1]) < 0.01
+    printed = kilonet("export", model, *files, "-o", "out.circle", cwd=tmp_path)
+    assert printed.count("times as wide") == 2
+    assert float(re.search(r"signal to noise is (\S+) dB", printed)[1]) > 40
+
+
+def test_a_channel_of_tiny_weights_keeps_its_bias(tmp_path):
+    weights, scales = np.array([[127, 90, 60, 100], [1, 0, -1, 0]]), [2**-8, 2**-24]
+    model = int8_regression(tmp_path, weights, scales, [0, 0.5])
+    learnt = np.append(weights.T * scales, [0, 0.5])
+    checkpoint = Checkpoint(model_hash(model), [[0, 0, 8], [0, 1, 2]], learnt[None])
+    (tmp_path / "file").write_bytes(bytes(checkpoint))
+    kilonet("export", model, "--checkpoint=file", "-o", "out.circle", cwd=tmp_path)
+    assert (tmp_path / "out.circle").read_bytes() == model.read_bytes()
+
+
 def counting_checkpoint(model, path):
     """Its weights count up from 0."""
     tensors = json.loads(kilonet("inspect", model, "--train=all", "--json"))["training"]["tensors"]
@@ -86,6 +122,14 @@ def test_onnx_gets_its_initialisers_in_their_own_order(tmp_path):
     assert all(name.encode() in model.read_bytes() for name in arrays)
     first = next(iter(arrays.values()))
     assert np.array_equal(first, np.arange(240).reshape(5, 6, 8).transpose(2, 1, 0))
+
+
+def test_computed_weights_come_with_a_note(tmp_path):
+    model = model_file("torch_dynamo_weight_norm")
+    checkpoint = counting_checkpoint(model, tmp_path / "file")
+    arguments = ["export", model, "--checkpoint", checkpoint, "-o", tmp_path / "out.npz"]
+    assert "the model computes the weights of" in succeed(BIN / "kilonet", *arguments).stderr
+    assert "drop --data" in refusal(*arguments, "--data", model.with_name("input_0.npy"))
 
 
 @pytest.mark.parametrize(

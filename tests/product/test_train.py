@@ -39,6 +39,7 @@ def test_the_layers_that_learn(options, expected):
         ("--train 4", 1, "from 1 to 3"),
         ("--train third", 1, "third"),
         ("--train metadata", 1, "no metadata"),
+        ("--train 1 --train biases", 1, "--train biases stands alone"),
         ("--train 1 --learning-rate 0", 1, "--learning-rate must be above 0"),
         ("--train 1 --learning-rate nan", 1, "--learning-rate must be above 0"),
         ("--train 1 --optimizer adam --momentum 0.5", 1, "--momentum is for SGD"),
@@ -138,6 +139,7 @@ def test_labels_in_any_form_give_the_same(tmp_path, task):
     [
         ({"y": [0, 4]}, "sample 1: its label does not suit the model; give a class from 0 to 3"),
         ({"y": [[0, 0, 0, 255]] * 2}, "outside 0 to 1"),
+        ({"y": [[0, 0, 0, 0]] * 2}, "its label is all zeros"),
         ({}, "it has no label"),
     ],
 )

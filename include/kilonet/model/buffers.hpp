@@ -12,12 +12,13 @@
 
 namespace kilonet {
 
-/// `count` values at `values`, for a buffer whose type does not tell its size.
+/// Values in a row, for a buffer whose type does not tell its size.
 template <typename T>
 class Span {
  public:
   constexpr Span() noexcept = default;
-  constexpr Span(T* values, std::size_t count) noexcept : values_(values), count_(count) {}
+  constexpr Span(T* first_value, std::size_t value_count) noexcept
+      : values_(first_value), count_(value_count) {}
 
   constexpr T* data() const noexcept { return values_; }
   constexpr std::size_t size() const noexcept { return count_; }

@@ -5,12 +5,12 @@
 #include <type_traits>
 #include <utility>
 
+#include "kilonet/model/accelerator.hpp"
 #include "kilonet/model/buffers.hpp"
 #include "kilonet/model/graph.hpp"
 #include "kilonet/model/scratch.hpp"
 #include "kilonet/model/stepwise.hpp"
 #include "kilonet/model/weights.hpp"
-#include "kilonet/offload/accelerator.hpp"
 
 namespace kilonet {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "kilonet/model/offered.hpp"
 #include "kilonet/model/policies.hpp"
-#include "kilonet/offload/offered.hpp"
 #include "kilonet/offload/transfer.hpp"
 
 namespace kilonet {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kilonet/offload/open_layer.hpp"
+#include "kilonet/model/open_layer.hpp"
 
 namespace kilonet {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "kilonet/model/buffers.hpp"
-#include "kilonet/offload/tensor_ref.hpp"
+#include "kilonet/model/tensor_ref.hpp"
 
 namespace kilonet {
 

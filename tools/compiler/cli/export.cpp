@@ -49,6 +49,25 @@ std::string tensors_table(const std::vector<LearntTensor>& tensors,
   return format_table("><<<><", rows);
 }
 
+std::string range_report(const WiderFormat& format) {
+  const std::string name = literal(format.old.name);
+  const float ratio = format.scaling.scales[0] / format.old.scale();
+  if (!format.is_shared_with_body)
+    return fmt::format("The range of {} is now {:.2f} times as wide.\n", name, ratio);
+  return fmt::format("{} clips: it needs {:.2f} times its range, which a frozen layer shares.\n",
+                     name, ratio);
+}
+
+void note_computed(const Parameters& parameters) {
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.tensor.origin) continue;
+    fmt::print(stderr,
+               "kilonet: note: the model computes the {} of {}; the .npz has the result, in a "
+               "checkpoint's order\n",
+               spelling_of(parameter.role, kRoles).option, describe(parameter.layer));
+  }
+}
+
 /// Of the exported file, as a device runs it, against the model that has learnt.
 std::string error_report(const std::string& bytes, const Graph& learnt, const Samples& samples,
                          const Request& given) {
@@ -79,6 +98,8 @@ void export_model(const Request& given) {
   const ModelFile file = concerning(given.model, [&] { return ModelFile(given.model); });
   const bool is_npz = Path(given.output).extension() == ".npz";
   if (!is_npz) require_suitable_name(given.output, file);
+  if (is_npz && !given.data.empty())
+    refuse("an .npz holds floats, which need no ranges; drop --data");
   const std::optional<Checkpoint> checkpoint =
       checkpoint_in(given.checkpoint, import_for(request).options.source_hash);
   if (!checkpoint)
@@ -91,10 +112,12 @@ void export_model(const Request& given) {
                   (tensor.role == TensorRole::kBias || tensor.role == TensorRole::kRecurrentBias);
   }
   const Imported imported = import_for(request);
-  const std::vector<LearntTensor> tensors = concerning(given.checkpoint, [&] {
-    return learnt_tensors(Parameters(head_of(imported.graph), biases_only), *checkpoint);
-  });
+  const Parameters parameters = concerning(
+      given.checkpoint, [&] { return Parameters(head_of(imported.graph), biases_only); });
+  const std::vector<LearntTensor> tensors =
+      concerning(given.checkpoint, [&] { return learnt_tensors(parameters, *checkpoint); });
   if (is_npz) {
+    note_computed(parameters);
     write_files({{given.output, npz_of(tensors)}});
     return fmt::print("{}", tensors_table(tensors, {}));
   }
@@ -109,9 +132,7 @@ void export_model(const Request& given) {
     return exported(file.bytes(), imported.training.value().unsimplified, tensors, formats);
   });
   std::string text = tensors_table(tensors, result.roundings);
-  for (const auto& [old, scaling] : formats)
-    text += fmt::format("The range of {} is now {:.2f} times as wide.\n", literal(old.name),
-                        scaling.scales[0] / old.scale());
+  for (const WiderFormat& format : formats) text += range_report(format);
   if (samples) text += error_report(result.bytes, learnt, *samples, given);
   write_files({{given.output, result.bytes}});
   fmt::print("{}", text);

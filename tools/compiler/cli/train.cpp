@@ -100,6 +100,9 @@ class Course {
       refuse(
           "its label lies outside 0 to 1, which a cross-entropy cannot take; count classes from 0, "
           "or choose another --loss");
+    if (!is_class && loss_ == kilonet::Loss::kCategoricalCrossEntropy &&
+        sample.target == Floats(count))
+      refuse("its label is all zeros, which names no class; set its class to 1");
     has_labels_ = has_labels_ || is_class;
     return trainer_.keep(sample.inputs, is_class ? Floats() : sample.target,
                          is_class ? static_cast<int>(label) : 0);
@@ -107,6 +110,9 @@ class Course {
 
   [[noreturn]] void refuse_label() const {
     if (size_ == 1) refuse("its label is not one number; give one to a sample");
+    if (loss_ == kilonet::Loss::kSparseCrossEntropy && size_ > classes_)
+      refuse("its label does not suit the model; give a class from 0 to {} for each of {} rows",
+             classes_ - 1, size_ / classes_);
     refuse("its label does not suit the model; give a class from 0 to {}, or {} values",
            classes_ - 1, label_widths().back());
   }

@@ -133,13 +133,12 @@ void profile(const Request& request) {
   const auto [model, program] = compile_model(imported, request);
   const Command flags = split_words(request.cxxflags);
   if (program.head) {
+    const TrainingMeasurement training = measure_training(program, imported.options, flags);
     Request plain = request;
     plain.train = {};
     const Measurement inference =
         measure(compile_model(import_for(plain), plain).program, imported.options, flags, false);
-    return fmt::print(
-        "{}", training_profile_report(measure_training(program, imported.options, flags), inference,
-                                      style_of(request)));
+    return fmt::print("{}", training_profile_report(training, inference, style_of(request)));
   }
   if (program.groups.empty()) {
     const Measurement measured = measure(program, imported.options, flags, true);

@@ -73,7 +73,7 @@ class Exporter {
           learnt != biases_.end()
               ? static_cast<double>(learnt->second->values[i])
               : static_cast<double>(raw[i]) * static_cast<double>(before[i % before.size()]);
-      if (!(std::abs(real / scale) < std::ldexp(1, 8 * bytes_of(tensor.type) - 2)))
+      if (!(std::abs(real / scale) < std::ldexp(0.75, 8 * bytes_of(tensor.type) - 1)))
         refuse("the bias of {} no longer fits {}; export to .npz, and quantise the float model",
                describe(operands.node.source), name_of(tensor.type));
       raw[i] = std::llround(real / scale);
@@ -163,12 +163,18 @@ class Exporter {
             : strides_of(tensor.shape)[resolve_axis(tensor.scaling.axis, tensor.rank())];
     const auto channel = [&](std::size_t i) { return i / run % scales.size(); };
     Floats peaks(scales.size());
-    for (std::size_t i = 0; i < learnt.values.size(); ++i)
+    std::vector<bool> was_full(scales.size());
+    Integers raw = tensor.integers();
+    for (std::size_t i = 0; i < raw.size(); ++i) {
       peaks[channel(i)] = std::max(peaks[channel(i)], std::abs(learnt.values[i]));
-    for (std::size_t i = 0; i < scales.size(); ++i) {
-      if (std::isnormal(peaks[i] / 127)) scales[i] = peaks[i] / 127;
+      if (std::abs(raw[i]) >= 127) was_full[channel(i)] = true;
     }
-    Integers raw;
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+      // A converter gives tiny weights a coarser scale, so that their bias fits.
+      const float scale = std::max(peaks[i] / 127, was_full[i] ? 0 : scales[i]);
+      if (std::isnormal(scale)) scales[i] = scale;
+    }
+    raw.clear();
     for (const float value : learnt.values)
       raw.push_back(value == 0 ? 0 : std::lround(value / scales[channel(raw.size())]));
     tensor.set_integers(raw);
@@ -198,7 +204,9 @@ ExportedFile exported(std::string file, const Graph& graph,
                       const std::vector<LearntTensor>& tensors,
                       const std::vector<WiderFormat>& formats) {
   Exporter exporter(std::move(file));
-  for (const WiderFormat& format : formats) exporter.widen(format);
+  for (const WiderFormat& format : formats) {
+    if (!format.is_shared_with_body) exporter.widen(format);
+  }
   for (const LearntTensor& tensor : tensors) exporter.put(tensor);
   for (const Node& node : graph.nodes) {
     if (is_weighted(node.operation)) exporter.rescale_bias({graph, node});

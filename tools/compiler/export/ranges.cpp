@@ -58,23 +58,22 @@ std::vector<WiderFormat> wider_formats(const Graph& graph, const Graph& learnt,
     const auto is_known = [&](const WiderFormat& format) {
       return format.old.has_format_of(output);
     };
-    if (output.is_float() ||
-        !(is_weighted(node.operation) || is_one_of<op::Binary>(node.operation)) ||
+    if (output.is_float() || head.count(node.output()) == 0 ||
         std::any_of(formats.begin(), formats.end(), is_known))
       continue;
     Activation range = range_of(output);
-    bool is_free = true;
+    bool is_shared = false;
     for (TensorId id = 0; id < graph.tensors.size(); ++id) {
       if (graph.tensors[id].has_format_of(output)) widen(range, seen[id]);
     }
     for (const Node& reader : graph.nodes) {
       for (const TensorId id : reader.inputs)
-        is_free = is_free && (head.count(id) != 0 || !graph.tensors[id].has_format_of(output));
+        is_shared = is_shared || (head.count(id) == 0 && graph.tensors[id].has_format_of(output));
     }
     const Scaling scaling = scaling_of(range, output.type);
-    // Less than a step at each end is rounding.
-    if (is_free && scaling.scales[0] > 1.005F * output.scale())
-      formats.push_back({output, scaling});
+    // Less than a step at each end is rounding, so the fixed formats of softmax and tanh stay.
+    if (scaling.scales[0] > 1.005F * output.scale())
+      formats.push_back({output, scaling, is_shared});
   }
   return formats;
 }

@@ -12,12 +12,14 @@ struct WiderFormat {
   /// A tensor that has the old format. All that share it change together.
   Tensor old;
   Scaling scaling;
+  /// If so it cannot change.
+  bool is_shared_with_body;
 };
 
 /// The whole model in float, as a trainer that has loaded `tensors` computes it.
 Graph with_learnt(const Graph& graph, const std::vector<LearntTensor>& tensors);
 
-/// For the sums of the head whose values on the samples lie beyond their range.
+/// For the tensors of the head whose values on the samples lie beyond their range.
 std::vector<WiderFormat> wider_formats(const Graph& graph, const Graph& learnt,
                                        const Samples& samples);
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kilonet/offload/tensor_ref.hpp"
+#include "kilonet/model/tensor_ref.hpp"
 #include "passes/stream.hpp"
 #include "schedule/cost.hpp"
 

@@ -19,6 +19,9 @@ bool overlap(const Origin& a, const Origin& b) {
   return std::any_of(b.elements.begin(), b.elements.end(), [&](int i) { return bool{used[i]}; });
 }
 
+/// An importer gives zeros for the bias that a recurrent layer lacks.
+bool is_filled_in(const Tensor& bias) { return !bias.origin && bias.data == bias.zeros().data; }
+
 }  // namespace
 
 TrainedTensor Parameter::entry() const {
@@ -45,9 +48,8 @@ Parameters::Parameters(const Graph& head, bool biases_only) {
     const bool is_recurrent = is_one_of<op::Recurrent>(node.operation);
     const std::size_t end = is_recurrent ? op::Recurrent::kFirstState : node.inputs.size();
     for (std::size_t input = 1; head.is_trained(node) && input < end; ++input) {
-      // An importer fills in the bias that a recurrent layer lacks.
-      const bool is_stored = !is_recurrent || head.tensors[node.inputs[input]].origin;
-      if (input % 2 == 0 ? is_stored : !biases_only)
+      const bool is_absent = is_recurrent && is_filled_in(head.tensors[node.inputs[input]]);
+      if (input % 2 == 0 ? !is_absent : !biases_only)
         users[{node.source.index, input}].push_back(&node);
     }
   }

@@ -89,6 +89,8 @@ std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>
   if (trainable.empty()) refuse("the model has no dense, convolution or GRU layer to train");
   std::set<int> layers;
   for (const std::string& list : lists) {
+    if (list == "biases" && lists.size() > 1)
+      refuse("--train biases stands alone; for the biases of some layers, add --biases-only");
     if (list == "all" || list == "biases") {
       layers = trainable;
     } else if (list == "metadata") {

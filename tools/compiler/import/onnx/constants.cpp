@@ -18,7 +18,9 @@ Values read_constant(NodeReader& node) {
   if (node.has("value_ints"))
     return {builder.integers({static_cast<int>(integers.size())}, integers)};
   if (!node.has("value")) refuse("only constants of numbers are supported; replace it");
-  return {builder.declare(node.tensor("value"))};
+  Tensor tensor = node.tensor("value");
+  tensor.mark_as_stored(node.output_name());
+  return {builder.declare(tensor)};
 }
 
 Values read_filled(NodeReader& node) {

@@ -22,6 +22,7 @@ class NodeReader {
   Builder& builder() const { return builder_; }
   const std::string& kind() const { return node_.source.kind; }
   std::int64_t opset() const { return opset_; }
+  std::string output_name() const { return node_.outputs.empty() ? "" : node_.outputs[0]; }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
 
   /// Nothing, for an input that is absent or empty.

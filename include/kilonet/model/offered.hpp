@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "kilonet/model/open_layer.hpp"
 #include "kilonet/model/step.hpp"
-#include "kilonet/offload/open_layer.hpp"
 
 namespace kilonet {
 namespace detail {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kilonet/model/layer_info.hpp"
-#include "kilonet/offload/scale.hpp"
+#include "kilonet/numeric/scale.hpp"
 #include "kilonet/tensor/rows.hpp"
 
 namespace kilonet {

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "kilonet/model/offered.hpp"
 #include "kilonet/model/policies.hpp"
 #include "kilonet/model/status.hpp"
-#include "kilonet/offload/offered.hpp"
 
 namespace kilonet {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "kilonet/model/buffers.hpp"
+#include "kilonet/model/tensor_ref.hpp"
 #include "kilonet/numeric/rescale.hpp"
-#include "kilonet/offload/tensor_ref.hpp"
 #include "kilonet/tensor/window.hpp"
 
 namespace kilonet {
