@@ -141,9 +141,7 @@ class Scalings {
 /// Brings what the operation itself holds into line with its tensors' formats.
 void adapt(Node& node, const Graph& graph) {
   const Operands operands = {graph, node};
-  const auto* const unary = std::get_if<op::Unary>(&node.operation);
-  if (unary != nullptr && unary->function == Function::kIdentity &&
-      operands.input().has_format_of(operands.output())) {
+  if (converts(node.operation) && operands.input().has_format_of(operands.output())) {
     node.operation = op::Reshape{operands.output().shape};
   }
   if (operands.output().is_float()) return;

@@ -164,17 +164,17 @@ class Exporter {
     const auto channel = [&](std::size_t i) { return i / run % scales.size(); };
     Floats peaks(scales.size());
     std::vector<bool> was_full(scales.size());
-    Integers raw = tensor.integers();
-    for (std::size_t i = 0; i < raw.size(); ++i) {
+    const Integers old = tensor.integers();
+    for (std::size_t i = 0; i < old.size(); ++i) {
       peaks[channel(i)] = std::max(peaks[channel(i)], std::abs(learnt.values[i]));
-      if (std::abs(raw[i]) >= 127) was_full[channel(i)] = true;
+      if (std::abs(old[i]) >= 127) was_full[channel(i)] = true;
     }
     for (std::size_t i = 0; i < scales.size(); ++i) {
       // A converter gives tiny weights a coarser scale, so that their bias fits.
       const float scale = std::max(peaks[i] / 127, was_full[i] ? 0 : scales[i]);
       if (std::isnormal(scale)) scales[i] = scale;
     }
-    raw.clear();
+    Integers raw;
     for (const float value : learnt.values)
       raw.push_back(value == 0 ? 0 : std::lround(value / scales[channel(raw.size())]));
     tensor.set_integers(raw);

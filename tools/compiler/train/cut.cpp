@@ -35,18 +35,6 @@ void restore_activation(Activation& activation, const Tensor& output) {
   activation = {0, std::abs(255 * output.scale() - 6) < 1e-4F ? 6 : INFINITY};
 }
 
-/// The output, and what it is only a reshape or a conversion of.
-std::set<TensorId> results_of(const Graph& graph) {
-  std::set<TensorId> results(graph.outputs.begin(), graph.outputs.end());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const auto* unary = std::get_if<op::Unary>(&node->operation);
-    const bool converts = unary != nullptr && unary->function == Function::kIdentity;
-    if (results.count(node->output()) != 0 && (converts || is_one_of<op::Reshape>(node->operation)))
-      results.insert(node->inputs[0]);
-  }
-  return results;
-}
-
 }  // namespace
 
 std::set<TensorId> head_tensors(const Graph& graph) {
@@ -67,6 +55,16 @@ std::set<TensorId> head_tensors(const Graph& graph) {
   return head;
 }
 
+const Node& last_layer(const Graph& graph) {
+  TensorId id = graph.outputs.at(0);
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::count(node->outputs.begin(), node->outputs.end(), id) == 0) continue;
+    if (!is_one_of<op::Reshape>(node->operation) && !converts(node->operation)) return *node;
+    id = node->inputs[0];
+  }
+  refuse("no layer computes the output, so there is nothing to train");
+}
+
 Graph body_of(Graph graph) {
   graph.outputs = keep_part(graph, false);
   graph.trained.clear();
@@ -76,9 +74,9 @@ Graph body_of(Graph graph) {
 Graph in_float(const Graph& graph) {
   Graph real = dequantised(graph);
   // A regression whose targets were all positive has the range of a ReLU, which would stall it.
-  const std::set<TensorId> results = results_of(graph);
+  const Node& last = last_layer(real);
   for (Node& node : real.nodes) {
-    if (results.count(node.output()) != 0) continue;
+    if (&node == &last) continue;
     if (is_weighted(node.operation) || is_one_of<op::Binary>(node.operation))
       restore_activation(*activation_of(node.operation), graph.tensors[node.output()]);
   }

@@ -10,6 +10,9 @@ namespace kilonet::compiler {
 /// The outputs of the head's nodes. Refuses a head that has state, or not exactly one output.
 std::set<TensorId> head_tensors(const Graph& graph);
 
+/// The node that gives the output its values, before any reshapes and conversions.
+const Node& last_layer(const Graph& graph);
+
 /// Its outputs are the features: what the head reads of it.
 Graph body_of(Graph graph);
 

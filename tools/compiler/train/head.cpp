@@ -5,17 +5,11 @@
 #include "kilonet/train/checkpoint_format.hpp"
 #include "schedule/lower.hpp"
 #include "support/refusal.hpp"
+#include "train/cut.hpp"
 #include "train/tape.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-/// The node that gives the output its values.
-const Node& last_layer(const Graph& head) {
-  return *std::find_if(head.nodes.rbegin(), head.nodes.rend(), [](const Node& node) {
-    return !is_one_of<op::Reshape>(node.operation) && !converts(node.operation);
-  });
-}
 
 /// Gives the features their places, and an integer one a node that makes it real.
 std::vector<Port> take_features(Tape& tape, const std::vector<Port>& features, int& bytes) {
