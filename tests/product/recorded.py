@@ -1,4 +1,7 @@
-"""A fixture's recorded frames as C++, and the comparison of what a program prints with them."""
+"""A fixture's recorded frames as C++, and the comparison of what a program prints with them.
+
+A fixture is a name in `tests/fixtures/models`, or the absolute path of a folder like those.
+"""
 
 import json
 
@@ -12,7 +15,7 @@ FLOAT_TOLERANCE = 1e-4
 def case(name):
     path = MODELS / name / "case.json"
     given = json.loads(path.read_text()) if path.exists() else {}
-    return {"options": [], "stateful": False, "exact": True} | given
+    return {"options": [], "stateful": False, "exact": True, "tolerance": FLOAT_TOLERANCE} | given
 
 
 def frames(name, kind):
@@ -66,8 +69,12 @@ def faults(fixture, printed, name=None):
     found = []
     for index, expected in enumerate(frames(fixture, "expected")):
         data = bytes.fromhex("".join(line[index] for line in lines))
+        if len(data) != expected.nbytes:
+            found.append(f"{name}: output {index} has {len(data)} bytes, not {expected.nbytes}")
+            continue
         got = np.frombuffer(data, expected.dtype).reshape(expected.shape)
-        limit = 0 if case(fixture)["exact"] else FLOAT_TOLERANCE * np.abs(expected).max()
-        if wrong := np.count_nonzero(~(np.abs(got.astype(float) - expected) <= limit)):
+        peak = np.abs(expected[np.isfinite(expected)].astype(float)).max(initial=0)
+        limit = 0 if case(fixture)["exact"] else case(fixture)["tolerance"] * peak
+        if wrong := np.count_nonzero(~np.isclose(got, expected, 0, limit, equal_nan=True)):
             found.append(f"{name}: {wrong} of {expected.size} values of output {index} differ")
     return found

@@ -65,7 +65,7 @@ Value RandomNetwork::weighted(Operation operation, Value x, const Shape& shape) 
   Integers raw_bias;
   for (float& value : real_bias) {
     value = near(1) - 1;
-    raw_bias.push_back(std::lround(value / x->scale_or_one() / weights.scale_of(raw_bias.size())));
+    raw_bias.push_back(std::lround(value / x->scale() / weights.scale_of(raw_bias.size())));
   }
   Tensor bias = {
       "", family_ == Family::kWide ? ElementType::kInt64 : ElementType::kInt32, {channels}, {}, {}};
@@ -128,7 +128,7 @@ Value RandomNetwork::block(Value x) {
       Tensor tensor = format(false);
       tensor.shape = {1, one_in(2) ? 1 : x.dim(1), 1, x.dim(-1)};
       Floats values(tensor.size());
-      for (float& value : values) value = near(1) / tensor.scale_or_one();
+      for (float& value : values) value = near(1) / tensor.scale();
       is_float() ? tensor.set_floats(values) : tensor.set_integers({values.begin(), values.end()});
       return tensor;
     }());

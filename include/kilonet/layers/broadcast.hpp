@@ -129,6 +129,16 @@ using Prelu = detail::Broadcast<detail::PairFunction::kPrelu, A, B, Output>;
 template <typename A, typename B, typename Output>
 using Greater = detail::Broadcast<detail::PairFunction::kGreater, A, B, Output>;
 
+template <typename A, typename B, typename Output>
+using AtLeast = detail::Broadcast<detail::PairFunction::kAtLeast, A, B, Output>;
+
+template <typename A, typename B, typename Output>
+using Equal = detail::Broadcast<detail::PairFunction::kEqual, A, B, Output>;
+
+/// a^b
+template <typename A, typename B, typename Output>
+using Power = detail::Broadcast<detail::PairFunction::kPower, A, B, Output>;
+
 /// a where b is not 0, else 0.
 template <typename A, typename B, typename Output>
 using Mask = detail::Broadcast<detail::PairFunction::kMask, A, B, Output>;

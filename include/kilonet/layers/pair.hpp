@@ -19,7 +19,10 @@ enum class PairFunction {
   kMinimum,
   kPrelu,
   kGreater,
-  kMask
+  kAtLeast,
+  kEqual,
+  kMask,
+  kPower
 };
 
 /// `apply<Count, AStep, BStep>` computes one run, and saturates. A step is 1, or 0 for an operand
@@ -67,6 +70,17 @@ KILONET_INLINE constexpr T of_like_values(T a, T b) noexcept {
   return lesser(a, b);
 }
 
+constexpr bool compares(PairFunction function) noexcept {
+  return function >= PairFunction::kGreater && function <= PairFunction::kEqual;
+}
+
+template <PairFunction Function, typename T>
+KILONET_INLINE constexpr bool holds(T a, T b) noexcept {
+  return Function == PairFunction::kGreater   ? a > b
+         : Function == PairFunction::kAtLeast ? a >= b
+                                              : a == b;
+}
+
 template <PairFunction Function>
 struct Pair<Function, Float32, Float32, Float32>
     : ValueByValue<Pair<Function, Float32, Float32, Float32>, float, float> {
@@ -74,9 +88,28 @@ struct Pair<Function, Float32, Float32, Float32>
     if constexpr (Function == PairFunction::kMul) return a * b;
     if constexpr (Function == PairFunction::kDiv) return a / b;
     if constexpr (Function == PairFunction::kPrelu) return is_negative(a) ? a * b : a;
-    if constexpr (Function == PairFunction::kGreater) return a > b ? 1.0F : 0.0F;
+    if constexpr (compares(Function)) return holds<Function>(a, b) ? 1.0F : 0.0F;
+    if constexpr (Function == PairFunction::kPower) return __builtin_powf(a, b);
     if constexpr (Function == PairFunction::kMask) return b != 0 ? a : 0;
     return of_like_values<Function>(a, b);
+  }
+};
+
+/// On the raw values. A result saturates, and a quotient rounds toward 0; by 0 it is 0.
+template <PairFunction Function>
+struct Pair<Function, Int32, Int32, Int32>
+    : ValueByValue<Pair<Function, Int32, Int32, Int32>, std::int32_t, std::int32_t> {
+  static_assert(Function != PairFunction::kPrelu && Function != PairFunction::kPower,
+                "kilonet: Int32 lacks this function; use Float32");
+
+  KILONET_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
+    if constexpr (Function == PairFunction::kMul)
+      return saturate<std::int32_t>(std::int64_t{a} * b);
+    if constexpr (Function == PairFunction::kDiv)
+      return b == 0 ? 0 : b == -1 ? -greater(a, -INT32_MAX) : a / b;
+    if constexpr (compares(Function)) return holds<Function>(a, b) ? 1 : 0;
+    if constexpr (Function == PairFunction::kMask) return b != 0 ? a : 0;
+    return saturate<std::int32_t>(of_like_values<Function, std::int64_t>(a, b));
   }
 };
 
@@ -89,6 +122,7 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
   static constexpr int kApart = kCommon - lesser(ABits, BBits);
   static_assert(kApart <= 45,
                 "kilonet: the operands' Q formats are over 45 bits apart; bring them closer");
+  static_assert(Function != PairFunction::kPower, "kilonet: Q formats lack Power; use Float32");
   using Wide = std::conditional_t<kApart <= 14, std::int32_t, std::int64_t>;
 
  public:
@@ -100,8 +134,8 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
     if constexpr (Function == PairFunction::kMask) return from<ABits>(b != 0 ? a : 0);
     const Wide a_steps = a * (Wide{1} << (kCommon - ABits));
     const Wide b_steps = b * (Wide{1} << (kCommon - BBits));
-    if constexpr (Function == PairFunction::kGreater)
-      return from<0>(std::int32_t{a_steps > b_steps});
+    if constexpr (compares(Function))
+      return from<0>(std::int32_t{holds<Function>(a_steps, b_steps)});
     return from<kCommon>(of_like_values<Function>(a_steps, b_steps));
   }
 

@@ -38,6 +38,26 @@ struct Quantize {
   }
 };
 
+/// To whole numbers in Int32 or Int64, toward 0. It saturates at 32 bits, and reads NaN as 0.
+template <typename InputT, typename OutputT>
+struct Cast {
+  static_assert(sizeof(typename InputT::Raw) >= 4 && std::is_integral_v<typename OutputT::Raw> &&
+                    sizeof(typename OutputT::Raw) >= 4 && InputT::kSize == OutputT::kSize,
+                "kilonet::Cast: go from Float32, Int32 or Int64 to Int32 or Int64 of one size");
+  using Input = InputT;
+  using Output = OutputT;
+  using Constants = NoConstants;
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
+
+  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+    for (int i = 0; i < Input::kSize; ++i)
+      detail::store<typename Output::Raw>(out, i,
+                                          detail::whole(detail::load<typename Input::Raw>(in, i)));
+  }
+};
+
 /// An integer format to float.
 template <typename InputT, typename OutputT>
 struct Dequantize {

@@ -11,11 +11,11 @@
 
 namespace kilonet {
 
-enum class Element : std::uint8_t { kFloat32, kInt8, kUint8, kInt16, kInt32 };
+enum class Element : std::uint8_t { kFloat32, kInt8, kUint8, kInt16, kInt32, kInt64 };
 
 constexpr int bytes_of(Element element) noexcept {
   if (element == Element::kInt8 || element == Element::kUint8) return 1;
-  return element == Element::kInt16 ? 2 : 4;
+  return element == Element::kInt16 ? 2 : element == Element::kInt64 ? 8 : 4;
 }
 
 /// The scale of a layer whose scale changes with the weights.
@@ -65,6 +65,7 @@ inline constexpr Element kElementOf = std::is_same_v<Raw, float>          ? Elem
                                       : std::is_same_v<Raw, std::int8_t>  ? Element::kInt8
                                       : std::is_same_v<Raw, std::uint8_t> ? Element::kUint8
                                       : std::is_same_v<Raw, std::int16_t> ? Element::kInt16
+                                      : std::is_same_v<Raw, std::int64_t> ? Element::kInt64
                                                                           : Element::kInt32;
 
 template <typename Graph, typename = void>

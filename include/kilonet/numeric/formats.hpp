@@ -32,7 +32,8 @@ template <typename RawT>
 struct Affine {
   static_assert(
       std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> ||
-          std::is_same_v<RawT, std::int16_t> || std::is_same_v<RawT, std::int32_t>,
+          std::is_same_v<RawT, std::int16_t> || std::is_same_v<RawT, std::int32_t> ||
+          std::is_same_v<RawT, std::int64_t>,
       "kilonet::Affine: unsupported storage type; use int8_t, uint8_t, int16_t or int32_t");
   using Raw = RawT;
 };
@@ -41,6 +42,8 @@ using Int8 = Affine<std::int8_t>;
 using Uint8 = Affine<std::uint8_t>;
 using Int16 = Affine<std::int16_t>;
 using Int32 = Affine<std::int32_t>;
+/// Only for a model's inputs and outputs. Its values stay within 32 bits.
+using Int64 = Affine<std::int64_t>;
 
 namespace detail {
 

@@ -127,6 +127,43 @@ struct Sqrt {
   }
 };
 
+struct Sin {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_sinf(x);
+  }
+};
+
+struct Cos {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_cosf(x);
+  }
+};
+
+struct Atan {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_atanf(x);
+  }
+};
+
+struct Floor {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_floorf(x);
+  }
+};
+
+struct Ceil {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_ceilf(x);
+  }
+};
+
+/// Ties go to the even integer.
+struct Round {
+  KILONET_INLINE static float of(float x, Parameters /*none*/) noexcept {
+    return __builtin_rintf(x);
+  }
+};
+
 /// x^a
 struct Power {
   KILONET_INLINE static float of(float x, Parameters p) noexcept { return __builtin_powf(x, p.a); }

@@ -56,8 +56,25 @@ KILONET_INLINE Raw quantise(float value, Quantisation to) noexcept {
   return saturate<Raw>((halves + (halves < 0 ? -1 : 1)) / 2 + to.zero_point);
 }
 
-KILONET_INLINE constexpr float dequantise(std::int32_t raw, Quantisation from) noexcept {
-  return from.scale * static_cast<float>(raw - from.zero_point);
+template <>
+KILONET_INLINE std::int64_t quantise<Int64>(float value, Quantisation to) noexcept {
+  return quantise<Int32>(value, to);
+}
+
+/// Toward 0. It saturates, and reads NaN as 0.
+template <typename T>
+KILONET_INLINE std::int32_t whole(T value) noexcept {
+  if constexpr (std::is_integral_v<T>) {
+    return saturate<std::int32_t>(value);
+  } else {
+    if ((bits_of(value) & 0x7FFF'FFFFU) < bits_of(0x1p31F)) return static_cast<std::int32_t>(value);
+    return is_nan(value) ? 0 : is_negative(value) ? INT32_MIN : INT32_MAX;
+  }
+}
+
+template <typename Raw>
+KILONET_INLINE constexpr float dequantise(Raw raw, Quantisation from) noexcept {
+  return from.scale * static_cast<float>(static_cast<std::int32_t>(raw) - from.zero_point);
 }
 
 }  // namespace detail

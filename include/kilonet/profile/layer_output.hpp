@@ -24,6 +24,7 @@ struct LayerOutput {
     if (info.element == Element::kInt8) return detail::load<std::int8_t>(stored, place);
     if (info.element == Element::kUint8) return detail::load<std::uint8_t>(stored, place);
     if (info.element == Element::kInt16) return detail::load<std::int16_t>(stored, place);
+    if (info.element == Element::kInt64) return detail::load<std::int32_t>(stored, 2 * place);
     return detail::load<std::int32_t>(stored, place);
   }
 

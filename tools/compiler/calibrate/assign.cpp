@@ -19,8 +19,21 @@ bool needs_16_bits(const Operation& operation, Numbers narrow) {
           binary->kind > op::Binary::Kind::kDiv);
 }
 
+/// Whole numbers stay as they are, which counts as float here. What leads to them is not rounded.
+bool stays_unquantised(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  if (const auto* unary = std::get_if<op::Unary>(&operation); unary != nullptr &&
+                                                              unary->function >= Function::kFloor &&
+                                                              unary->function <= Function::kRound)
+    return true;
+  const auto* const binary = std::get_if<op::Binary>(&operation);
+  return operands.output().is_index() ||
+         (binary != nullptr && binary->kind == op::Binary::Kind::kPower);
+}
+
 /// Whether a layer that writes `own` can read other integers as they are.
 bool can_read(const Operation& operation, Numbers given, Numbers own) {
+  if (is_one_of<op::ArgMax>(operation)) return true;
   if (given == Numbers::kFloat || own == Numbers::kFloat || keeps_format(operation)) return false;
   if (const auto* unary = std::get_if<op::Unary>(&operation))
     return suits_convert(unary->function) || (is_narrow(given) && is_narrow(own));
@@ -57,13 +70,21 @@ class Assigner {
 
  private:
   bool follows_its_input(const Node& node) const {
-    return keeps_format(node.operation) && mix_.chosen_for(node) == nullptr;
+    return keeps_format(node.operation) && !moves_by_index(node.operation) &&
+           !stays_unquantised({source_, node}) && mix_.chosen_for(node) == nullptr;
+  }
+
+  Numbers stated_for(const Node& node) const {
+    return stays_unquantised({source_, node}) ? Numbers::kFloat : values_of(mix_.format_of(node));
   }
 
   void ask_of_inputs(const Node& node) {
     for (const TensorId id : node.inputs) {
-      asked_[id] = std::max(asked_[id], follows_its_input(node) ? asked_[node.output()]
-                                                                : values_of(mix_.format_of(node)));
+      const Numbers own = source_.tensors[id].is_index()          ? Numbers::kFloat
+                          : follows_its_input(node)               ? asked_[node.output()]
+                          : is_one_of<op::ArgMax>(node.operation) ? values_of(mix_.format_of(node))
+                                                                  : stated_for(node);
+      asked_[id] = std::max(asked_[id], own);
       if (is_one_of<op::Softmax>(node.operation) ||
           (keeps_format(node.operation) && logits_.count(node.output()) != 0))
         logits_.insert(id);
@@ -71,7 +92,7 @@ class Assigner {
   }
 
   void add(Node node) {
-    Numbers stated = values_of(mix_.format_of(node));
+    Numbers stated = stated_for(node);
     Numbers own = stated;
     if (follows_its_input(node)) {
       stated = own = Numbers::kAffine8;
@@ -103,6 +124,7 @@ class Assigner {
   }
 
   TensorId readable(const Node& node, TensorId id, Numbers own) {
+    if (source_.tensors[id].is_index()) return id;
     const Numbers given = source_.tensors[id].data ? Numbers::kQ16 : result_.numbers.at(id);
     return converted(id, can_read(node.operation, given, own) ? given : own, node.source);
   }
@@ -115,6 +137,7 @@ class Assigner {
   }
 
   TensorId converted(TensorId id, Numbers numbers, const SourceLayer& source) {
+    if (source_.tensors[id].is_index()) return id;
     if (source_.tensors[id].data) return copy_of(id, numbers);
     if (result_.numbers.at(id) == numbers) return id;
     const std::pair key(id, numbers);
@@ -141,7 +164,8 @@ class Assigner {
 
 bool keeps_format(const Operation& operation) {
   const auto* const reduce = std::get_if<op::Reduce>(&operation);
-  return moves_values(operation) || is_one_of<op::Pad, op::Pool>(operation) ||
+  return moves_values(operation) || moves_by_index(operation) ||
+         is_one_of<op::Pad, op::Pool>(operation) ||
          (reduce != nullptr && reduce->kind == op::Reduce::Kind::kMax);
 }
 

@@ -40,7 +40,9 @@ DisjointSets format_groups(const Graph& graph) {
   DisjointSets groups(graph.tensors.size());
   for (const Node& node : graph.nodes) {
     if (keeps_format(node.operation)) {
-      for (const TensorId id : node.inputs) groups.join(id, node.output());
+      for (const TensorId id : node.inputs) {
+        if (!graph.tensors[id].is_index()) groups.join(id, node.output());
+      }
     }
     for (std::size_t i = 1; i < node.outputs.size(); ++i)
       groups.join(node.outputs[i], node.inputs[op::Recurrent::kFirstState + i - 1]);

@@ -366,6 +366,10 @@ int run_command_line(int count, char** arguments) {
 
 int main(int count, char** arguments) try {
   return kilonet::compiler::run_command_line(count, arguments);
+} catch (const std::logic_error& error) {
+  std::fprintf(stderr, "kilonet: internal error: %s; please report it with the model\n",
+               error.what());
+  return 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kilonet: error: %s\n", error.what());
   return 1;

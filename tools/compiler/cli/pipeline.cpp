@@ -9,6 +9,7 @@
 #include "cli/recipe.hpp"
 #include "emit/names.hpp"
 #include "evaluate/evaluate.hpp"
+#include "graph/logic.hpp"
 #include "import/import.hpp"
 #include "passes/passes.hpp"
 #include "passes/state.hpp"
@@ -76,7 +77,10 @@ void import_as_stream(Graph graph, const ModelFile& file, const Request& request
 
 void require_float(const Graph& graph) {
   for (const Node& node : graph.nodes) {
-    if (graph.tensors[node.output()].is_float() || moves_values(node.operation)) continue;
+    const Tensor& output = graph.tensors[node.output()];
+    if (output.scaling.scales.empty() || output.has_format_of(boolean_format()) ||
+        moves_values(node.operation))
+      continue;
     refuse("{} is already quantised; drop the options of formats, or give the float model",
            describe(node.source));
   }

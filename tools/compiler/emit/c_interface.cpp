@@ -194,7 +194,7 @@ struct Interface {
         "#define {0}_SCALE {5}\n#define {0}_ZERO_POINT ({6})\n"
         "typedef {7} {8}_raw;\n",
         capitals(name + "_" + port), literal(tensor.name), tensor.size(), shape.size(),
-        fmt::join(shape, ", "), spell(tensor.scale_or_one()), tensor.zero_point(),
+        fmt::join(shape, ", "), spell(tensor.scale()), tensor.zero_point(),
         tensor.is_float() ? "float" : fmt::format("{}_t", name_of(tensor.type)), name + "_" + port);
   }
 };

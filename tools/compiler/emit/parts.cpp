@@ -121,7 +121,7 @@ std::string Parts::add(const std::vector<Port>& list, const std::string& kind) {
         "  static constexpr float kScale = {};\n"
         "  static constexpr int kZeroPoint = {};\n"
         "}};\n\n",
-        declared.back(), port_type(port), literal(tensor.name), spell(tensor.scale_or_one()),
+        declared.back(), port_type(port), literal(tensor.name), spell(tensor.scale()),
         tensor.zero_point());
     structure += kind + port_type(port);
     types += " " + port_type(port);

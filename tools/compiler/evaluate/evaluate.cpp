@@ -9,6 +9,27 @@
 namespace kilonet::compiler {
 namespace {
 
+std::vector<int> gathered(const Tensor& input, const op::Gather& gather) {
+  const int run = strides_of(input.shape)[gather.axis];
+  std::vector<int> offsets;
+  for (int first = 0; first < input.size(); first += run * input.shape[gather.axis]) {
+    for (const int index : gather.indices) {
+      for (int i = 0; i < run; ++i) offsets.push_back(first + index * run + i);
+    }
+  }
+  return offsets;
+}
+
+/// Of a Take or a Put.
+op::Gather by_indices(const Operands& operands, int axis) {
+  const int length = operands.input().shape[axis];
+  op::Gather gather = {axis, {}};
+  for (const std::int64_t index : operands.input(1).integers())
+    gather.indices.push_back(
+        detail::clamp<int>(index < 0 ? index + length : index, {0, length - 1}));
+  return gather;
+}
+
 /// The input's element for each of the output's, if the node picks them.
 std::optional<std::vector<int>> picks_of(const Operands& operands) {
   const Operation& operation = operands.node.operation;
@@ -18,15 +39,20 @@ std::optional<std::vector<int>> picks_of(const Operands& operands) {
   if (const auto* slice = std::get_if<op::Slice>(&operation))
     return walk_of(*slice, input.shape).offsets();
   const auto* gather = std::get_if<op::Gather>(&operation);
-  if (gather == nullptr) return std::nullopt;
-  const int run = strides_of(input.shape)[gather->axis];
-  std::vector<int> offsets;
-  for (int first = 0; first < input.size(); first += run * input.shape[gather->axis]) {
-    for (const int index : gather->indices) {
-      for (int i = 0; i < run; ++i) offsets.push_back(first + index * run + i);
-    }
-  }
-  return offsets;
+  if (gather != nullptr) return gathered(input, *gather);
+  const auto* take = std::get_if<op::Take>(&operation);
+  if (take != nullptr) return gathered(input, by_indices(operands, take->axis));
+  return std::nullopt;
+}
+
+/// A Put writes where a Take would read.
+std::string overwritten(const Operands& operands, const op::Put& put) {
+  const std::size_t width = bytes_of(operands.input().type);
+  std::string bytes = *operands.input().data;
+  std::size_t next = 0;
+  for (const int offset : gathered(operands.input(), by_indices(operands, put.axis)))
+    bytes.replace(offset * width, width, *operands.input(2).data, next++ * width, width);
+  return bytes;
 }
 
 void pick(const Tensor& input, const std::vector<int>& offsets, Tensor& output) {
@@ -57,6 +83,8 @@ std::int64_t integer_result(op::Binary::Kind kind, std::int64_t a, std::int64_t 
   using Kind = op::Binary::Kind;
   std::int64_t result = 0;
   if (kind == Kind::kGreater) return a > b ? 1 : 0;
+  if (kind == Kind::kAtLeast) return a >= b ? 1 : 0;
+  if (kind == Kind::kEqual) return a == b ? 1 : 0;
   if (kind == Kind::kMask) return b != 0 ? a : 0;
   if (kind == Kind::kMaximum) return std::max(a, b);
   if (kind == Kind::kMinimum) return std::min(a, b);
@@ -84,23 +112,28 @@ Integers integer_results(const op::Binary& binary, const Operands& operands) {
 bool can_evaluate(const Operands& operands) {
   const Operation& operation = operands.node.operation;
   if (is_one_of<op::Custom>(operation)) return false;
-  return moves_values(operation) || operands.output().is_float() ||
-         (operands.output().is_index() && is_one_of<op::Binary>(operation));
+  return moves_values(operation) || moves_by_index(operation) || operands.output().is_float() ||
+         operands.output().is_index();
 }
 
 void evaluate(const Node& node, Graph& graph) {
   const Operands operands = {graph, node};
   Tensor& output = graph.tensors[node.output()];
+  const bool is_exact = output.is_index() && operands.input().is_index();
   if (const std::optional<std::vector<int>> offsets = picks_of(operands)) {
     pick(operands.input(), *offsets, output);
   } else if (moves_values(node.operation)) {
     output.data = joined(operands);
-  } else if (output.is_index()) {
+  } else if (const auto* put = std::get_if<op::Put>(&node.operation)) {
+    output.data = overwritten(operands, *put);
+  } else if (is_exact && converts(node.operation)) {
+    output.set_integers(operands.input().integers());
+  } else if (is_exact && is_one_of<op::Binary>(node.operation)) {
     output.set_integers(integer_results(std::get<op::Binary>(node.operation), operands));
   } else {
     const std::vector<Floats> results = compute_floats(operands);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      graph.tensors[node.outputs[i]].set_floats(results.at(i));
+      graph.tensors[node.outputs[i]].set_values(results.at(i));
     }
     if (converts(node.operation)) output.origin = operands.input().origin;
   }
@@ -119,7 +152,7 @@ std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs, const Hook
     if (!hook) return;
     Floats values = graph_.tensors[id].floats();
     hook(id, values);
-    graph_.tensors[id].set_floats(values);
+    graph_.tensors[id].set_values(values);
   };
   for (std::size_t i = 0; i < states_.size(); ++i)
     graph_.tensors[graph_.states[i].before].data = states_[i];
@@ -128,7 +161,7 @@ std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs, const Hook
     if (static_cast<int>(inputs.at(i).size()) != input.size()) {
       refuse("input {} takes {} values, not {}", i, input.size(), inputs[i].size());
     }
-    input.set_floats(inputs[i]);
+    input.set_values(inputs[i]);
     show(graph_.inputs[i]);
   }
   for (const Node& node : graph_.nodes) {

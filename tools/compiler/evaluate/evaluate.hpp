@@ -1,4 +1,4 @@
-// Computes a graph in the compiler: float layers, moves of any type, and shape arithmetic. It
+// Computes a graph in the compiler: float layers, moves of any type, and whole numbers. It
 // shares no code with the library's kernels.
 #pragma once
 

@@ -161,6 +161,30 @@ Floats compute(const op::Normalise& normalise, const Operands& operands) {
   return values_of(x);
 }
 
+Floats compute(const op::MatMul& /*product*/, const Operands& operands) {
+  const Shape& shape = operands.output().shape;
+  const Matrix a = matrix_of(operands.input(0));
+  const Matrix b = matrix_of(operands.input(1));
+  Matrix y(shape[2], shape[0] * shape[1]);
+  for (Eigen::Index i = 0; i < shape[0]; ++i) {
+    y.middleCols(i * shape[1], shape[1]) =
+        b.middleCols(i * shape[2] % b.cols(), shape[2]).transpose() *
+        a.middleCols(i * shape[1] % a.cols(), shape[1]);
+  }
+  return values_of(y);
+}
+
+Floats compute(const op::ArgMax& search, const Operands& operands) {
+  const Matrix x = matrix_of(operands.input());
+  Floats y;
+  for (const auto run : x.colwise()) {
+    const auto best = search.least ? std::min_element(run.begin(), run.end())
+                                   : std::max_element(run.begin(), run.end());
+    y.push_back(static_cast<float>(best - run.begin()));
+  }
+  return y;
+}
+
 Floats compute(const op::Pad& pad, const Operands& operands) {
   Walk inside = {operands.input().shape, strides_of(operands.output().shape)};
   for (std::size_t axis = 0; axis < pad.before.size(); ++axis) {

@@ -46,6 +46,18 @@ double exact_value(Function function, double x, double a, double b) {
       return std::log(x);
     case Function::kSqrt:
       return std::sqrt(x);
+    case Function::kSin:
+      return std::sin(x);
+    case Function::kCos:
+      return std::cos(x);
+    case Function::kAtan:
+      return std::atan(x);
+    case Function::kFloor:
+      return std::floor(x);
+    case Function::kCeil:
+      return std::ceil(x);
+    case Function::kRound:
+      return std::rint(x);
     case Function::kPower:
       break;
   }
@@ -76,6 +88,12 @@ float value_of(op::Binary::Kind kind, float a, float b) {
       return std::min(a, b);
     case Kind::kGreater:
       return a > b ? 1 : 0;
+    case Kind::kAtLeast:
+      return a >= b ? 1 : 0;
+    case Kind::kEqual:
+      return a == b ? 1 : 0;
+    case Kind::kPower:
+      return std::pow(a, b);
     case Kind::kMask:
       return b != 0 ? a : 0;
     case Kind::kPrelu:

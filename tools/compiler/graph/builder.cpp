@@ -29,6 +29,39 @@ bool keeps_order(const Operands& operands, const Shape& shape) {
          (is_one_of<op::Pad, op::Reduce>(operation) && input.is_float());
 }
 
+/// Scales by channel follow their axis through a move.
+Scaling scaling_after(const Operation& move, const Tensor& input) {
+  Scaling scaling = input.scaling;
+  if (scaling.scales.size() < 2) return scaling;
+  const int axis = resolve_axis(scaling.axis, input.rank());
+  if (static_cast<int>(scaling.scales.size()) != input.shape[axis]) {
+    refuse("{} has {} scales for {} channels; quantise the model again", literal(input.name),
+           scaling.scales.size(), input.shape[axis]);
+  }
+  if (const auto* transpose = std::get_if<op::Transpose>(&move)) {
+    scaling.axis = inverse(transpose->order)[axis];
+  } else if (const auto* slice = std::get_if<op::Slice>(&move)) {
+    const auto [start, step, count] = slice->spans[axis];
+    scaling.scales = permuted(scaling.scales, Walk{{count}, {step}, start}.offsets());
+  } else if (const auto* gather = std::get_if<op::Gather>(&move)) {
+    if (gather->axis == axis) scaling.scales = permuted(scaling.scales, gather->indices);
+  } else if (const auto* reshape = std::get_if<op::Reshape>(&move)) {
+    const std::vector<int> strides = strides_of(reshape->shape);
+    for (scaling.axis = 0; scaling.axis < static_cast<int>(strides.size()); ++scaling.axis) {
+      if (reshape->shape[scaling.axis] == input.shape[axis] &&
+          strides[scaling.axis] == strides_of(input.shape)[axis])
+        return scaling;
+    }
+    refuse("the channels of {}, which each have a scale, are mixed; quantise it with one scale",
+           literal(input.name));
+  } else {
+    refuse(
+        "{} has a scale for each channel, which is not supported here; quantise it with one scale",
+        literal(input.name));
+  }
+  return scaling;
+}
+
 }  // namespace
 
 Builder::Builder(Graph graph) : graph_(std::move(graph)) {
@@ -68,11 +101,14 @@ Value Builder::add_input(Tensor tensor) {
   if (tensor.size() == 0) refuse("it is empty; export the model again");
   const Value value = declare(std::move(tensor));
   graph_.inputs.push_back(value.id());
-  return value;
+  if (value->type != ElementType::kInt64) return value;
+  begin({0, "input", value->name});
+  return apply_as({"", ElementType::kInt32, {}, {}, {}}, op::Unary{Function::kIdentity}, {value});
 }
 
 void Builder::add_output(Value value, const std::string& name) {
-  if (value->size() == 0 || (!value->is_float() && value->scaling.scales.size() != 1)) {
+  if (value->size() == 0 ||
+      (!value->is_float() && !value->is_index() && value->scaling.scales.size() != 1)) {
     refuse("the output {} is {} {}, which is not supported; remove it from the model",
            literal(name), name_of(value->type), to_string(value->shape));
   }
@@ -101,7 +137,11 @@ Value Builder::apply(const Operation& operation, const Values& inputs) {
 
 Values Builder::apply_all(const Operation& operation, const Values& inputs) {
   Node node = {source_, absorbed_, operation, {}, {}};
-  for (const Value input : inputs) node.inputs.push_back(input.id());
+  const bool all_constant =
+      std::all_of(inputs.begin(), inputs.end(), [](Value input) { return input->data; });
+  const bool is_whole = all_constant || has_weights(operation);
+  for (const Value input : inputs)
+    node.inputs.push_back((is_whole ? input : in_32_bits(input)).id());
   const Operands operands = {graph_, node};
   const Shape shape = infer_shape(operands);
   if (keeps_order(operands, shape)) return {reshape(inputs.front(), shape)};
@@ -120,15 +160,22 @@ Values Builder::apply_all(const Operation& operation, const Values& inputs) {
   }
   for (const Value result : results) node.outputs.push_back(result.id());
 
-  const auto is_constant = [](Value input) { return input->data.has_value(); };
   if (size_of(shape) == 0) {
     graph_.tensors[node.output()].data.emplace();
-  } else if (std::all_of(inputs.begin(), inputs.end(), is_constant) && can_evaluate(operands)) {
+  } else if (all_constant && can_evaluate(operands)) {
     evaluate(node, graph_);
   } else {
     graph_.nodes.push_back(std::move(node));
   }
   return results;
+}
+
+Value Builder::apply_as(const Tensor& like, const Operation& operation, const Values& inputs) {
+  std::optional<Tensor> before =
+      std::exchange(format_, Tensor{"", like.type, {}, like.scaling, {}});
+  const Value result = apply(operation, inputs);
+  format_ = std::move(before);
+  return result;
 }
 
 Value Builder::reinterpret(Value value, const Scaling& scaling) {
@@ -149,6 +196,7 @@ Value Builder::reshape(Value value, const Shape& shape) {
     return reshape({*this, origin->second}, shape);
   }
   Tensor tensor = value.tensor();
+  tensor.scaling = scaling_after(op::Reshape{shape}, tensor);
   tensor.shape = shape;
   const Value result = alias(value, std::move(tensor));
   origins_[result.id()] = value.id();
@@ -163,19 +211,40 @@ Value Builder::alias(Value value, Tensor as) {
   return result;
 }
 
-Tensor Builder::result_of(const Operands& operands, const Shape& shape) const {
-  const bool moves = moves_values(operands.node.operation);
-  const Tensor& like = format_ && !moves ? *format_ : operands.input();
-  for (std::size_t i = 0; !format_ && !moves && operands.has_input(i); ++i) {
-    const Tensor& input = operands.input(i);
-    const bool shape_arithmetic = input.is_index() && like.is_index() && input.data &&
-                                  is_one_of<op::Binary>(operands.node.operation);
-    if (!shape_arithmetic && !(input.is_float() && like.is_float())) {
-      refuse("it is not supported for {} values such as {}; export the model in float32",
-             name_of((input.is_float() ? like : input).type), literal(input.name));
-    }
+Value Builder::in_32_bits(Value value) {
+  if (value->type != ElementType::kInt64 || !value->data) return value;
+  const Integers values = value->integers();
+  for (const std::int64_t each : values) {
+    if (each != static_cast<std::int32_t>(each))
+      refuse("it computes with {}, and the device has 32 bits; use smaller numbers", each);
   }
-  return {source_.name, like.type, shape, like.scaling, {}};
+  Tensor narrow = {value->name, ElementType::kInt32, value->shape, {}, {}};
+  narrow.set_integers(values);
+  return declare(std::move(narrow));
+}
+
+Tensor Builder::result_of(const Operands& operands, const Shape& shape) const {
+  const Operation& operation = operands.node.operation;
+  const Tensor& first = operands.input();
+  if (moves_values(operation) || moves_by_index(operation))
+    return {source_.name, first.type, shape, scaling_after(operation, first), {}};
+  if (is_one_of<op::ArgMax>(operation)) return {source_.name, ElementType::kInt32, shape, {}, {}};
+  if (format_) return {source_.name, format_->type, shape, format_->scaling, {}};
+
+  ElementType type = first.type;
+  for (std::size_t i = 0; operands.has_input(i); ++i) {
+    const Tensor& input = operands.input(i);
+    const auto* binary = std::get_if<op::Binary>(&operation);
+    const bool counts = input.is_index() && first.is_index() && binary != nullptr &&
+                        binary->kind != op::Binary::Kind::kPrelu &&
+                        binary->kind != op::Binary::Kind::kPower;
+    if (!counts && !(input.is_float() && first.is_float())) {
+      refuse("it is not supported for {} values such as {}; export the model in float32",
+             name_of((input.is_float() ? first : input).type), literal(input.name));
+    }
+    type = std::max(type, input.type);
+  }
+  return {source_.name, type, shape, {}, {}};
 }
 
 }  // namespace kilonet::compiler

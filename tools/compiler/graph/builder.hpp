@@ -40,8 +40,11 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  /// The nodes that follow come from this layer. They compute in float, unless `produce` is called.
+  /// The nodes that follow come from this layer. They compute in float or in whole numbers,
+  /// unless `produce` is called.
   void begin(SourceLayer source, std::vector<SourceLayer> absorbed = {});
+
+  const SourceLayer& source() const { return source_; }
 
   /// The layer computes values of this tensor's type and scale, from inputs whose types are
   /// checked.
@@ -52,6 +55,7 @@ class Builder {
   Value floats(const Shape& shape, const Floats& values);
   Value integers(const Shape& shape, const Integers& values);
 
+  /// Of an int64 input, it returns the values in int32.
   Value add_input(Tensor tensor);
   void add_output(Value value, const std::string& name);
 
@@ -63,6 +67,9 @@ class Builder {
   Value apply(const Operation& operation, const Values& inputs);
   Values apply_all(const Operation& operation, const Values& inputs);
 
+  /// With the type and scale of `like`, whatever `produce` was told.
+  Value apply_as(const Tensor& like, const Operation& operation, const Values& inputs);
+
   /// The same raw values with another scale.
   Value reinterpret(Value value, const Scaling& scaling);
 
@@ -72,6 +79,7 @@ class Builder {
  private:
   Value reshape(Value value, const Shape& shape);
   Value alias(Value value, Tensor as);
+  Value in_32_bits(Value value);
   Tensor result_of(const Operands& operands, const Shape& shape) const;
 
   Graph graph_;

@@ -20,6 +20,8 @@ struct SourceLayer {
   int index = 0;
   std::string kind;
   std::string name;
+  /// Of a layer that is a loop: the round that a node belongs to, counted from 0.
+  std::optional<int> round = {};
 
   /// Converters join the names of fused layers by semicolons; the first stands for all.
   std::string short_name() const { return name.substr(0, name.find(';')); }

@@ -143,6 +143,38 @@ Shape shape_of(const op::Normalise& /*normalise*/, const Operands& operands) {
   return shape_of(op::Softmax{}, operands);
 }
 
+Shape shape_of(const op::MatMul& /*product*/, const Operands& operands) {
+  const Shape& a = operands.input(0).shape;
+  const Shape& b = operands.input(1).shape;
+  require(a.size() == 3 && b.size() == 3 && channels_of(operands) == b[2] &&
+              (a[0] == b[0] || a[0] == 1 || b[0] == 1),
+          operands);
+  return {a[0] == 1 ? b[0] : a[0], a[1], b[1]};
+}
+
+Shape shape_of(const op::ArgMax& /*search*/, const Operands& operands) {
+  Shape shape = shape_of(op::Softmax{}, operands);
+  shape.back() = 1;
+  return shape;
+}
+
+Shape shape_of(const op::Take& take, const Operands& operands) {
+  Shape shape = operands.input().shape;
+  require(size_of(shape) > 0 && operands.input(1).rank() == 1, operands);
+  if (!operands.input(1).is_index())
+    refuse("its indices are {}, not whole numbers; export the model again",
+           name_of(operands.input(1).type));
+  shape.at(take.axis) = operands.input(1).size();
+  return shape;
+}
+
+Shape shape_of(const op::Put& put, const Operands& operands) {
+  require(operands.input(2).shape == shape_of(op::Take{put.axis}, operands), operands);
+  if (!operands.input(2).has_format_of(operands.input()))
+    refuse("its inputs differ in type or scale; convert the model again");
+  return operands.input().shape;
+}
+
 Shape shape_of(const op::Recurrent& layer, const Operands& operands) {
   require(operands.input().rank() == 3 && operands.input(3).rank() == 2, operands);
   require_weights(operands, op::Recurrent::kFirstState);

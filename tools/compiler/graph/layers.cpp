@@ -48,7 +48,7 @@ Value operator*(Value a, Value b) { return combine({Kind::kMul}, a, b); }
 Value operator/(Value a, Value b) { return combine({Kind::kDiv}, a, b); }
 Value operator+(Value a, float b) { return b == 0 ? a : a + scalar(a, b); }
 Value operator*(Value a, float b) { return b == 1 ? a : a * scalar(a, b); }
-Value operator-(Value a) { return a->is_index() ? a * a.builder().integers({}, {-1}) : a * -1.0F; }
+Value operator-(Value a) { return a * constant_like(a, -1); }
 Value reciprocal(Value x) { return scalar(x, 1) / x; }
 
 Value map(const op::Unary& unary, Value x) {
@@ -64,13 +64,19 @@ Value power(Value x, float exponent) {
   return map({exponent == 0.5F ? Function::kSqrt : Function::kPower, exponent}, x);
 }
 
+Value convert(Value x, const Tensor& like) {
+  return x->has_format_of(like) ? x
+                                : x.builder().apply_as(like, op::Unary{Function::kIdentity}, {x});
+}
+
 Value cast(Value x, ElementType type) {
+  if (type == ElementType::kInt64 && !x->data) type = ElementType::kInt32;
   if (x->type == type) return x;
-  Tensor result = {x->name, type, x->shape, {}, {}};
-  if (type == ElementType::kFloat32) {
-    x.builder().produce(result);
-    return x.builder().apply(op::Unary{Function::kIdentity}, {x});
-  }
+  const bool is_narrow = type != ElementType::kFloat32 && bytes_of(type) < 4;
+  Tensor result = {x->name, type, x->shape, is_narrow ? Scaling{{1}} : Scaling{}, {}};
+  if (type == ElementType::kFloat32 || !x->data)
+    return convert(is_narrow ? cast(x, ElementType::kInt32) : x, result);
+
   Integers values = x->is_float() ? Integers() : x->integers();
   for (const float value : x->is_float() ? x->floats() : Floats()) {
     if (!(std::abs(value) < 0x1p62F)) refuse("{} is no integer; export the model again", value);
@@ -80,19 +86,56 @@ Value cast(Value x, ElementType type) {
   return x.builder().declare(result);
 }
 
+Value constant_like(Value x, float value) {
+  const Value real = scalar(x, value);
+  return x->is_index() ? cast(real, x->type) : real;
+}
+
+Value fold(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes) {
+  for (const int axis : resolved(axes, x)) {
+    if (x.dim(axis) == 0) refuse("it reduces an empty axis; export the model again");
+    // Halves meet. An odd value waits for the next turn.
+    for (int half = x.dim(axis) / 2; half > 0; half = x.dim(axis) / 2) {
+      const Values parts = split(x, axis, {half, half, kOpen});
+      x = concat(
+          {x.builder().apply_as(x.tensor(), op::Binary{kind}, {parts[0], parts[1]}), parts[2]},
+          axis);
+    }
+  }
+  return keep_axes || axes.empty() ? x : squeeze(x, axes);
+}
+
+Value running_sum(Value x, int axis, bool exclusive, bool backward) {
+  if (backward)
+    return slice(running_sum(slice(x, axis, {{}, {}, -1}), axis, exclusive, false), axis,
+                 {{}, {}, -1});
+  if (exclusive) {
+    Tensor first = slice(x, axis, {0, 1}).tensor().zeros();
+    x = concat({x.builder().declare(first), slice(x, axis, {0, -1})}, axis);
+  }
+  // Each turn doubles the count of values that a sum holds.
+  for (int reach = 1; reach < x.dim(axis); reach *= 2) {
+    const Value sums =
+        x.builder().apply_as(x.tensor(), op::Binary{Kind::kAdd},
+                             {slice(x, axis, {reach, {}}), slice(x, axis, {0, -reach})});
+    x = concat({slice(x, axis, {0, reach}), sums}, axis);
+  }
+  return x;
+}
+
+Value arg_max(Value x, int axis, bool least) {
+  return squeeze(x.builder().apply(op::ArgMax{least}, {move_axis(x, axis, -1)}), {-1});
+}
+
 Value reduce(op::Reduce::Kind kind, Value x, const Axes& axes, bool keep_axes) {
+  if (x->is_index() && kind != op::Reduce::Kind::kMean)
+    return fold(kind == op::Reduce::Kind::kSum ? Kind::kAdd : Kind::kMaximum, x, axes, keep_axes);
   const Value result = x.builder().apply(op::Reduce{kind, resolved(axes, x)}, {x});
   return keep_axes || axes.empty() ? result : squeeze(result, axes);
 }
 
 Value reduce_min(Value x, const Axes& axes, bool keep_axes) {
   return -reduce(op::Reduce::Kind::kMax, -x, axes, keep_axes);
-}
-
-Value product_of(Value x, bool keep_axis) {
-  if (x->rank() != 1) refuse("it is supported only for computing sizes; replace the layer");
-  const int product = size_of(to_ints(x->integers()));
-  return cast(x.builder().integers(keep_axis ? Shape{1} : Shape{}, {product}), x->type);
 }
 
 Value softmax(Value x, const Axes& axes) { return over_axes(op::Softmax{}, x, axes); }
@@ -115,46 +158,31 @@ Value along(Value values, Value x, const Axes& axes) {
 
 Value matmul(Value a, Value b) {
   if (b->rank() == 1) return squeeze(matmul(a, unsqueeze(b, {1})), {-1});
-  if (b->data && b->size() == b.dim(-2) * b.dim(-1)) {
+  if (b->data && b->is_float() && b->size() == b.dim(-2) * b.dim(-1)) {
     const Value weights = transpose(reshape(b, {b.dim(-2), b.dim(-1)}), {1, 0});
     const Value product = weigh(op::Dense{}, a, {weights, {}});
     return reshape(product, with_rank(product->shape, b->rank() - (a->rank() == 1 ? 1 : 0)));
   }
-  if (!a->data || a->rank() != 2) {
-    refuse("it is supported only where one operand is a constant matrix; replace the layer");
-  }
-  return move_axis(weigh(op::Dense{}, move_axis(b, -1, -2), {a, {}}), -1, -2);
-}
+  if (a->rank() == 1) return squeeze(matmul(unsqueeze(a, {0}), b), {-2});
+  if (a->data && a->is_float() && a->rank() == 2)
+    return move_axis(weigh(op::Dense{}, move_axis(b, -1, -2), {a, {}}), -1, -2);
 
-Value weigh(Operation operation, Value x, const Weights& weights) {
-  SlidingWindow* const window = window_of(operation);
-  if (window != nullptr && x->rank() == 4 && weights.values->rank() == 4 && x.dim(1) == 1 &&
-      window->rows.is_pointwise()) {
-    *window = {window->columns, {}};
-    const Weights turned = {transpose(weights.values, {0, 2, 1, 3}), weights.bias};
-    return unsqueeze(weigh(operation, squeeze(x, {1}), turned), {1});
-  }
-  Values inputs = {x, weights.values};
-  if (weights.bias) inputs.push_back(*weights.bias);
-  return x.builder().apply(operation, inputs);
-}
-
-Value convolve(Value x, const Weights& weights, const SlidingWindow& window) {
-  const int group = weights.values.dim(-1);
-  if (group == 0 || group >= x.dim(-1)) return weigh(op::Conv{window, {}}, x, weights);
-  if (group == 1) {
-    return weigh(op::Depthwise{window, {}}, x,
-                 {transpose(weights.values, {3, 1, 2, 0}), weights.bias});
-  }
-  const int groups = x.dim(-1) / group;
-  Values parts = split_evenly(x, -1, groups);
-  const Values kernels = split_evenly(weights.values, 0, groups);
-  for (int i = 0; i < groups; ++i) {
-    Weights own = {kernels[i], {}};
-    if (weights.bias) own.bias = take(reshape(*weights.bias, {groups, kOpen}), 0, i);
-    parts[i] = weigh(op::Conv{window, {}}, parts[i], own);
-  }
-  return concat(parts, -1);
+  const int rank = std::max(a->rank(), b->rank());
+  Shape shape = with_rank(a->shape, rank);
+  const Shape other = with_rank(b->shape, rank);
+  for (int axis = 0; axis < rank - 2; ++axis)
+    shape[axis] = shape[axis] == 1 ? other[axis] : shape[axis];
+  const auto matrices = [&](Value x) {
+    Shape own = shape;
+    own[rank - 2] = x.dim(-2);
+    own[rank - 1] = x.dim(-1);
+    const bool is_one = x->size() == x.dim(-2) * x.dim(-1);
+    return reshape(is_one ? x : broadcast(x, own), {kOpen, x.dim(-2), x.dim(-1)});
+  };
+  const Value product =
+      a.builder().apply(op::MatMul{}, {matrices(a), matrices(move_axis(b, -1, -2))});
+  shape.back() = other.back();
+  return reshape(product, shape);
 }
 
 Value resample(Value x, int axis, const Floats& positions, bool linear) {

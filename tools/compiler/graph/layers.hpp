@@ -1,9 +1,8 @@
 // Computing values, in the terms that frameworks use. Negative axes count from the back.
 #pragma once
 
-#include <optional>
-
 #include "graph/moves.hpp"
+#include "graph/weighted.hpp"
 
 namespace kilonet::compiler {
 
@@ -24,14 +23,26 @@ Value relu(Value x);
 Value mish(Value x);
 Value power(Value x, float exponent);
 
-/// As a C++ cast: a constant to float or to integers, or an 8-bit input to float.
+/// The same real values, in the type and scale of `like`.
+Value convert(Value x, const Tensor& like);
+
+/// As a C++ cast, but it saturates. What the device computes stays in int32 where int64 is asked.
 Value cast(Value x, ElementType type);
+
+/// One float, or one whole number if `x` holds those.
+Value constant_like(Value x, float value);
+
+/// Reduces by a function of two values, in as many layers as the axes have bits.
+Value fold(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes);
+
+/// Of floats, or of int32 without a zero point. An `exclusive` sum leaves out its own value.
+Value running_sum(Value x, int axis, bool exclusive, bool backward);
+
+/// The index of the first greatest value, or `least`. The axis goes.
+Value arg_max(Value x, int axis, bool least);
 
 Value reduce(op::Reduce::Kind kind, Value x, const Axes& axes, bool keep_axes);
 Value reduce_min(Value x, const Axes& axes, bool keep_axes);
-
-/// The product of a constant vector of integers.
-Value product_of(Value x, bool keep_axis);
 
 /// These work over `axes` together.
 Value softmax(Value x, const Axes& axes);
@@ -41,19 +52,8 @@ Value normalise(Value x, const Axes& axes, float epsilon);
 /// Constant `values`, one for each index of `axes`, with the rank of `x`.
 Value along(Value values, Value x, const Axes& axes);
 
-/// As in NumPy. One operand is a constant matrix or vector.
+/// As in NumPy. With a constant float matrix it is a Dense.
 Value matmul(Value a, Value b);
-
-struct Weights {
-  Value values;
-  std::optional<Value> bias;
-};
-
-/// Applies a Dense, a Conv or a Depthwise. A picture of one row slides as a sequence.
-Value weigh(Operation operation, Value x, const Weights& weights);
-
-/// The weights are [channels, height, width, input channels of a group].
-Value convolve(Value x, const Weights& weights, const SlidingWindow& window);
 
 /// Along `axis`, the value at each of `positions`: the one below, or with `linear` between two.
 /// Positions beyond an end give that end.

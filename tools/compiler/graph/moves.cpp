@@ -125,13 +125,16 @@ Value take(Value x, int axis, int index) {
 }
 
 Value gather(Value x, int axis, Value indices) {
-  std::vector<int> resolved;
-  for (const std::int64_t index : indices->integers()) {
-    resolved.push_back(resolve_index(index, x.dim(axis)));
-  }
   Shape shape = x->shape;
   const auto place = shape.erase(shape.begin() + resolve_axis(axis, x->rank()));
   shape.insert(place, indices->shape.begin(), indices->shape.end());
+  if (!indices->data) {
+    const op::Take take = {resolve_axis(axis, x->rank())};
+    return reshape(x.builder().apply(take, {x, reshape(indices, {kOpen})}), shape);
+  }
+  std::vector<int> resolved;
+  for (const std::int64_t index : indices->integers())
+    resolved.push_back(resolve_index(index, x.dim(axis)));
   return reshape(gather(x, axis, resolved), shape);
 }
 
@@ -148,11 +151,13 @@ Value gather(Value x, int axis, const std::vector<int>& indices) {
 
 Value concat(const Values& parts, int axis) {
   if (parts.empty()) refuse("it has no inputs; the file is damaged");
+  const auto is_wide = [](Value part) { return part->type == ElementType::kInt64; };
   Values filled;
   for (const Value part : parts) {
     if (part->size() == 0) continue;
-    const bool widens = part->is_index() && parts[0]->type != part->type && parts[0]->is_index();
-    Tensor same_type = {part->name, parts[0]->type, part->shape, {}, {}};
+    const bool widens = part->data && part->is_index() && part->type != ElementType::kInt64 &&
+                        std::any_of(parts.begin(), parts.end(), is_wide);
+    Tensor same_type = {part->name, ElementType::kInt64, part->shape, {}, {}};
     if (widens) same_type.set_integers(part->integers());
     filled.push_back(widens ? part.builder().declare(same_type) : part);
   }

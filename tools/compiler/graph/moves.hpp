@@ -39,7 +39,8 @@ Value slice(Value x, int axis, const Stride& stride);
 /// One index of an axis, which goes.
 Value take(Value x, int axis, int index);
 
-/// Constant `indices` of any shape stand in for `axis`. Negative ones count from the back.
+/// `indices` of any shape stand in for `axis`. Negative ones count from the back. One beyond an end
+/// is refused, or if it is computed on the device gives that end.
 Value gather(Value x, int axis, Value indices);
 Value gather(Value x, int axis, const std::vector<int>& indices);
 

@@ -37,7 +37,8 @@ struct SlidingWindow {
   WindowAxis columns;
 };
 
-/// kilonet::function has the formulas. kIdentity may change the scale or the type.
+/// kilonet::function has the formulas. kIdentity may change the scale or the type; to an index it
+/// rounds toward 0.
 enum class Function {
   kIdentity,
   kClamp,
@@ -58,6 +59,12 @@ enum class Function {
   kErf,
   kLog,
   kSqrt,
+  kSin,
+  kCos,
+  kAtan,
+  kFloor,
+  kCeil,
+  kRound,
   kPower
 };
 
@@ -100,9 +107,23 @@ struct Reduce {
   Axes axes;
 };
 
-/// Inputs: two of one rank, whose axes of size 1 repeat. The library's layers give the formulas.
+/// Inputs: two of one rank, whose axes of size 1 repeat. The library's layers give the formulas. In
+/// int32 it works on the raw values.
 struct Binary {
-  enum class Kind { kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kPrelu, kGreater, kMask } kind;
+  enum class Kind {
+    kAdd,
+    kSub,
+    kMul,
+    kDiv,
+    kMaximum,
+    kMinimum,
+    kPrelu,
+    kGreater,
+    kAtLeast,
+    kEqual,
+    kMask,
+    kPower
+  } kind;
   Activation activation = {};
 };
 
@@ -120,6 +141,25 @@ struct Softmax {
 /// (x - mean) / sqrt(variance + epsilon) along the last axis.
 struct Normalise {
   float epsilon;
+};
+
+/// Inputs: [batch, m, k] and [batch, n, k], where a batch of 1 repeats. Output: [batch, m, n].
+struct MatMul {};
+
+/// Along the last axis, which stays with size 1: the index of the first greatest value, or least.
+struct ArgMax {
+  bool least = false;
+};
+
+/// Inputs: values, and a vector of indices that stand in for `axis`. A negative index counts from
+/// the back, and one beyond an end gives that end.
+struct Take {
+  int axis;
+};
+
+/// Inputs: values; indices as for Take; and what Take is to give of the output.
+struct Put {
+  int axis;
 };
 
 /// Inputs: a sequence; the input's weights [gates * units, features] and bias; the hidden state's
@@ -199,8 +239,9 @@ struct Recall {
 
 using Operation =
     std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary, op::Unary,
-                 op::Softmax, op::Normalise, op::Recurrent, op::Pad, op::Custom, op::Reshape,
-                 op::Transpose, op::Slice, op::Gather, op::Concat, op::Remember, op::Recall>;
+                 op::Softmax, op::Normalise, op::MatMul, op::ArgMax, op::Take, op::Put,
+                 op::Recurrent, op::Pad, op::Custom, op::Reshape, op::Transpose, op::Slice,
+                 op::Gather, op::Concat, op::Remember, op::Recall>;
 
 template <typename... Ops>
 bool is_one_of(const Operation& operation) {
@@ -209,6 +250,10 @@ bool is_one_of(const Operation& operation) {
 
 inline bool moves_values(const Operation& operation) {
   return is_one_of<op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>(operation);
+}
+
+inline bool moves_by_index(const Operation& operation) {
+  return is_one_of<op::Take, op::Put>(operation);
 }
 
 /// Whether it keeps the real values, in whatever format.

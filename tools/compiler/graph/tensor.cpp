@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kilonet/numeric/real.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -41,7 +42,7 @@ int bytes_of(ElementType type) {
 
 Bounds<std::int32_t> limits_of(ElementType type) {
   if (type == ElementType::kUint8) return {0, UINT8_MAX};
-  const std::int32_t high = INT32_MAX >> (32 - 8 * bytes_of(type));
+  const std::int32_t high = INT32_MAX >> (32 - 8 * std::min(bytes_of(type), 4));
   return {-high - 1, high};
 }
 
@@ -97,6 +98,13 @@ void Tensor::set_floats(const Floats& values) {
   scaling = {};
   origin.reset();
   data.emplace(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float));
+}
+
+void Tensor::set_values(const Floats& values) {
+  if (!is_index()) return set_floats(values);
+  Integers whole;
+  for (const float value : values) whole.push_back(detail::whole(value));
+  set_integers(whole);
 }
 
 Tensor Tensor::zeros() const {

@@ -18,7 +18,7 @@ enum class ElementType { kFloat32, kInt8, kUint8, kInt16, kInt32, kInt64 };
 
 std::string_view name_of(ElementType type);
 int bytes_of(ElementType type);
-/// Of an integer type of up to 32 bits.
+/// Of an integer type, within 32 bits.
 Bounds<std::int32_t> limits_of(ElementType type);
 
 /// real = scale * (raw - zero_point), with one scale, or one for each index of `axis`.
@@ -82,9 +82,8 @@ struct Tensor {
   int rank() const { return static_cast<int>(shape.size()); }
   int size() const { return size_of(shape); }
   int bytes() const { return size() * bytes_of(type); }
-  float scale() const { return scaling.scales.at(0); }
-  /// As users see it: 1 for floats.
-  float scale_or_one() const { return is_float() ? 1 : scale(); }
+  /// 1 for floats and indices.
+  float scale() const { return scaling.scales.empty() ? 1 : scaling.scales[0]; }
   std::int32_t zero_point() const { return scaling.zero_point; }
   bool is_float() const { return type == ElementType::kFloat32; }
   bool is_q() const { return scaling.fixed_point; }
@@ -93,7 +92,7 @@ struct Tensor {
   float scale_of(std::size_t channel) const {
     return scaling.scales.at(scaling.scales.size() == 1 ? 0 : channel);
   }
-  /// Whether it holds sizes or indices.
+  /// Whether it holds whole numbers, such as sizes or indices. Layers compute them in int32.
   bool is_index() const { return type >= ElementType::kInt32 && scaling.scales.empty(); }
   bool has_format_of(const Tensor& other) const {
     return type == other.type && scaling == other.scaling;
@@ -106,6 +105,9 @@ struct Tensor {
   /// The real values of a constant of any type.
   Floats floats() const;
   void set_floats(const Floats& values);
+
+  /// As set_floats(), but an index keeps its type and rounds toward 0.
+  void set_values(const Floats& values);
 
   /// A constant of this shape and format, all real 0.
   Tensor zeros() const;

@@ -61,7 +61,7 @@ std::vector<File> layer_files(const Program& program, const std::string& bytes, 
                     {"in_source", is_in_source(step)},
                     {"shape", tapped_shape(step)},
                     {"type", name_of(output.type)},
-                    {"scale", output.scale_or_one()},
+                    {"scale", output.scale()},
                     {"zero_point", output.zero_point()}});
   }
   files.push_back(

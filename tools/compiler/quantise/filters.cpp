@@ -26,12 +26,6 @@ double factor_of(const Operands& operands, const WeightMatrix& matrix, const Ten
          double(output.scale());
 }
 
-/// TFLite Micro rounds the mantissa to 15 bits.
-WideRescale<std::int32_t> wide_stage(double factor, std::int32_t zero_point) {
-  const auto [mantissa, exponent] = to_multiplier(factor);
-  return {std::min((mantissa >> 15) + 1, 0xFFFF) >> 1, 15 - exponent, zero_point};
-}
-
 }  // namespace
 
 Rescale channel_rescale(const Operands& operands, const WeightMatrix& matrix, std::size_t channel) {
@@ -46,7 +40,7 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
       output_type(output.type),
       may_change(operands.graph.updatable),
       weights(raw_weights(operands, matrix)) {
-  const bool shifts = operands.input(matrix.index).is_q() && output.is_q();
+  const bool in_q = operands.input(matrix.index).is_q();
   for (const std::int64_t bias : raw_bias(operands, matrix)) {
     constexpr std::int64_t kFar = std::int64_t{1} << 50;
     const std::size_t channel = channels.size();
@@ -55,11 +49,8 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
              .fits_bits(48)) {
       refuse("the sum of channel {} can overflow 48 bits; use a smaller layer", channel);
     }
-    const double factor = factor_of(operands, matrix, output, channel);
-    if (factor > 0x1p14)
-      refuse("it rescales by {}, which is too much; quantise the model again", factor);
-    channels.push_back({bias, shifts ? WideRescale<std::int32_t>::by_shift(-std::ilogb(factor))
-                                     : wide_stage(factor, output.zero_point())});
+    channels.push_back(
+        {bias, wide_rescale(factor_of(operands, matrix, output, channel), output, in_q)});
   }
 }
 

@@ -27,6 +27,15 @@ Rescale rescale_to(const Tensor& output, double factor) {
   return {{static_cast<std::int32_t>(std::llround(factor * 0x1p31)), 0}, 0};
 }
 
+/// TFLite Micro rounds the mantissa to 15 bits.
+WideRescale<std::int32_t> wide_rescale(double factor, const Tensor& output, bool from_q) {
+  if (factor > 0x1p14)
+    refuse("it rescales by {}, which is too much; quantise the model again", factor);
+  if (from_q && output.is_q()) return WideRescale<std::int32_t>::by_shift(-std::ilogb(factor));
+  const auto [mantissa, exponent] = to_multiplier(factor);
+  return {std::min((mantissa >> 15) + 1, 0xFFFF) >> 1, 15 - exponent, output.zero_point()};
+}
+
 std::int32_t nearest_raw(float real, const Tensor& tensor) {
   const Quantisation to = {tensor.scale(), tensor.zero_point()};
   return detail::clamp(tensor.is_q() ? detail::quantise<Q<std::int16_t, 0>>(real, to)

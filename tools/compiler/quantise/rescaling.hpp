@@ -16,6 +16,9 @@ Multiplier to_multiplier(double factor);
 /// Takes a value to `output`, by that format's rounding.
 Rescale rescale_to(const Tensor& output, double factor);
 
+/// Takes a sum of 16-bit products to `output`. From Q to Q that is a shift.
+WideRescale<std::int32_t> wide_rescale(double factor, const Tensor& output, bool from_q);
+
 /// The raw value nearest to `real`, saturated.
 std::int32_t nearest_raw(float real, const Tensor& tensor);
 Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output);

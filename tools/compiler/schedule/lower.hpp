@@ -18,6 +18,10 @@ Layer lower(const op::Pool& pool, const Operands& operands);
 Layer lower(const op::Reduce& reduce, const Operands& operands);
 Layer lower(const op::Softmax& softmax, const Operands& operands);
 Layer lower(const op::Normalise& normalise, const Operands& operands);
+Layer lower(const op::MatMul& product, const Operands& operands);
+Layer lower(const op::ArgMax& search, const Operands& operands);
+Layer lower(const op::Take& take, const Operands& operands);
+Layer lower(const op::Put& put, const Operands& operands);
 Layer lower(const op::Unary& unary, const Operands& operands);
 
 Layer lower(const op::Pad& pad, const Operands& operands);

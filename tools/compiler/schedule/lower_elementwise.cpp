@@ -36,8 +36,11 @@ BroadcastShapes join_axes(const Shape& a, const Shape& b, const Shape& out) {
   return joined;
 }
 
+/// Whether a function of two values needs their scales as data.
+bool is_rescaled(const Tensor& out) { return bytes_of(out.type) < 4 && !out.is_q(); }
+
 Literal rescale_of(Kind kind, const Tensor& a, const Tensor& b, const Tensor& out) {
-  if (out.is_float() || out.is_q()) return braced({});
+  if (!is_rescaled(out)) return braced({});
   if (kind == Kind::kAdd || kind == Kind::kSub) {
     const AddRescale sum = add_rescale(a, b, out, kind == Kind::kSub);
     return braced({constant(sum.a_zero_point), constant(sum.b_zero_point),
@@ -91,12 +94,12 @@ std::optional<Layer> linear_layer(const op::Binary& binary, const Operands& oper
 }  // namespace
 
 Layer lower(const op::Binary& binary, const Operands& operands, Tuning tuning) {
-  constexpr const char* kNames[] = {"Add",     "Sub",   "Mul",     "Div", "Maximum",
-                                    "Minimum", "Prelu", "Greater", "Mask"};
+  constexpr const char* kNames[] = {"Add",   "Sub",     "Mul",     "Div",   "Maximum", "Minimum",
+                                    "Prelu", "Greater", "AtLeast", "Equal", "Mask",    "Power"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first. If scales may change, that is data.
   const bool is_affine_sum =
-      !out.is_float() && !out.is_q() && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub);
+      is_rescaled(out) && (binary.kind == Kind::kAdd || binary.kind == Kind::kSub);
   if (is_affine_sum && tuning.target != Target::kPortable) {
     if (std::optional<Layer> layer = linear_layer(binary, operands)) return *std::move(layer);
   }
@@ -135,6 +138,8 @@ Layer lower(const op::Unary& unary, const Operands& operands) {
     layer.name = "Map";
     layer.arguments.push_back(spell(unary.function));
     layer.constants.add("a", constant(unary.a)).add("b", constant(unary.b));
+  } else if (out.is_index() && (in.is_float() || in.is_index())) {
+    layer.name = "Cast";
   } else if (!in.is_float() && !out.is_float()) {
     map_integers(layer, unary, operands);
   } else {

@@ -41,6 +41,22 @@ Layer lower(const op::Gather& gather, const Operands& operands) {
   return layer;
 }
 
+Layer lower(const op::Take& take, const Operands& operands) {
+  Layer layer = simple_layer("Take", operands, around(operands.input(), take.axis),
+                             around(operands.output(), take.axis));
+  layer.inputs = operands.node.inputs;
+  layer.cost = cost_of_values(1, operands.output().size(), 2);
+  return layer;
+}
+
+Layer lower(const op::Put& put, const Operands& operands) {
+  Layer layer = simple_layer("Put", operands, around(operands.input(), put.axis),
+                             around(operands.input(2), put.axis));
+  layer.inputs = operands.node.inputs;
+  layer.leads = {0};
+  return layer;
+}
+
 Layer lower(const op::Concat& concat, const Operands& operands) {
   const auto spell_rows = [&](const Tensor& tensor) {
     const int rows = around(tensor, concat.axis)[0];

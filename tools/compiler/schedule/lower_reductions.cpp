@@ -78,6 +78,37 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
   return layer;
 }
 
+Layer lower(const op::MatMul& /*product*/, const Operands& operands) {
+  const Tensor& a = operands.input(0);
+  const Tensor& b = operands.input(1);
+  const Tensor& output = operands.output();
+  Layer layer = simple_layer("MatMul", operands, a.shape, output.shape);
+  layer.arguments.insert(layer.arguments.begin() + 1, spell_tensor(b, b.shape));
+  layer.inputs = operands.node.inputs;
+  layer.macs = std::int64_t{output.size()} * a.shape[2];
+  layer.cost = cost_of_values(output.size(), a.shape[2], 5);
+  if (output.is_float()) return layer;
+
+  if (a.shape[2] > 1 << 15) refuse("a sum of {} products can overflow; use float32", a.shape[2]);
+  const double factor = double(a.scale() * b.scale()) / double(output.scale());
+  layer.constants.add("a_zero_point", constant(a.zero_point()))
+      .add("b_zero_point", constant(b.zero_point()));
+  if (a.type == ElementType::kInt16 && output.type == a.type) {
+    const auto [mantissa, shift, zero_point] = wide_rescale(factor, output, a.is_q() && b.is_q());
+    layer.constants.add("output",
+                        braced({constant(mantissa), constant(shift), constant(zero_point)}));
+  } else {
+    layer.constants.add("output", constant(rescale_to(output, factor)));
+  }
+  return layer;
+}
+
+Layer lower(const op::ArgMax& search, const Operands& operands) {
+  const int rows = operands.output().size();
+  return simple_layer(search.least ? "ArgMin" : "ArgMax", operands,
+                      {rows, operands.input().shape.back()}, {rows});
+}
+
 Layer lower(const op::Softmax& softmax, const Operands& operands) {
   Layer layer = layer_of_runs("Softmax", operands);
   const Tensor& input = operands.input();

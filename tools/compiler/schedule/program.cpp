@@ -276,8 +276,7 @@ Literal port_scales(const Program& program) {
   std::vector<Literal> scales;
   for (const auto* ports : {&program.inputs, &program.outputs}) {
     for (const Port& port : *ports)
-      scales.push_back(
-          braced({constant(port.tensor.scale_or_one()), constant(port.tensor.zero_point())}));
+      scales.push_back(braced({constant(port.tensor.scale()), constant(port.tensor.zero_point())}));
   }
   return braced(scales);
 }

@@ -150,8 +150,10 @@ void Sequence::find_cycle() {
 }
 
 Place Sequence::reserve(Area area, TensorId id) {
-  const int offset = to_int(ends_[area]);
-  ends_[area] += 4 * detail::divide_up(graph_.tensors[id].bytes(), 4);
+  const Tensor& tensor = graph_.tensors[id];
+  const int alignment = compiler::bytes_of(tensor.type);
+  const int offset = detail::divide_up(to_int(ends_[area]), alignment) * alignment;
+  ends_[area] = offset + std::int64_t{4} * detail::divide_up(tensor.bytes(), 4);
   return {area, offset};
 }
 

@@ -19,14 +19,11 @@ std::string spell(const detail::Slide& slide) {
 }
 
 std::string spell(ElementType type) {
-  constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16", "Int32"};
+  constexpr const char* kFormats[] = {"Float32", "Int8", "Uint8", "Int16", "Int32", "Int64"};
   return kFormats[static_cast<int>(type)];
 }
 
 std::string spell_format(const Tensor& tensor) {
-  if (tensor.is_index())
-    refuse("{} is not supported at run time; export the model in float32 or int8",
-           name_of(tensor.type));
   if (!tensor.is_q()) return spell(tensor.type);
   return fmt::format("Q<std::{}_t, {}>", name_of(tensor.type), tensor.fraction_bits());
 }
@@ -47,10 +44,11 @@ std::string spell_tensor(const Tensor& format, const Shape& shape) {
 }
 
 std::string spell(Function function) {
-  constexpr const char* kNames[] = {"Identity", "Clamp",       "LeakyRelu", "Threshold", "Logistic",
-                                    "Tanh",     "HardSigmoid", "HardSwish", "Silu",      "Elu",
-                                    "Gelu",     "GeluTanh",    "Softplus",  "Softsign",  "Exp",
-                                    "Abs",      "Erf",         "Log",       "Sqrt",      "Power"};
+  constexpr const char* kNames[] = {
+      "Identity",  "Clamp", "LeakyRelu", "Threshold", "Logistic", "Tanh",     "HardSigmoid",
+      "HardSwish", "Silu",  "Elu",       "Gelu",      "GeluTanh", "Softplus", "Softsign",
+      "Exp",       "Abs",   "Erf",       "Log",       "Sqrt",     "Sin",      "Cos",
+      "Atan",      "Floor", "Ceil",      "Round",     "Power"};
   static_assert(std::size(kNames) == static_cast<int>(Function::kPower) + 1);
   return std::string("function::") + kNames[static_cast<int>(function)];
 }

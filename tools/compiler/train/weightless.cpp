@@ -10,6 +10,10 @@
 namespace kilonet::compiler {
 namespace {
 
+[[noreturn]] void refuse_backward() {
+  refuse("it has no backward pass; train only the layers after it");
+}
+
 class BackwardPass {
  public:
   BackwardPass(Tape& tape, const Node& node)
@@ -19,6 +23,7 @@ class BackwardPass {
         dy_(tape.gradient(node.output())) {}
 
   void operator()(const op::Unary& unary) const {
+    if (unary.function >= Function::kSin && unary.function <= Function::kRound) refuse_backward();
     const bool at_output = has_slope_at_output(unary);
     tape_.call(
         fmt::format("through<{}, {}, function::At{}>", operands_.output().size(),
@@ -115,7 +120,7 @@ class BackwardPass {
 
   template <typename Other>
   void operator()(const Other& /*operation*/) const {
-    refuse("it has no backward pass; train only the layers after it");
+    refuse_backward();
   }
 
  private:
@@ -168,6 +173,7 @@ class BackwardPass {
     if (kind == Kind::kMinimum) return flow(wins, {other, own});
     if (kind == Kind::kMask && is_first) return flow("IfSet", {other});
     if (kind == Kind::kPrelu && is_first) return flow("Leak", {own, other});
+    if (kind == Kind::kPower) refuse_backward();
     if (kind == Kind::kPrelu) refuse("its slopes depend on a trained layer; make them constant");
   }
 

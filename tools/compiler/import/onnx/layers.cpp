@@ -65,8 +65,9 @@ Values read_squares(NodeReader& node) {
 }
 
 Values read_product(NodeReader& node) {
-  return {reduced_axes(node).empty() ? node.input()
-                                     : product_of(node.input(), node.flag("keepdims", true))};
+  return {reduced_axes(node).empty()
+              ? node.input()
+              : fold(op::Binary::Kind::kMul, node.input(), {0}, node.flag("keepdims", true))};
 }
 
 template <Reduction Which>

@@ -66,11 +66,7 @@ Values read_conv(Reader reader) {
   const Activation activation = activation_of(&options);
   const SlidingWindow window =
       window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
-  if (x.dim(3) <= weights.values.dim(3)) return {weigh(op::Conv{window, activation}, x, weights)};
-  if (!x->is_float())
-    refuse("grouped integer convolution is not supported; use one group, or a depthwise layer");
-  const Value y = convolve(x, weights, window);
-  return {activation.is_none() ? y : map({Function::kClamp, activation.low, activation.high}, y)};
+  return {convolve(x, weights, window, activation)};
 }
 
 Values read_depthwise(Reader reader) {
@@ -122,8 +118,7 @@ Values read_minimum(Reader reader) {
 }
 
 Values read_product(Reader reader) {
-  resolve_axis(reader.number(1), 1);
-  return {product_of(reader.input(), keeps_axes(reader))};
+  return {fold(op::Binary::Kind::kMul, reader.input(), reader.numbers(1), keeps_axes(reader))};
 }
 
 Values read_softmax(Reader reader) {

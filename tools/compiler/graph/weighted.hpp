@@ -1,0 +1,36 @@
+// The layers with weights, in the terms that frameworks use. Integer weights may have a scale for
+// each output channel.
+#pragma once
+
+#include <optional>
+
+#include "graph/moves.hpp"
+
+namespace kilonet::compiler {
+
+struct Weights {
+  Value values;
+  std::optional<Value> bias;
+};
+
+/// Applies a Dense, a Conv or a Depthwise. A picture of one row slides as a sequence.
+Value weigh(Operation operation, Value x, const Weights& weights);
+
+/// The weights are [channels, height, width, input channels of a group].
+Value convolve(Value x, const Weights& weights, const SlidingWindow& window,
+               Activation activation = {});
+
+/// One axis of a transposed convolution. Tap t of input i adds to output i * stride +
+/// t * dilation - crop, for the `length` outputs from 0 on.
+struct Spread {
+  int stride = 1;
+  int dilation = 1;
+  int crop = 0;
+  int length = 1;
+};
+
+/// For a picture, with weights as for convolve().
+Value convolve_transposed(Value x, const Weights& weights, Spread rows, Spread columns,
+                          Activation activation = {});
+
+}  // namespace kilonet::compiler
