@@ -28,14 +28,8 @@ constexpr int conv_lead(Slide rows, Slide columns, PictureSizes in, PictureSizes
   if (panel != Panel::kExpanded)
     return row_lead(rows, in.rows(), out.rows()) + (kPanelPixels - 1) * out.pixel_bytes;
   // The lead that the rows before each one need, plus that of the pixels before one of its own.
-  const auto lead_before = [](Slide slide, RowSizes from, RowSizes to) {
-    int lead = 0;
-    for (int i = 0; i < to.count; ++i)
-      lead = greater(lead, i * to.bytes - slide.reach({i, i + 1}, from.count).begin * from.bytes);
-    return lead;
-  };
-  return lead_before(rows, in.rows(), out.rows()) +
-         lead_before(columns, {in.width, in.pixel_bytes}, {out.width, out.pixel_bytes});
+  return lead_with(0, rows, in.rows(), out.rows()) +
+         lead_with(0, columns, {in.width, in.pixel_bytes}, {out.width, out.pixel_bytes});
 }
 
 }  // namespace detail

@@ -48,14 +48,25 @@ struct RowSizes {
   int bytes;
 };
 
-/// How far before its input the output must start, so that no row is written over one still needed.
-constexpr int row_lead(Slide rows, RowSizes input, RowSizes output) noexcept {
+/// How far before its input the output must start, so that the rows before each one, and `own`
+/// bytes of it, lie before the first input that it needs. That distance is linear in the row, but
+/// for a bend where the window enters the input and one where it leaves.
+constexpr int lead_with(int own, Slide rows, RowSizes input, RowSizes output) noexcept {
+  const int enters = rows.padding / rows.stride;
+  const int leaves = (rows.padding + input.count) / rows.stride;
+  const int corners[] = {enters, enters + 1, leaves, leaves + 1, output.count};
   int lead = 0;
-  for (int y = 0; y < output.count; ++y) {
+  for (const int corner : corners) {
+    const int y = lesser(corner, output.count - 1);
     const int first_needed = rows.reach({y, y + 1}, input.count).begin;
-    lead = greater(lead, (y + 1) * output.bytes - first_needed * input.bytes);
+    lead = greater(lead, y * output.bytes + own - first_needed * input.bytes);
   }
   return lead;
+}
+
+/// How far before its input the output must start, so that no row is written over one still needed.
+constexpr int row_lead(Slide rows, RowSizes input, RowSizes output) noexcept {
+  return lead_with(output.bytes, rows, input, output);
 }
 
 }  // namespace detail

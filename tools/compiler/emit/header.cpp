@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <regex>
+#include <cctype>
 #include <set>
 
 #include "emit/head.hpp"
@@ -116,10 +116,13 @@ Items library_names(const std::string& types, const std::string& steps) {
                            "SumStage", "WindowStage"}) {
     if (steps.find(std::string(name) + '<') != std::string::npos) names.insert(name);
   }
-  const std::regex unqualified(R"([ <]([A-Z]\w*))");
-  for (std::sregex_iterator name(types.begin(), types.end(), unqualified), end; name != end;
-       ++name) {
-    names.insert((*name)[1]);
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  for (auto end = types.begin(); end != types.end();) {
+    const char before = *end;
+    const auto name = ++end;
+    end = std::find_if_not(name, types.end(), is_in_name);
+    if ((before == ' ' || before == '<') && name != end && std::isupper(*name) != 0)
+      names.emplace(name, end);
   }
   Items qualified;
   for (const std::string& name : names) qualified.push_back("kilonet::" + name);

@@ -1,9 +1,11 @@
 #include "graph/builder.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "evaluate/evaluate.hpp"
+#include "graph/folding.hpp"
 #include "graph/inference.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -11,8 +13,9 @@
 namespace kilonet::compiler {
 namespace {
 
-/// Bounds the depth of the library's templates.
-constexpr int kHighestRank = 16;
+/// What a budget counts as one value: of a name, and of a constant that is only recognised.
+constexpr int kLettersPerValue = 8;
+constexpr int kKnownPerValue = 32;
 
 /// Whether the output is all of the input, in its order.
 bool keeps_order(const Operands& operands, const Shape& shape) {
@@ -27,6 +30,17 @@ bool keeps_order(const Operands& operands, const Shape& shape) {
   }
   return is_one_of<op::Reshape, op::Concat>(operation) ||
          (is_one_of<op::Pad, op::Reduce>(operation) && input.is_float());
+}
+
+bool has_constant_inputs(const Operands& operands) {
+  const std::vector<TensorId>& inputs = operands.node.inputs;
+  return std::all_of(inputs.begin(), inputs.end(),
+                     [&](TensorId id) { return operands.graph.tensors[id].data.has_value(); });
+}
+
+std::int64_t listed_values(const Node& node) {
+  const auto* gather = std::get_if<op::Gather>(&node.operation);
+  return gather == nullptr ? 0 : static_cast<std::int64_t>(gather->indices.size());
 }
 
 /// Scales by channel follow their axis through a move.
@@ -70,6 +84,7 @@ Builder::Builder(Graph graph) : graph_(std::move(graph)) {
 }
 
 void Builder::begin(SourceLayer source, std::vector<SourceLayer> absorbed) {
+  if (budget_ != nullptr) budget_->add_layer();
   source_ = std::move(source);
   absorbed_ = std::move(absorbed);
   format_.reset();
@@ -81,6 +96,26 @@ Value Builder::declare(Tensor tensor) {
   if (tensor.data && tensor.data->size() != bytes) {
     refuse("{} has {} bytes of data, but its shape {} needs {}; the file is damaged",
            literal(tensor.name), tensor.data->size(), to_string(tensor.shape), bytes);
+  }
+  for (const float scale : tensor.scaling.scales) {
+    if (!std::isfinite(scale) || scale < 0)
+      refuse("the scale of {} is {}; quantise the model again", literal(tensor.name), scale);
+  }
+  const int values = tensor.data ? tensor.size() : 0;
+  if (tensor.data && source_.round) {
+    const std::hash<std::string> hash;
+    const std::uint64_t key = hash(*tensor.data) + hash(tensor.name);
+    for (auto [known, end] = declared_.equal_range(key); known != end; ++known) {
+      if (budget_ != nullptr) budget_->add_values(1 + values / kKnownPerValue);
+      if (is_same_constant(graph_.tensors[known->second], tensor)) return {*this, known->second};
+    }
+    declared_.emplace(key, graph_.tensors.size());
+  }
+  if (budget_ != nullptr) {
+    const std::size_t letters = std::max(tensor.name.size(), source_.name.size());
+    budget_->add_tensor();
+    budget_->add_values(values + static_cast<std::int64_t>(tensor.scaling.scales.size() +
+                                                           letters / kLettersPerValue));
   }
   return {*this, graph_.add(std::move(tensor))};
 }
@@ -136,6 +171,7 @@ Value Builder::apply(const Operation& operation, const Values& inputs) {
 }
 
 Values Builder::apply_all(const Operation& operation, const Values& inputs) {
+  if (budget_ != nullptr) budget_->add_values(static_cast<std::int64_t>(inputs.size()));
   Node node = {source_, absorbed_, operation, {}, {}};
   const bool all_constant =
       std::all_of(inputs.begin(), inputs.end(), [](Value input) { return input->data; });
@@ -146,6 +182,18 @@ Values Builder::apply_all(const Operation& operation, const Values& inputs) {
   const Shape shape = infer_shape(operands);
   if (keeps_order(operands, shape)) return {reshape(inputs.front(), shape)};
 
+  const std::optional<Integers> key = all_constant ? folding_key(node, format_) : std::nullopt;
+  if (const auto known = key ? folded_.find(*key) : folded_.end(); known != folded_.end())
+    return {{*this, known->second}};
+  Values results = add_node(std::move(node), shape);
+  if (key && results[0]->data) folded_[*key] = results[0].id();
+  return results;
+}
+
+/// Or its results as constants.
+Values Builder::add_node(Node node, const Shape& shape) {
+  const Operands operands = {graph_, node};
+  const Operation& operation = node.operation;
   Values results;
   if (const auto* custom = std::get_if<op::Custom>(&operation)) {
     for (const Tensor& result : custom->results) results.push_back(declare(result));
@@ -153,18 +201,20 @@ Values Builder::apply_all(const Operation& operation, const Values& inputs) {
     results.push_back(declare(result_of(operands, shape)));
   }
   if (is_one_of<op::Recurrent>(operation)) {
-    for (std::size_t i = op::Recurrent::kFirstState; i < inputs.size(); ++i) {
-      results.push_back(
-          declare({source_.name, inputs[i]->type, inputs[i]->shape, inputs[i]->scaling, {}}));
+    for (std::size_t i = op::Recurrent::kFirstState; operands.has_input(i); ++i) {
+      const Tensor& state = operands.input(i);
+      results.push_back(declare({source_.name, state.type, state.shape, state.scaling, {}}));
     }
   }
   for (const Value result : results) node.outputs.push_back(result.id());
 
   if (size_of(shape) == 0) {
     graph_.tensors[node.output()].data.emplace();
-  } else if (all_constant && can_evaluate(operands)) {
+  } else if (has_constant_inputs(operands) && can_evaluate(operands)) {
+    if (budget_ != nullptr) budget_->add_values(folding_work(operands));
     evaluate(node, graph_);
   } else {
+    if (budget_ != nullptr) budget_->add_values(listed_values(node));
     graph_.nodes.push_back(std::move(node));
   }
   return results;
@@ -195,11 +245,15 @@ Value Builder::reshape(Value value, const Shape& shape) {
   if (const auto origin = origins_.find(value.id()); origin != origins_.end()) {
     return reshape({*this, origin->second}, shape);
   }
+  const Integers key = folding_key({{}, {}, op::Reshape{shape}, {value.id()}, {}}, {}).value();
+  if (const auto known = folded_.find(key); known != folded_.end()) return {*this, known->second};
   Tensor tensor = value.tensor();
   tensor.scaling = scaling_after(op::Reshape{shape}, tensor);
   tensor.shape = shape;
+  const TensorId next = graph_.tensors.size();
   const Value result = alias(value, std::move(tensor));
-  origins_[result.id()] = value.id();
+  if (result.id() == next) origins_[result.id()] = value.id();
+  if (result->data) folded_[key] = result.id();
   return result;
 }
 

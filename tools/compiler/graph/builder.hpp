@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "support/limits.hpp"
 
 namespace kilonet::compiler {
 
@@ -35,6 +36,8 @@ using Values = std::vector<Value>;
 class Builder {
  public:
   Builder() = default;
+  /// For a file, which may ask for too much.
+  explicit Builder(Budget& budget) : budget_(&budget) {}
   /// Keeps the tensors, the inputs and the states of a graph whose nodes are to be made again.
   explicit Builder(Graph graph);
   Builder(const Builder&) = delete;
@@ -50,7 +53,8 @@ class Builder {
   /// checked.
   void produce(const Tensor& like) { format_ = like; }
 
-  /// A constant, or without data a tensor that nothing writes.
+  /// A constant, or without data a tensor that nothing writes. The rounds of a loop share their
+  /// constants.
   Value declare(Tensor tensor);
   Value floats(const Shape& shape, const Floats& values);
   Value integers(const Shape& shape, const Integers& values);
@@ -64,6 +68,7 @@ class Builder {
   void leave_state(Value before, Value after);
 
   /// A move that changes no order becomes a Reshape, and one that changes nothing gives its input.
+  /// The same move or function of the same constants gives the same tensor.
   Value apply(const Operation& operation, const Values& inputs);
   Values apply_all(const Operation& operation, const Values& inputs);
 
@@ -77,6 +82,7 @@ class Builder {
   Graph finish();
 
  private:
+  Values add_node(Node node, const Shape& shape);
   Value reshape(Value value, const Shape& shape);
   Value alias(Value value, Tensor as);
   Value in_32_bits(Value value);
@@ -88,6 +94,10 @@ class Builder {
   std::optional<Tensor> format_;
   /// For the result of a Reshape, the first tensor with the same values.
   std::map<TensorId, TensorId> origins_;
+  /// Constants, by how they were folded, and by a hash of those that a round declared.
+  std::map<Integers, TensorId> folded_;
+  std::multimap<std::uint64_t, TensorId> declared_;
+  Budget* budget_ = nullptr;
 };
 
 inline const Tensor& Value::tensor() const { return builder_->graph().tensors[id_]; }

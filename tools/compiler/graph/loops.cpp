@@ -2,15 +2,17 @@
 
 #include "graph/moves.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 
 void add_rounds(Builder& builder, const std::function<bool(int round)>& add_round) {
-  constexpr int kMostRounds = 4096;
   const SourceLayer loop = builder.source();
   SourceLayer marked = loop;
   for (int round = 0;; ++round) {
-    if (round > kMostRounds) refuse("it has over {} rounds; use a shorter loop", kMostRounds);
+    if (round > kMostLoopRounds)
+      refuse_all("it has over {} rounds, or never ends; use a shorter loop",
+                 with_commas(kMostLoopRounds));
     marked.round = loop.round.value_or(round);
     builder.begin(marked);
     if (!add_round(round)) break;

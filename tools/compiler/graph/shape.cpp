@@ -4,14 +4,13 @@
 #include <numeric>
 #include <utility>
 
+#include "support/limits.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
 
 int size_of(const Shape& shape) {
-  // Leaves room in an int for the bytes of a tensor and of its workspace.
-  constexpr std::int64_t kMostElements = 1 << 26;
   std::int64_t size = 1;
   for (const int dim : shape) {
     size *= std::max(dim, 1);
@@ -106,7 +105,10 @@ bool Walk::is_one_run() const { return joined().strides == std::vector<int>{1}; 
 std::vector<int> Walk::offsets() const {
   std::vector<int> result = {start};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    for (const int outer : std::exchange(result, {})) {
+    if (shape[axis] == 1) continue;
+    const std::vector<int> outers = std::exchange(result, {});
+    result.reserve(outers.size() * shape[axis]);
+    for (const int outer : outers) {
       for (int i = 0; i < shape[axis]; ++i) result.push_back(outer + i * strides[axis]);
     }
   }

@@ -38,6 +38,7 @@ std::vector<int> strides_of(const Shape& shape);
 template <typename T>
 std::vector<T> permuted(const std::vector<T>& items, const Axes& order) {
   std::vector<T> result;
+  result.reserve(order.size());
   for (const int axis : order) result.push_back(items.at(axis));
   return result;
 }

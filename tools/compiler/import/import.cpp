@@ -56,7 +56,8 @@ Graph import_by_content(ModelFile& file) {
 }  // namespace
 
 ModelFile::ModelFile(const Path& path, const std::vector<std::string>& input_shapes)
-    : path_(path), bytes_(read_file(path)), hash_(hash_of(bytes_)) {
+    : path_(path), bytes_(read_file(path, kMostModelBytes)), hash_(hash_of(bytes_)) {
+  budget_.add_file(bytes_.size());
   for (const std::string& text : input_shapes) unused_shapes_.push_back(parse_input_shape(text));
 }
 
@@ -74,7 +75,8 @@ std::string ModelFile::read_beside(const std::string& relative_path) {
       refuse("it lies outside the model's folder; keep the data beside the model");
     }
     if (!fs::is_regular_file(path)) refuse("it is missing; copy it beside the model");
-    std::string data = read_file(path);
+    budget_.add_file(fs::file_size(path));
+    std::string data = read_file(path, kMostModelBytes);
     hash_ = hash_of(fmt::format("{} {}", hash_, hash_of(data)));
     return data;
   });

@@ -24,6 +24,9 @@ class ModelFile {
   /// Reads a file within the model's own folder.
   std::string read_beside(const std::string& relative_path);
 
+  /// For the Builder that imports it.
+  Budget& budget() { return budget_; }
+
   /// Of all that was read.
   std::uint64_t hash() const { return hash_; }
 
@@ -51,6 +54,7 @@ class ModelFile {
   Path path_;
   std::string bytes_;
   std::uint64_t hash_;
+  Budget budget_;
   std::vector<std::pair<std::string, Shape>> unused_shapes_;
   std::vector<std::string> input_names_;
   std::vector<std::string> custom_names_;

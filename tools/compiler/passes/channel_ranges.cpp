@@ -42,9 +42,10 @@ Intervals products_of(const Operands& operands, const ChannelRanges& ranges,
   const WeightMatrix matrix = matrices_of(operands).front();
   const int channels = operands.input().shape.back();
   Intervals inputs;
+  const bool is_padded = reads_padding(operands);
   for (int channel = 0; channel < channels; ++channel) {
     const Interval input = interval_of(ranges, operands.graph, matrix.values, channel);
-    inputs.push_back(reads_padding(operands) ? hull(input, operands.input().zero_point()) : input);
+    inputs.push_back(is_padded ? hull(input, operands.input().zero_point()) : input);
   }
   Intervals sums(matrix.channels, Interval{0, 0});
   for (int i = 0; i < matrix.channels * matrix.depth; ++i) {
@@ -141,8 +142,9 @@ Intervals ranges_of(const Operands& operands, const ChannelRanges& ranges) {
 
 ChannelRanges channel_ranges(const Graph& graph) {
   ChannelRanges ranges;
+  const std::vector<int> readers = graph.count_readers();
   for (const Node& node : graph.nodes) {
-    if (graph.tensors[node.output()].rank() == 0) continue;
+    if (graph.tensors[node.output()].rank() == 0 || shares_weights(node, readers)) continue;
     Intervals results = ranges_of({graph, node}, ranges);
     if (!results.empty()) ranges[node.output()] = std::move(results);
   }
@@ -153,6 +155,10 @@ Interval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId i
   const auto known = ranges.find(id);
   return known == ranges.end() ? all_of(graph.tensors[id])
                                : known->second[index % known->second.size()];
+}
+
+bool shares_weights(const Node& node, const std::vector<int>& readers) {
+  return is_weighted(node.operation) && readers[node.inputs[1]] > 1;
 }
 
 bool reads_padding(const Operands& operands) {

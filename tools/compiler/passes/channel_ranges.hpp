@@ -22,4 +22,8 @@ Interval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId i
 /// Whether some window of a layer with weights reaches into its padding.
 bool reads_padding(const Operands& operands);
 
+/// Whether other layers have the same weights, as the rounds of a loop do. Nothing is known of such
+/// a layer's output.
+bool shares_weights(const Node& node, const std::vector<int>& readers);
+
 }  // namespace kilonet::compiler

@@ -53,12 +53,15 @@ std::map<std::size_t, Bundle> bundles_of(Graph& graph) {
   const auto fix = [&](const std::vector<TensorId>& ids) {
     for (const TensorId id : ids) bundles[sets.group_of(id)].is_fixed = true;
   };
+  const std::vector<int> readers = graph.count_readers();
   for (Node& node : graph.nodes) {
     Bundle& written = bundles[sets.group_of(node.output())];
     written.tensors.push_back(node.output());
     written.writers.push_back(&node);
     if (graph.tensors[node.inputs[0]].data && !is_one_of<op::Binary>(node.operation))
       fix({node.inputs[0], node.output()});
+    // Each layer would get a copy of its own.
+    if (shares_weights(node, readers)) fix({node.inputs[0], node.output()});
     if (mixes_channels(node)) {
       bundles[sets.group_of(node.inputs[0])].readers.push_back(&node);
     } else if (!keeps_channels({graph, node})) {
@@ -125,7 +128,7 @@ class Pruning {
     const Tensor& weights = graph_.tensors[reader.inputs[1]];
     const std::string zero(bytes_of(weights.type), '\0');
     std::vector<bool> is_read(kept_.size());
-    for (int i = 0; i < weights.size(); ++i) {
+    for (int i = 0, count = weights.size(); i < count; ++i) {
       if (weights.data.value().compare(i * zero.size(), zero.size(), zero) != 0)
         is_read[i % channels()] = true;
     }
@@ -195,15 +198,16 @@ class Pruning {
 
 /// From the outputs back, since a channel that goes may leave its own inputs unread.
 bool prune_once(Graph& graph) {
+  std::vector<Bundle> bundles;
+  for (auto& entry : bundles_of(graph)) {
+    if (channels_of(entry.second, graph) > kGranule) bundles.push_back(std::move(entry.second));
+  }
+  if (bundles.empty()) return false;
   ChannelRanges ranges;
   try {
     ranges = channel_ranges(graph);
   } catch (const Refusal&) {
     return false;  // That layer cannot be compiled either, and is then refused by name.
-  }
-  std::vector<Bundle> bundles;
-  for (auto& entry : bundles_of(graph)) {
-    if (channels_of(entry.second, graph) > kGranule) bundles.push_back(std::move(entry.second));
   }
   std::sort(bundles.begin(), bundles.end(),
             [](const Bundle& a, const Bundle& b) { return a.writers[0] > b.writers[0]; });

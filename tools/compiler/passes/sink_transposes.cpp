@@ -68,7 +68,11 @@ std::optional<Operation> turned(Operation operation, const Axes& order) {
 
 class Sinker {
  public:
-  explicit Sinker(const Graph& old) : old_(old), builder_(old) {}
+  explicit Sinker(const Graph& old) : old_(old), builder_(old), writers_(old.tensors.size()) {
+    for (const Node& node : old.nodes) {
+      for (const TensorId id : node.outputs) writers_[id] = &node;
+    }
+  }
 
   Graph rebuild() {
     for (const Node& node : old_.nodes) {
@@ -92,19 +96,12 @@ class Sinker {
   }
 
  private:
-  const Node* writer_of(TensorId id) const {
-    const auto node = std::find_if(old_.nodes.begin(), old_.nodes.end(), [&](const Node& any) {
-      return std::count(any.outputs.begin(), any.outputs.end(), id) != 0;
-    });
-    return node == old_.nodes.end() ? nullptr : &*node;
-  }
-
   /// A Transpose that an output still owes belongs to the layer that gives the output. That comes
   /// before the Reshape which names it.
   void add_output(TensorId id) {
     const Owing x = owing(id);
-    const Node* const naming = writer_of(id);
-    const Node* const giver = naming == nullptr ? nullptr : writer_of(naming->inputs[0]);
+    const Node* const naming = writers_[id];
+    const Node* const giver = naming == nullptr ? nullptr : writers_[naming->inputs[0]];
     if (giver != nullptr && x.moves() && transposes_.count({x.stored.id(), x.order}) == 0) {
       builder_.begin(giver->source);
       views_[transposed(x.stored, x.order).id()] =
@@ -199,6 +196,8 @@ class Sinker {
 
   const Graph& old_;
   Builder builder_;
+  /// By the old tensor.
+  std::vector<const Node*> writers_;
   std::map<TensorId, Owing> known_;
   std::map<std::pair<TensorId, Axes>, Value> transposes_;
   /// Of the new tensors.

@@ -15,53 +15,118 @@ namespace {
 
 using Order = std::vector<std::size_t>;
 constexpr std::int64_t kUnplaced = -1;
+/// What a search may spend, in visits to a neighbour.
+constexpr std::size_t kWork = 2'000'000;
 
 std::int64_t round_up(std::int64_t value, std::int64_t step) {
   return detail::divide_up(value, step) * step;
 }
 
-bool live_together(const Buffer& a, const Buffer& b) {
-  return a.first <= b.last && b.first <= a.last;
+template <typename Key>
+Order sorted_by(const std::vector<Buffer>& buffers, Key key) {
+  Order order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return key(buffers[a]) < key(buffers[b]); });
+  return order;
 }
 
-const Overlap* find_overlap(const MemoryNeeds& needs, std::size_t a, std::size_t b) {
-  const auto found = std::find_if(needs.overlaps.begin(), needs.overlaps.end(), [&](const auto& o) {
-    return (o.output == a && o.input == b) || (o.output == b && o.input == a);
-  });
-  return found == needs.overlaps.end() ? nullptr : &*found;
+Order latest_first(const std::vector<Buffer>& buffers) {
+  return sorted_by(buffers, [](const Buffer& buffer) { return -buffer.last; });
 }
 
-class Placer {
- public:
-  explicit Placer(const MemoryNeeds& needs) : neighbours_(needs.buffers.size()) {
-    for (const Buffer& buffer : needs.buffers) {
-      sizes_.push_back(round_up(buffer.bytes, kScratchAlignment));
+/// Of a list of buffers that end no earlier than `buffer`, keeps those that live together with it.
+void drop_later(Order& live, const std::vector<Buffer>& buffers, std::size_t buffer) {
+  const auto is_later = [&](std::size_t other) {
+    return buffers[other].first > buffers[buffer].last;
+  };
+  live.erase(std::remove_if(live.begin(), live.end(), is_later), live.end());
+}
+
+/// Calls `visit` with each two buffers that live together, until it returns false.
+template <typename Visit>
+bool all_pairs(const std::vector<Buffer>& buffers, Visit visit) {
+  Order live;
+  for (const std::size_t buffer : latest_first(buffers)) {
+    drop_later(live, buffers, buffer);
+    for (const std::size_t other : live) {
+      if (!visit(buffer, other)) return false;
     }
-    for (std::size_t a = 0; a < sizes_.size(); ++a) {
-      for (std::size_t b = 0; b < sizes_.size(); ++b) {
-        if (a == b || !live_together(needs.buffers[a], needs.buffers[b])) continue;
-        neighbours_[a].push_back({b, find_overlap(needs, a, b)});
-        ++work_;
-      }
+    live.push_back(buffer);
+  }
+  return true;
+}
+
+class Overlaps {
+ public:
+  explicit Overlaps(const MemoryNeeds& needs) : by_buffer_(needs.buffers.size()) {
+    for (const Overlap& overlap : needs.overlaps) {
+      by_buffer_[overlap.output].push_back(&overlap);
+      by_buffer_[overlap.input].push_back(&overlap);
     }
   }
 
-  /// Roughly, the steps that `place` takes.
+  const Overlap* between(std::size_t a, std::size_t b) const {
+    if (by_buffer_[a].size() > by_buffer_[b].size()) std::swap(a, b);
+    for (const Overlap* overlap : by_buffer_[a]) {
+      if (overlap->output == b || overlap->input == b) return overlap;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::vector<std::vector<const Overlap*>> by_buffer_;
+};
+
+class Placer {
+ public:
+  explicit Placer(const MemoryNeeds& needs)
+      : buffers_(needs.buffers), overlaps_(needs), neighbours_(buffers_.size()) {
+    for (const Buffer& buffer : buffers_)
+      sizes_.push_back(round_up(buffer.bytes, kScratchAlignment));
+    all_pairs(buffers_, [&](std::size_t a, std::size_t b) {
+      const Overlap* const overlap = overlaps_.between(a, b);
+      neighbours_[a].push_back({b, overlap});
+      neighbours_[b].push_back({a, overlap});
+      work_ += 2;
+      return work_ <= kWork;
+    });
+  }
+
+  /// Roughly, the steps that `place` takes. It cannot be used if they are over kWork.
   std::size_t work() const { return work_; }
 
   MemoryPlan place(const Order& order) const {
     MemoryPlan plan = {std::vector<std::int64_t>(order.size(), kUnplaced), 0};
+    std::vector<Neighbour> placed;
     for (const std::size_t buffer : order) {
-      std::int64_t offset = 0;
-      for (std::int64_t before = kUnplaced; before != offset;) {
-        before = offset;
-        for (const Neighbour& other : neighbours_[buffer]) {
-          const std::int64_t at = plan.offsets[other.buffer];
-          if (at != kUnplaced) offset = next_offset(buffer, offset, other, at);
-        }
+      placed.clear();
+      for (const Neighbour& other : neighbours_[buffer]) {
+        if (plan.offsets[other.buffer] != kUnplaced) placed.push_back(other);
       }
-      plan.offsets[buffer] = offset;
-      plan.bytes = std::max(plan.bytes, offset + sizes_[buffer]);
+      std::sort(placed.begin(), placed.end(), [&](const Neighbour& a, const Neighbour& b) {
+        return plan.offsets[a.buffer] < plan.offsets[b.buffer];
+      });
+      place_among(placed, buffer, plan);
+    }
+    return plan;
+  }
+
+  /// As place(latest_first()), with no list of neighbours.
+  MemoryPlan place_latest_first() const {
+    MemoryPlan plan = {std::vector<std::int64_t>(buffers_.size(), kUnplaced), 0};
+    const auto is_lower = [&](std::size_t a, std::size_t b) {
+      return plan.offsets[a] < plan.offsets[b];
+    };
+    Order live;
+    std::vector<Neighbour> placed;
+    for (const std::size_t buffer : latest_first(buffers_)) {
+      drop_later(live, buffers_, buffer);
+      placed.clear();
+      for (const std::size_t other : live)
+        placed.push_back({other, overlaps_.between(buffer, other)});
+      place_among(placed, buffer, plan);
+      live.insert(std::upper_bound(live.begin(), live.end(), buffer, is_lower), buffer);
     }
     return plan;
   }
@@ -71,6 +136,19 @@ class Placer {
     std::size_t buffer;
     const Overlap* overlap;
   };
+
+  /// It takes few rounds if the neighbours come from the lowest up.
+  void place_among(const std::vector<Neighbour>& placed, std::size_t buffer,
+                   MemoryPlan& plan) const {
+    std::int64_t offset = 0;
+    for (std::int64_t before = kUnplaced; before != offset;) {
+      before = offset;
+      for (const Neighbour& other : placed)
+        offset = next_offset(buffer, offset, other, plan.offsets[other.buffer]);
+    }
+    plan.offsets[buffer] = offset;
+    plan.bytes = std::max(plan.bytes, offset + sizes_[buffer]);
+  }
 
   /// The lowest offset from `offset` up that suits a neighbour placed `at`.
   std::int64_t next_offset(std::size_t buffer, std::int64_t offset, const Neighbour& other,
@@ -86,23 +164,15 @@ class Placer {
     return offset <= at && lead >= other.overlap->lead ? at - lead : end;
   }
 
+  const std::vector<Buffer>& buffers_;
+  Overlaps overlaps_;
   std::vector<std::int64_t> sizes_;
   std::vector<std::vector<Neighbour>> neighbours_;
   std::size_t work_ = 1;
 };
 
-template <typename Key>
-Order sorted_by(const std::vector<Buffer>& buffers, Key key) {
-  Order order(buffers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return key(buffers[a]) < key(buffers[b]); });
-  return order;
-}
-
 /// Moves one buffer at a time, and keeps each order that is no worse.
 MemoryPlan improve(const Placer& placer, Order order) {
-  constexpr std::size_t kWork = 2'000'000;
   std::mt19937 random;  // The standard fixes its default seed and its sequence.
   MemoryPlan best = placer.place(order);
   const std::size_t tries = std::min(kWork / placer.work(), 10 * order.size() * order.size());
@@ -124,11 +194,11 @@ MemoryPlan improve(const Placer& placer, Order order) {
 
 MemoryPlan plan_memory(const MemoryNeeds& needs) {
   const Placer placer(needs);
+  if (placer.work() > kWork) return placer.place_latest_first();
   // Largest first packs well. Latest first stacks each input just above its output.
   const MemoryPlan by_size =
       improve(placer, sorted_by(needs.buffers, [](const Buffer& b) { return -b.bytes; }));
-  const MemoryPlan by_time =
-      improve(placer, sorted_by(needs.buffers, [](const Buffer& b) { return -b.last; }));
+  const MemoryPlan by_time = improve(placer, latest_first(needs.buffers));
   return by_time.bytes < by_size.bytes ? by_time : by_size;
 }
 
@@ -136,16 +206,14 @@ bool is_safe(const MemoryPlan& plan, const MemoryNeeds& needs) {
   const auto end = [&](std::size_t i) { return plan.offsets[i] + needs.buffers[i].bytes; };
   for (std::size_t a = 0; a < needs.buffers.size(); ++a) {
     if (plan.offsets[a] < 0 || end(a) > plan.bytes) return false;
-    for (std::size_t b = 0; b < a; ++b) {
-      if (!live_together(needs.buffers[a], needs.buffers[b])) continue;
-      if (end(a) <= plan.offsets[b] || end(b) <= plan.offsets[a]) continue;
-      const Overlap* const overlap = find_overlap(needs, a, b);
-      if (overlap == nullptr) return false;
-      if (plan.offsets[overlap->output] + overlap->lead > plan.offsets[overlap->input])
-        return false;
-    }
   }
-  return true;
+  const Overlaps overlaps(needs);
+  return all_pairs(needs.buffers, [&](std::size_t a, std::size_t b) {
+    if (end(a) <= plan.offsets[b] || end(b) <= plan.offsets[a]) return true;
+    const Overlap* const overlap = overlaps.between(a, b);
+    return overlap != nullptr &&
+           plan.offsets[overlap->output] + overlap->lead <= plan.offsets[overlap->input];
+  });
 }
 
 }  // namespace kilonet::compiler

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "support/refusal.hpp"
@@ -31,11 +32,13 @@ class Search {
       : sequence_(sequence),
         lives_(lives),
         groups_(groups),
-        alive_before_(sequence.steps().size() + 1) {
+        alive_before_(sequence.steps().size() + 2) {
     for (const auto& [id, life] : lives) {
-      for (int step = life.writer + 1; step <= life.last; ++step)
-        alive_before_[step] += bytes_of(id);
+      if (life.last <= life.writer) continue;
+      alive_before_[life.writer + 1] += bytes_of(id);
+      alive_before_[life.last + 1] -= bytes_of(id);
     }
+    std::partial_sum(alive_before_.begin(), alive_before_.end(), alive_before_.begin());
     for (const Group& group : groups) needs_.push_back(need_of(group));
     // Budgets fall by at least 1/64, so that there are few; the last is the least that works.
     for (auto next = fastest_within(INT64_MAX); next;) {
@@ -90,7 +93,7 @@ class Search {
 
   /// A shortest path, whose nodes are the gaps between layers.
   std::optional<Candidate> fastest_within(std::int64_t budget) const {
-    std::vector<double> cycles(alive_before_.size(), HUGE_VAL);
+    std::vector<double> cycles(sequence_.steps().size() + 1, HUGE_VAL);
     std::vector<std::size_t> arrivals(cycles.size());
     cycles[0] = 0;
     for (std::size_t i = 0; i < groups_.size(); ++i) {
@@ -102,10 +105,11 @@ class Search {
     }
     if (budget < 0 || cycles.back() == HUGE_VAL) return std::nullopt;
     Candidate plan = {{}, 0, cycles.back()};
-    for (std::size_t gap = cycles.size() - 1; gap > 0; gap = plan.groups.front()->first) {
-      plan.groups.insert(plan.groups.begin(), &groups_[arrivals[gap]]);
+    for (std::size_t gap = cycles.size() - 1; gap > 0; gap = plan.groups.back()->first) {
+      plan.groups.push_back(&groups_[arrivals[gap]]);
       plan.bytes = std::max(plan.bytes, needs_[arrivals[gap]]);
     }
+    std::reverse(plan.groups.begin(), plan.groups.end());
     return plan;
   }
 

@@ -6,6 +6,13 @@
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
+namespace {
+
+[[noreturn]] void refuse_damaged(const std::string& member) {
+  refuse("its {} is damaged; save or copy it again", literal(member));
+}
+
+}  // namespace
 
 Archive::Archive(zip* archive) : archive_(archive, zip_discard) {
   if (archive == nullptr) refuse("this archive is cut short or damaged; save or copy it again");
@@ -45,18 +52,33 @@ std::map<std::string, std::uint64_t> Archive::members() const {
   return sizes;
 }
 
-ByteSource Archive::open(const std::string& name) const {
+std::size_t Archive::size_of(const std::string& name, std::size_t most_bytes) const {
+  zip_stat_t entry;
+  if (zip_stat(archive_.get(), name.c_str(), 0, &entry) != 0) refuse_damaged(name);
+  if (entry.size > most_bytes) {
+    refuse("its {} unpacks to over {} MiB; use a smaller one", literal(name),
+           most_bytes / kMebibyte);
+  }
+  return entry.size;
+}
+
+std::string Archive::read(const std::string& name, std::size_t most_bytes) const {
+  return open(name, most_bytes)(size_of(name, most_bytes) + 1);
+}
+
+ByteSource Archive::open(const std::string& name, std::size_t most_bytes) const {
   const auto close = [archive = archive_](zip_file_t* file) {
     if (file != nullptr) zip_fclose(file);
   };
   const std::shared_ptr<zip_file_t> member(zip_fopen(archive_.get(), name.c_str(), 0), close);
-  return [member, name](std::size_t count) {
+  return [member, name, left = size_of(name, most_bytes)](std::size_t count) mutable {
     std::string bytes(count, '\0');
-    for (std::size_t done = 0; done < count;) {
+    for (std::size_t done = 0; done < bytes.size();) {
       const zip_int64_t read = member ? zip_fread(member.get(), &bytes[done], count - done) : -1;
-      if (read < 0) refuse("its {} is damaged; save or copy it again", literal(name));
-      if (read == 0) return bytes.substr(0, done);
+      if (read < 0 || static_cast<std::size_t>(read) > left) refuse_damaged(name);
+      if (read == 0) bytes.resize(done);
       done += read;
+      left -= read;
     }
     return bytes;
   };

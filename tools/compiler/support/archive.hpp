@@ -24,10 +24,13 @@ class Archive {
   /// The size of each member, by its name.
   std::map<std::string, std::uint64_t> members() const;
   /// Reading to the member's end checks its checksum.
-  ByteSource open(const std::string& name) const;
+  ByteSource open(const std::string& name, std::size_t most_bytes = kMostFileBytes) const;
+  /// Refuses a member that unpacks to more bytes, which are whole MiB.
+  std::string read(const std::string& name, std::size_t most_bytes) const;
 
  private:
   explicit Archive(zip* archive);
+  std::size_t size_of(const std::string& name, std::size_t most_bytes) const;
 
   std::shared_ptr<zip> archive_;
 };

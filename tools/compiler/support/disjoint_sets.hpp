@@ -14,7 +14,7 @@ class DisjointSets {
   }
 
   std::size_t group_of(std::size_t index) const {
-    while (parents_[index] != index) index = parents_[index];
+    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
     return index;
   }
 
@@ -25,7 +25,8 @@ class DisjointSets {
   }
 
  private:
-  std::vector<std::size_t> parents_;
+  /// Each search halves its path.
+  mutable std::vector<std::size_t> parents_;
 };
 
 }  // namespace kilonet::compiler

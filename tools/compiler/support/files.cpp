@@ -8,7 +8,6 @@
 #include <fstream>
 #include <list>
 #include <memory>
-#include <sstream>
 #include <utility>
 
 #include "support/refusal.hpp"
@@ -61,10 +60,17 @@ std::ifstream open_stream(const Path& path) {
 
 }  // namespace
 
-std::string read_file(const Path& path) {
-  std::ostringstream bytes;
-  bytes << open_stream(path).rdbuf();
-  return bytes.str();
+std::string read_file(const Path& path, std::size_t most_bytes) {
+  const auto require_fit = [&](std::size_t size) {
+    if (size > most_bytes) refuse("it is over {} MiB; use a smaller one", most_bytes / kMebibyte);
+  };
+  const ByteSource source = open_file(path);
+  const std::size_t known = fs::is_regular_file(path) ? fs::file_size(path) : 0;
+  require_fit(known);
+  std::string bytes = source(known);
+  for (std::string piece; !(piece = source(1 << 16)).empty(); bytes += piece)
+    require_fit(bytes.size() + piece.size());
+  return bytes;
 }
 
 ByteSource open_file(const Path& path) {

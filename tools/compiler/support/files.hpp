@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "support/limits.hpp"
+
 namespace kilonet::compiler {
 
 using Path = std::filesystem::path;
 
-std::string read_file(const Path& path);
+/// Refuses a file of more bytes, which are whole MiB.
+std::string read_file(const Path& path, std::size_t most_bytes = kMostFileBytes);
 
 /// Gives the next bytes of something: so many, or fewer at its end.
 using ByteSource = std::function<std::string(std::size_t count)>;

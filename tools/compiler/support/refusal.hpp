@@ -12,12 +12,25 @@ namespace kilonet::compiler {
 /// Input that cannot be used, or a check that failed. The message names the cause and the remedy.
 class Refusal : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Refusal(const std::string& message, bool is_final = false)
+      : std::runtime_error(message), is_final_(is_final) {}
+
+  /// Whether it is useless to look at further layers.
+  bool is_final() const { return is_final_; }
+
+ private:
+  bool is_final_;
 };
 
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
   throw Refusal(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// For a limit that the whole model has passed.
+template <typename... Args>
+[[noreturn]] void refuse_all(fmt::format_string<Args...> format, Args&&... args) {
+  throw Refusal(fmt::format(format, std::forward<Args>(args)...), true);
 }
 
 /// Runs `work`, and puts `subject` in front of a refusal's message.
@@ -26,7 +39,7 @@ auto concerning(const std::string& subject, Work work) {
   try {
     return work();
   } catch (const Refusal& refusal) {
-    refuse("{}: {}", subject, refusal.what());
+    throw Refusal(subject + ": " + refusal.what(), refusal.is_final());
   }
 }
 
@@ -43,22 +56,19 @@ class LayerRefusals {
       work();
       return true;
     } catch (const Refusal& refusal) {
-      messages_.push_back(fmt::format("{}: {}", layer, refusal.what()));
+      add(layer, refusal);
     } catch (const AfterRefusal&) {
       if (messages_.empty()) throw;
     }
     return false;
   }
 
-  void throw_if_any() const {
-    if (messages_.empty()) return;
-    if (messages_.size() == 1) throw Refusal(messages_.front());
-    std::string list = fmt::format("{} layers cannot be compiled:", messages_.size());
-    for (const std::string& message : messages_) list += "\n  " + message;
-    throw Refusal(list);
-  }
+  void throw_if_any() const;
 
  private:
+  /// Throws if the refusal is final, or the list long enough.
+  void add(const std::string& layer, const Refusal& refusal);
+
   std::vector<std::string> messages_;
 };
 

@@ -2,12 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/limits.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-constexpr int kDeepestNesting = 32;
 
 KerasLayer parse(const Json& description, int depth, int& count) {
   if (depth > kDeepestNesting)
