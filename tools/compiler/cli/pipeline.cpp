@@ -12,6 +12,7 @@
 #include "graph/logic.hpp"
 #include "import/import.hpp"
 #include "passes/passes.hpp"
+#include "passes/recognise.hpp"
 #include "passes/state.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -192,6 +193,8 @@ Imported import_for(const Request& request) {
     file.allow_custom(request.custom_operators);
     Graph graph = import_model(file);
     require_custom_operators(graph, request);
+    // Training keeps the file's own layers, so that their weights can go back into it.
+    if (!request.train.is_asked()) graph = with_layers_recognised(std::move(graph));
     const bool carries_unasked = !graph.states.empty() && !request.stateless && !request.stream;
     if (request.stateless) graph = without_state(std::move(graph));
     graph.updatable = request.schedule.updatable;

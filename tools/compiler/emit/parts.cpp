@@ -60,7 +60,7 @@ std::string Parts::add(const std::vector<Step>& list) {
       if (!single->repeats) declare(*single);
     }
     structure += step_type(step);
-    if (!step.stages.empty()) layers += bands_table(step);
+    if (!step.bands.empty()) layers += bands_table(step);
   }
   return text;
 }

@@ -24,8 +24,9 @@ std::string single_type(const char* kind, const Step& step) {
 }
 
 std::string fused_type(const Step& step) {
-  constexpr const char* kKinds[] = {"", "WindowStage", "RowStage", "SumStage"};
-  std::string type = "Fused<k" + step.identifier;
+  constexpr const char* kKinds[] = {"Step", "WindowStage", "RowStage", "SumStage"};
+  std::string type = step.rounds > 0 ? fmt::format("::kilonet::Repeat<{}", step.rounds)
+                                     : "Fused<k" + step.identifier;
   for (const Step& stage : step.stages)
     type += ",\n        " + single_type(kKinds[static_cast<int>(stage.layer.banding.way)], stage);
   return type + ">";

@@ -17,6 +17,9 @@ namespace kilonet::compiler {
 /// Lets a convolution pad for itself, where a Pad before it adds zeros to rows and columns alone.
 [[nodiscard]] Graph fold_padding(Graph graph);
 
+/// Lets a convolution pad less, where a Slice after it drops outputs at the edges.
+[[nodiscard]] Graph fold_crops(Graph graph);
+
 /// Drops a recurrent layer's sequence if only its last step is read, and its states if they start
 /// at 0 and nothing reads them.
 [[nodiscard]] Graph trim_recurrent(Graph graph);

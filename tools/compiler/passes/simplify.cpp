@@ -27,7 +27,7 @@ Graph simplify(Graph graph) {
   graph = with_source_views(std::move(graph));
   // Some gains lie on the last axis before the transposes move, and others after.
   for (const auto pass : {remove_dead_nodes, fold_into_layers, sink_transposes, fold_into_layers,
-                          fold_padding, trim_recurrent}) {
+                          fold_padding, fold_crops, fold_into_layers, trim_recurrent}) {
     graph = remove_dead_nodes(pass(std::move(graph)));
     verify(graph);
   }

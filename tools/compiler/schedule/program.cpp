@@ -45,9 +45,14 @@ class Speller {
     program_.bytes = {static_cast<int>(plan_.bytes()), sequence_.bytes_of(Area::kState),
                       sequence_.bytes_of(Area::kPorts)};
     program_.cycle = sequence_.cycle();
-    for (const Group* group : plan_.groups())
-      program_.steps.push_back(group->is_chain() ? fused(*group)
-                                                 : spell_out(group->members[0], group->first));
+    for (const Group* group : plan_.groups()) {
+      if (sequence_.steps()[group->first].loop) {
+        add_to_loop(*group);
+      } else {
+        program_.steps.push_back(group->is_chain() ? fused(*group)
+                                                   : spell_out(group->members[0], group->first));
+      }
+    }
     for (const Lowered& start : sequence_.starts())
       program_.starts.push_back(spell_out({&start.node, &start.layers.front()}, -1));
     for (const TensorId id : graph_.inputs)
@@ -150,6 +155,33 @@ class Speller {
     return step;
   }
 
+  void add_to_loop(const Group& group) {
+    const Lowered& lowered = sequence_.steps()[group.first];
+    const Step stage = spell_out(group.members[0], group.first);
+    if (group.first == 0 || !in_one_loop(sequence_.steps()[group.first - 1], lowered)) {
+      Step& opened = program_.steps.emplace_back();
+      opened.identifier = unique_name("Repeat", stage.source);
+      opened.source = stage.source;
+      opened.sources = {stage.source};
+      opened.layer.name = "Repeat";
+      opened.rounds = lowered.loop.value().rounds;
+    }
+    Step& loop = program_.steps.back();
+    loop.output = stage.output;
+    loop.tensor = stage.tensor;
+    loop.layer.macs += stage.layer.macs * loop.rounds;
+    loop.layer.workspace_bytes = std::max(loop.layer.workspace_bytes, stage.layer.workspace_bytes);
+    loop.workspaces.insert(loop.workspaces.end(), stage.workspaces.begin(), stage.workspaces.end());
+    // Seen from outside, it reads what its first step reads, and writes what its last one writes.
+    if (loop.stages.empty()) {
+      loop.layer.inputs = stage.layer.inputs;
+      loop.places = stage.places;
+    }
+    loop.places.resize(loop.layer.inputs.size());
+    loop.places.push_back(place_of(stage.tensor));
+    loop.stages.push_back(stage);
+  }
+
   std::string unique_name(const std::string& kind, const SourceLayer& source) {
     const std::string name = fmt::format("{}_{}", kind, source.index);
     const int uses = ++name_uses_[name];
@@ -182,7 +214,11 @@ class Speller {
 };
 
 Program schedule_whole(Graph graph, const ScheduleOptions& options) {
-  const Sequence sequence(std::move(graph), options);
+  // Whoever watches, offers or times single layers sees each round's as steps of their own.
+  const auto is_custom = [](const Node& node) { return is_one_of<op::Custom>(node.operation); };
+  const bool rolls = !options.keep_layers && !options.stream && options.offload.layers.empty() &&
+                     std::none_of(graph.nodes.begin(), graph.nodes.end(), is_custom);
+  const Sequence sequence(rolls ? roll_loops(std::move(graph)) : Rolled{std::move(graph)}, options);
   const Lifetimes lives = lifetimes_of(sequence);
   const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
   const Allocation plan = choose_plan(sequence, lives, groups, options);

@@ -50,6 +50,8 @@ struct Step {
   /// Of a fused step. Each is a step of one layer, and `layer` only sums them up.
   std::vector<Step> stages = {};
   std::vector<Band> bands = {};
+  /// If not 0, the stages are the body of a loop, which runs so often.
+  int rounds = 0;
   /// In place of a layer: a function of kilonet::train, which takes the places.
   std::string call = {};
 

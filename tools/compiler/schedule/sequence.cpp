@@ -33,13 +33,13 @@ int Choice::lead(std::size_t output, std::size_t input, const Graph& graph) cons
              : graph.tensors[node->outputs[output]].bytes();
 }
 
-Sequence::Sequence(Graph graph, const ScheduleOptions& options)
-    : graph_(std::move(graph)), readers_(graph_.count_readers()), outputs_(graph_.outputs) {
+Sequence::Sequence(Rolled rolled, const ScheduleOptions& options)
+    : graph_(std::move(rolled.graph)), readers_(graph_.count_readers()), outputs_(graph_.outputs) {
   LayerRefusals refusals;
   for (const Node& node : graph_.nodes)
-    refusals.attempt(describe(node.source), [&] { add(node, options); });
+    refusals.attempt(describe(node.source), [&] { add(node, rolled, options); });
   refusals.throw_if_any();
-  if (!options.keep_layers) {
+  if (!options.keep_layers && rolled.loops.empty()) {
     std::vector<Lowered> ordered;
     for (const int step : least_peak_order(*this)) ordered.push_back(std::move(steps_[step]));
     steps_ = std::move(ordered);
@@ -79,11 +79,11 @@ bool Sequence::is_in_scratch(TensorId whole) const {
 }
 
 /// A Reshape, or a Slice in one piece, is only a place.
-void Sequence::add(const Node& node, const ScheduleOptions& options) {
+void Sequence::add(const Node& node, const Rolled& rolled, const ScheduleOptions& options) {
   const Tensor& input = graph_.tensors[node.inputs[0]];
   const auto* slice = std::get_if<op::Slice>(&node.operation);
   const Walk walk = slice == nullptr ? Walk() : walk_of(*slice, input.shape);
-  if (is_one_of<op::Reshape>(node.operation) ||
+  if ((is_one_of<op::Reshape>(node.operation) && rolled.copies.count(node.output()) == 0) ||
       (slice != nullptr && walk.is_one_run() && !input.data)) {
     const Part part = part_of(node.inputs[0]);
     parts_[node.output()] = {part.whole, part.offset + walk.start * compiler::bytes_of(input.type),
@@ -101,12 +101,20 @@ void Sequence::add(const Node& node, const ScheduleOptions& options) {
             : lower(operands, {target, spending}));
   }
   read_ring_in_place(step);
+  if (const auto place = rolled.carried.find(node.output()); place != rolled.carried.end())
+    parts_[node.output()] = {place->second, 0, true};
+  if (const auto loop = rolled.loops.find(node.output()); loop != rolled.loops.end()) {
+    step.loop = loop->second;
+    for (Layer& layer : step.layers) layer.banding = {};
+    for (const TensorId id : node.outputs) looped_.insert(part_of(id).whole);
+  }
   const bool may_fold = step.layers.front().name == "Lookup" && !options.keep_layers;
-  if (!may_fold || !fold_table(node, step.layers.front())) steps_.push_back(std::move(step));
+  if (!may_fold || !fold_table(step)) steps_.push_back(std::move(step));
 }
 
 /// Gives a table to the layer with weights or a window whose whole result it alone reads.
-bool Sequence::fold_table(const Node& node, const Layer& lookup) {
+bool Sequence::fold_table(const Lowered& table) {
+  const Node& node = table.node;
   const Part part = part_of(node.inputs[0]);
   const Tensor& result = graph_.tensors[part.whole];
   const Tensor& output = graph_.tensors[node.output()];
@@ -114,11 +122,12 @@ bool Sequence::fold_table(const Node& node, const Layer& lookup) {
     return step.node.output() == part.whole;
   });
   if (writer == steps_.rend() || writer->layers.front().offer || part.is_shared ||
+      ((writer->loop || table.loop) && !in_one_loop(*writer, table)) ||
       readers_[node.inputs[0]] > 1 || result.size() != output.size() ||
       spell_format(result) != spell_format(output) ||
       !(is_weighted(writer->node.operation) || is_one_of<op::Pool>(writer->node.operation)))
     return false;
-  for (Layer& layer : writer->layers) layer = with_table(std::move(layer), lookup);
+  for (Layer& layer : writer->layers) layer = with_table(std::move(layer), table.layers.front());
   writer->node.outputs = node.outputs;
   writer->node.absorbed.push_back(node.source);
   writer->node.absorbed.insert(writer->node.absorbed.end(), node.absorbed.begin(),
@@ -176,7 +185,8 @@ TensorId Sequence::append_copy(TensorId id) {
 /// Whether the step that computes a tensor can write it anywhere.
 bool Sequence::can_move(TensorId id) const {
   const TensorId whole = part_of(id).whole;
-  return homes_.count(whole) == 0 && graph_.tensors[whole].size() == graph_.tensors[id].size() &&
+  return homes_.count(whole) == 0 && looped_.count(whole) == 0 &&
+         graph_.tensors[whole].size() == graph_.tensors[id].size() &&
          graph_.tensors[whole].cadence == graph_.tensors[id].cadence &&
          std::count(graph_.inputs.begin(), graph_.inputs.end(), whole) == 0;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "schedule/loops.hpp"
 #include "schedule/program.hpp"
 
 namespace kilonet::compiler {
@@ -12,9 +13,15 @@ struct Lowered {
   Node node;
   /// Layers that compute it from the same inputs, from the fastest to the one with least workspace.
   std::vector<Layer> layers;
+  /// If it is a step of a loop's body.
+  std::optional<Loop> loop = {};
 
   const std::vector<TensorId>& inputs() const { return layers.front().inputs; }
 };
+
+inline bool in_one_loop(const Lowered& a, const Lowered& b) {
+  return a.loop && b.loop && a.loop->layer == b.loop->layer;
+}
 
 /// A node with one of its layers.
 struct Choice {
@@ -36,7 +43,7 @@ struct Part {
 /// Lowers a graph, and gives a fixed place to each tensor that outlives a run.
 class Sequence {
  public:
-  Sequence(Graph graph, const ScheduleOptions& options);
+  Sequence(Rolled rolled, const ScheduleOptions& options);
 
   const Graph& graph() const { return graph_; }
   const std::vector<Lowered>& steps() const { return steps_; }
@@ -54,8 +61,8 @@ class Sequence {
   Cadence cycle() const { return cycle_; }
 
  private:
-  void add(const Node& node, const ScheduleOptions& options);
-  bool fold_table(const Node& node, const Layer& lookup);
+  void add(const Node& node, const Rolled& rolled, const ScheduleOptions& options);
+  bool fold_table(const Lowered& table);
   void read_ring_in_place(Lowered& step);
   void find_cycle();
   void start_with(Tensor initial, TensorId like, Place place);
@@ -75,6 +82,8 @@ class Sequence {
   std::map<TensorId, Part> parts_;
   std::map<TensorId, Place> homes_;
   std::map<Area, std::int64_t> ends_;
+  /// The wholes that a loop writes.
+  std::set<TensorId> looped_;
   Cadence cycle_;
 };
 
