@@ -1,6 +1,7 @@
 #include "import/onnx/file.hpp"
 
 #include <google/protobuf/stubs/logging.h>
+#include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
@@ -34,24 +35,26 @@ class TensorReader {
 
   Tensor read(const Proto& proto) {
     return concerning("tensor " + literal(proto.name()), [&] {
-      Tensor tensor = {proto.name(),
-                       onnx_type(proto.data_type()),
-                       to_ints(converted<Integers>(proto.dims())),
-                       {},
-                       {}};
+      Tensor tensor = plain_format(onnx_type(proto.data_type()));
+      tensor.name = proto.name();
+      tensor.shape = to_ints(converted<Integers>(proto.dims()));
       const std::string bytes =
           proto.data_location() == Proto::EXTERNAL ? external_bytes(proto) : proto.raw_data();
       if (tensor.is_float()) {
         tensor.set_floats(floats_of(proto, bytes));
       } else if (proto.data_type() == Proto::BOOL) {
-        tensor.set_integers(
-            converted<Integers>(values_in<std::uint8_t>(bytes, proto.int32_data())));
+        tensor.set_integers(converted<Integers>(
+            converted<std::vector<bool>>(values_in<std::uint8_t>(bytes, proto.int32_data()))));
       } else if (bytes.empty()) {
         tensor.set_integers(proto.data_type() == Proto::INT64
                                 ? converted<Integers>(proto.int64_data())
                                 : converted<Integers>(proto.int32_data()));
       } else {
         tensor.data = bytes;
+      }
+      if (tensor.data->size() != static_cast<std::size_t>(tensor.bytes())) {
+        refuse("it has {} bytes of data, but its shape {} needs {}; the file is damaged",
+               tensor.data->size(), to_string(tensor.shape), tensor.bytes());
       }
       return tensor;
     });
@@ -87,15 +90,25 @@ class TensorReader {
     if (offset > data.size() || length > data.size() - offset) {
       refuse("its data file {} is cut short; copy it again", literal(location));
     }
+    // Or many tensors could each copy all of it.
+    if ((taken_[location] += length) > kMostSharers * data.size())
+      refuse("too many tensors share its data in {}; export the model again", literal(location));
     return data.substr(offset, length);
   }
 
+  static constexpr std::size_t kMostSharers = 4;
+
   ModelFile& file_;
+  std::map<std::string, std::size_t> taken_;
   std::map<std::string, std::string> side_files_;
 };
 
+/// Protobuf bounds the depth of this recursion.
+OnnxGraph graph_of(const onnx::GraphProto& proto, TensorReader& tensors);
+
 OnnxAttribute attribute_of(const onnx::AttributeProto& proto, TensorReader& tensors) {
   using Kind = onnx::AttributeProto;
+  if (!proto.ref_attr_name().empty()) return OnnxReference{proto.ref_attr_name()};
   switch (proto.type()) {
     case Kind::INT:
       return Integers{proto.i()};
@@ -111,6 +124,8 @@ OnnxAttribute attribute_of(const onnx::AttributeProto& proto, TensorReader& tens
       return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
     case Kind::TENSOR:
       return tensors.read(proto.t());
+    case Kind::GRAPH:
+      return std::make_shared<const OnnxGraph>(graph_of(proto.g(), tensors));
     default:
       return {};
   }
@@ -118,14 +133,36 @@ OnnxAttribute attribute_of(const onnx::AttributeProto& proto, TensorReader& tens
 
 bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-OnnxNode node_of(const onnx::NodeProto& proto, int index, TensorReader& tensors) {
-  OnnxNode node = {
-      {index, (is_own_domain(proto.domain()) ? "" : proto.domain() + ".") + proto.op_type(),
-       proto.name()},
-      {proto.input().begin(), proto.input().end()},
-      {proto.output().begin(), proto.output().end()},
-      {}};
-  if (node.source.name.empty() && !node.outputs.empty()) node.source.name = node.outputs[0];
+/// The values of a field that is newer than the schema that we link.
+template <typename Message>
+std::vector<std::string> newer_field(const Message& message, int number) {
+  using Field = google::protobuf::UnknownField;
+  std::vector<std::string> values;
+  for (int i = 0; i < message.unknown_fields().field_count(); ++i) {
+    const Field& field = message.unknown_fields().field(i);
+    if (field.number() == number && field.type() == Field::TYPE_LENGTH_DELIMITED)
+      values.push_back(field.length_delimited());
+  }
+  return values;
+}
+
+constexpr int kOverloadOfNode = 8;
+constexpr int kDefaultsOfFunction = 11;
+constexpr int kOverloadOfFunction = 13;
+
+std::string kind_of(const std::string& domain, const std::string& name,
+                    const std::vector<std::string>& overload) {
+  return (is_own_domain(domain) ? "" : domain + ".") + name +
+         (overload.empty() || overload.back().empty() ? "" : ":" + overload.back());
+}
+
+OnnxNode node_of(const onnx::NodeProto& proto, TensorReader& tensors) {
+  OnnxNode node = {kind_of(proto.domain(), proto.op_type(), newer_field(proto, kOverloadOfNode)),
+                   proto.name(),
+                   {proto.input().begin(), proto.input().end()},
+                   {proto.output().begin(), proto.output().end()},
+                   {}};
+  if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs[0];
   for (const auto& attribute : proto.attribute())
     node.attributes[attribute.name()] = attribute_of(attribute, tensors);
   return node;
@@ -152,6 +189,41 @@ OnnxPort port_of(const onnx::ValueInfoProto& proto) {
   return port;
 }
 
+OnnxGraph graph_of(const onnx::GraphProto& proto, TensorReader& tensors) {
+  if (proto.sparse_initializer_size() > 0)
+    refuse("sparse weights are not supported; export the model with dense ones");
+  OnnxGraph graph;
+  for (const Proto& tensor : proto.initializer())
+    graph.initializers.push_back(tensors.read(tensor));
+  for (const auto& input : proto.input()) graph.inputs.push_back(port_of(input));
+  for (const auto& output : proto.output()) graph.outputs.push_back(port_of(output));
+  for (const auto& node : proto.node()) graph.nodes.push_back(node_of(node, tensors));
+  return graph;
+}
+
+template <typename Message>
+std::int64_t opset_of(const Message& message, std::int64_t otherwise) {
+  for (const auto& opset : message.opset_import()) {
+    if (is_own_domain(opset.domain())) otherwise = opset.version();
+  }
+  return otherwise;
+}
+
+OnnxFunction function_of(const onnx::FunctionProto& proto, std::int64_t opset,
+                         TensorReader& tensors) {
+  OnnxFunction function = {{}, opset_of(proto, opset), {}};
+  for (const std::string& name : proto.input()) function.body.inputs.push_back({name});
+  for (const std::string& name : proto.output()) function.body.outputs.push_back({name});
+  for (const auto& node : proto.node()) function.body.nodes.push_back(node_of(node, tensors));
+  for (const std::string& bytes : newer_field(proto, kDefaultsOfFunction)) {
+    onnx::AttributeProto attribute;
+    if (!attribute.ParseFromString(bytes))
+      refuse("the function {} is damaged; export the model again", literal(proto.name()));
+    function.defaults[attribute.name()] = attribute_of(attribute, tensors);
+  }
+  return function;
+}
+
 }  // namespace
 
 ElementType onnx_type(std::int64_t code) {
@@ -163,17 +235,26 @@ ElementType onnx_type(std::int64_t code) {
     case Proto::INT8:
       return ElementType::kInt8;
     case Proto::UINT8:
+    case Proto::BOOL:
       return ElementType::kUint8;
+    case Proto::INT16:
+      return ElementType::kInt16;
     case Proto::INT32:
       return ElementType::kInt32;
     case Proto::INT64:
-    case Proto::BOOL:
       return ElementType::kInt64;
     default:
-      refuse("the data type {} ({}) is not supported; export the model in float32", code,
-             onnx::TensorProto_DataType_Name(to_int(code)));
+      const std::string name = onnx::TensorProto_DataType_Name(to_int(code));
+      refuse("the data type {} is not supported; export the model in float32 or int8",
+             name.empty() ? std::to_string(code) : name);
   }
 }
+
+Tensor plain_format(ElementType type) {
+  return {"", type, {}, bytes_of(type) < 4 ? Scaling{{1}} : Scaling{}, {}};
+}
+
+bool is_foreign_float(std::int64_t code) { return code == Proto::FLOAT16 || code == Proto::DOUBLE; }
 
 std::optional<OnnxFile> parse_onnx(ModelFile& file) {
   const google::protobuf::LogSilencer quiet;
@@ -181,19 +262,13 @@ std::optional<OnnxFile> parse_onnx(ModelFile& file) {
   if (!model.ParseFromString(file.bytes()) || !model.has_ir_version() || !model.has_graph() ||
       model.opset_import().empty())
     return {};
-  OnnxFile result;
-  for (const auto& opset : model.opset_import()) {
-    if (is_own_domain(opset.domain())) result.opset = opset.version();
-  }
-  const onnx::GraphProto& graph = model.graph();
-  if (graph.sparse_initializer_size() > 0)
-    refuse("sparse weights are not supported; export the model with dense ones");
   TensorReader tensors(file);
-  for (const Proto& proto : graph.initializer()) result.initializers.push_back(tensors.read(proto));
-  for (const auto& input : graph.input()) result.inputs.push_back(port_of(input));
-  for (const auto& output : graph.output()) result.outputs.push_back(port_of(output));
-  for (const auto& node : graph.node())
-    result.nodes.push_back(node_of(node, static_cast<int>(result.nodes.size()), tensors));
+  OnnxFile result = {opset_of(model, 0), graph_of(model.graph(), tensors), {}};
+  for (const auto& function : model.functions()) {
+    result.functions.emplace(
+        kind_of(function.domain(), function.name(), newer_field(function, kOverloadOfFunction)),
+        function_of(function, result.opset, tensors));
+  }
   return result;
 }
 

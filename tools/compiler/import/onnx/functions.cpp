@@ -1,11 +1,28 @@
 // The ONNX operators that work value by value.
+#include "graph/logic.hpp"
 #include "import/onnx/reader.hpp"
-#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
 using Kind = op::Binary::Kind;
+
+/// Those without parameters.
+const std::map<std::string_view, Function> kPlainFunctions = {{"Atan", Function::kAtan},
+                                                              {"Ceil", Function::kCeil},
+                                                              {"Cos", Function::kCos},
+                                                              {"Erf", Function::kErf},
+                                                              {"Exp", Function::kExp},
+                                                              {"Floor", Function::kFloor},
+                                                              {"HardSwish", Function::kHardSwish},
+                                                              {"Log", Function::kLog},
+                                                              {"Round", Function::kRound},
+                                                              {"Sigmoid", Function::kLogistic},
+                                                              {"Sin", Function::kSin},
+                                                              {"Softplus", Function::kSoftplus},
+                                                              {"Softsign", Function::kSoftsign},
+                                                              {"Sqrt", Function::kSqrt},
+                                                              {"Tanh", Function::kTanh}};
 
 template <Kind Which>
 Values read_arithmetic(NodeReader& node) {
@@ -26,10 +43,65 @@ Values read_function(NodeReader& node) {
   return {map(onnx_function(node.kind(), parameter).value(), node.input())};
 }
 
+/// Narrow integers pass through floats, which hold them exactly.
+Value clamped(Value x, float low, float high) {
+  if (x->is_float()) return map({Function::kClamp, low, high}, x);
+  const Value y = clamped(in_floats(x), low, high);
+  return x->data ? cast(y, x->type) : convert(y, x.tensor());
+}
+
 Values read_clip(NodeReader& node) {
-  const float high = node.number("max", 2, INFINITY);
-  return {map({Function::kClamp, std::min(node.number("min", 1, -INFINITY), high), high},
-              node.input())};
+  Value x = node.input();
+  const std::optional<Value> low = node.optional_input(1);
+  const std::optional<Value> high = node.optional_input(2);
+  if (!x->is_index() && (!low || (*low)->data) && (!high || (*high)->data)) {
+    const float most = node.number("max", 2, INFINITY);
+    return {clamped(x, std::min(node.number("min", 1, -INFINITY), most), most)};
+  }
+  if (low) x = combine({Kind::kMaximum}, x, *low);
+  return {high ? combine({Kind::kMinimum}, x, *high) : x};
+}
+
+Values read_relu(NodeReader& node) {
+  const Value x = node.input();
+  return {x->is_index() ? combine({Kind::kMaximum}, x, constant_like(x, 0))
+                        : clamped(x, 0, INFINITY)};
+}
+
+Values read_absolute(NodeReader& node) {
+  const Value x = node.input();
+  return {x->is_index() ? combine({Kind::kMaximum}, x, -x) : map({Function::kAbs}, x)};
+}
+
+template <Value (*Formula)(Value)>
+Values read_formula(NodeReader& node) {
+  return {Formula(node.input())};
+}
+
+Value tangent(Value x) { return map({Function::kSin}, x) / map({Function::kCos}, x); }
+
+/// atan(sqrt((1 - x) / (1 + x))) is half the angle.
+Value arc_cosine(Value x) { return map({Function::kAtan}, power((-x + 1) / (x + 1), 0.5F)) * 2; }
+
+Value arc_sine(Value x) {
+  return map({Function::kAtan}, x / (power((-x + 1) * (x + 1), 0.5F) + 1)) * 2;
+}
+
+Value hyperbolic_cosine(Value x) {
+  return (map({Function::kExp}, x) + map({Function::kExp}, -x)) * 0.5F;
+}
+
+Value hyperbolic_sine(Value x) { return map({Function::kTanh}, x) * hyperbolic_cosine(x); }
+
+Values read_shrink(NodeReader& node) {
+  const Value x = node.input();
+  const Value is_large = compare(Relation::kGreater, map({Function::kAbs}, x),
+                                 constant_like(x, node.number("lambd", 0.5F)));
+  return {combine({Kind::kMask}, x - sign(x) * node.number("bias", 0), is_large)};
+}
+
+Values read_modulo(NodeReader& node) {
+  return {remainder(node.input(0), node.input(1), node.flag("fmod"))};
 }
 
 Values read_celu(NodeReader& node) {
@@ -38,10 +110,8 @@ Values read_celu(NodeReader& node) {
 }
 
 Values read_gelu(NodeReader& node) {
-  const std::string form = node.text("approximate", "none");
-  if (form != "none" && form != "tanh")
-    refuse("its approximation {} is unknown; the file is damaged", literal(form));
-  return {map({form == "tanh" ? Function::kGeluTanh : Function::kGelu}, node.input())};
+  const bool is_exact = node.choice("approximate", {"none", "tanh"}) == 0;
+  return {map({is_exact ? Function::kGelu : Function::kGeluTanh}, node.input())};
 }
 
 Values read_swish(NodeReader& node) {
@@ -50,69 +120,86 @@ Values read_swish(NodeReader& node) {
   return {alpha == 1 ? map({Function::kSilu}, x) : x * map({Function::kLogistic}, x * alpha)};
 }
 
+/// Whole numbers take a few products, since floats would lose their last digits.
+Value whole_power(Value x, Value exponent) {
+  const float count = exponent->data && exponent->size() == 1 ? exponent->floats()[0] : -1;
+  if (!(count >= 0 && count < 64) || count != std::floor(count))
+    refuse("whole numbers take only one whole, constant exponent; cast them to float first");
+  Value y = broadcast(constant_like(x, 1), x->shape);
+  for (int i = 0; i < static_cast<int>(count); ++i) y = y * x;
+  return y;
+}
+
 Values read_power(NodeReader& node) {
-  if (node.input(1)->size() != 1) refuse("only one exponent is supported; replace the layer");
-  const Value y = power(node.input(), node.input(1)->floats()[0]);
-  return {reshape(y, with_rank(y->shape, node.input(1)->rank()))};
+  const Value x = node.input();
+  const Value exponent = node.input(1);
+  const Value y = x->is_index() ? whole_power(x, exponent)
+                  : exponent->data && exponent->size() == 1
+                      ? power(x, exponent->floats()[0])
+                      : combine({Kind::kPower}, x, in_floats(exponent));
+  return {reshape(y, with_rank(y->shape, exponent->rank()))};
 }
 
 Values read_dropout(NodeReader& node) {
   for (const char* name : {"ratio", "seed"}) node.has(name);
-  if (node.number("", 2, 0) != 0) refuse("it is in training mode; export the model after eval()");
-  return {node.input()};
+  if (node.number("", 2, 0) != 0 && node.number("", 1, 0.5F) != 0)
+    refuse("it is in training mode; export the model after eval()");
+  if (node.output_count() < 2 || node.opset() < 10) return {node.input()};
+  const Value is_kept = node.boolean(node.builder().integers({}, {1}));
+  return {node.input(), broadcast(is_kept, node.input()->shape)};
 }
 
 }  // namespace
 
 std::optional<op::Unary> onnx_function(const std::string& kind, const ParameterSource& parameter) {
-  if (kind == "Abs") return op::Unary{Function::kAbs};
+  if (const auto plain = kPlainFunctions.find(kind); plain != kPlainFunctions.end())
+    return op::Unary{plain->second};
   if (kind == "Elu") return op::Unary{Function::kElu, parameter("alpha", 1), 1};
-  if (kind == "Erf") return op::Unary{Function::kErf};
-  if (kind == "Exp") return op::Unary{Function::kExp};
   if (kind == "HardSigmoid")
     return op::Unary{Function::kHardSigmoid, parameter("alpha", 0.2F), parameter("beta", 0.5F)};
-  if (kind == "HardSwish") return op::Unary{Function::kHardSwish};
   if (kind == "LeakyRelu") return op::Unary{Function::kLeakyRelu, parameter("alpha", 0.01F)};
-  if (kind == "Log") return op::Unary{Function::kLog};
   if (kind == "Relu") return op::Unary{Function::kClamp, 0, INFINITY};
   if (kind == "Selu")
     return op::Unary{Function::kElu, parameter("alpha", 1.67326319F),
                      parameter("gamma", 1.05070102F)};
-  if (kind == "Sigmoid") return op::Unary{Function::kLogistic};
-  if (kind == "Softplus") return op::Unary{Function::kSoftplus};
-  if (kind == "Softsign") return op::Unary{Function::kSoftsign};
-  if (kind == "Sqrt") return op::Unary{Function::kSqrt};
-  if (kind == "Tanh") return op::Unary{Function::kTanh};
   if (kind == "ThresholdedRelu") return op::Unary{Function::kThreshold, parameter("alpha", 1), 0};
   return {};
 }
 
 std::vector<OnnxEntry> onnx_functions() {
   std::vector<OnnxEntry> entries = {
+      {"Abs", read_absolute},
+      {"Acos", read_formula<arc_cosine>},
       {"Add", read_arithmetic<Kind::kAdd>},
+      {"Asin", read_formula<arc_sine>},
       {"Celu", read_celu},
-      {"Clip", read_clip, "constant bounds"},
+      {"Clip", read_clip},
+      {"Cosh", read_formula<hyperbolic_cosine>},
       {"Div", read_arithmetic<Kind::kDiv>},
       {"Dropout", read_dropout, "costs nothing"},
       {"Gelu", read_gelu},
       {"Max", read_arithmetic<Kind::kMaximum>},
       {"Mean", read_mean},
       {"Min", read_arithmetic<Kind::kMinimum>},
-      {"Mish", [](NodeReader& n) { return Values{mish(n.input())}; }},
+      {"Mish", read_formula<mish>},
+      {"Mod", read_modulo},
       {"Mul", read_arithmetic<Kind::kMul>},
       {"Neg", [](NodeReader& n) { return Values{-n.input()}; }},
       {"PRelu", read_arithmetic<Kind::kPrelu>},
-      {"Pow", read_power, "one constant exponent"},
-      {"Reciprocal", [](NodeReader& n) { return Values{reciprocal(n.input())}; }},
+      {"Pow", read_power},
+      {"Reciprocal", read_formula<reciprocal>},
+      {"Relu", read_relu},
+      {"Shrink", read_shrink},
+      {"Sign", read_formula<sign>},
+      {"Sinh", read_formula<hyperbolic_sine>},
       {"Sub", read_arithmetic<Kind::kSub>},
       {"Sum", read_arithmetic<Kind::kAdd>},
       {"Swish", read_swish},
+      {"Tan", read_formula<tangent>},
   };
-  for (const char* kind :
-       {"Abs", "Elu", "Erf", "Exp", "HardSigmoid", "HardSwish", "LeakyRelu", "Log", "Relu", "Selu",
-        "Sigmoid", "Softplus", "Softsign", "Sqrt", "Tanh", "ThresholdedRelu"}) {
+  for (const char* kind : {"Elu", "HardSigmoid", "LeakyRelu", "Selu", "ThresholdedRelu"})
     entries.push_back({kind, read_function});
-  }
+  for (const auto& plain : kPlainFunctions) entries.push_back({plain.first.data(), read_function});
   return entries;
 }
 

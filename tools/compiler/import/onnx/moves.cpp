@@ -1,8 +1,8 @@
 // The ONNX operators that move values.
 #include <algorithm>
 
+#include "graph/indexing.hpp"
 #include "import/onnx/reader.hpp"
-#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -62,41 +62,73 @@ Values read_split(NodeReader& node) {
   return split(node.input(), axis, sizes);
 }
 
-int padded_source(const std::string& mode, int index, int length) {
-  const auto wrapped = [&](int period) { return (index % period + period) % period; };
-  if (mode == "edge" || length == 1) return std::clamp(index, 0, length - 1);
-  if (mode == "wrap") return wrapped(length);
-  if (mode == "reflect") return length - 1 - std::abs(wrapped(2 * length - 2) - (length - 1));
-  refuse("its mode {} is unknown; the file is damaged", literal(mode));
+/// Whole numbers have no layer that pads, so they are joined with blocks of the value.
+Value pad_by_joining(Value x, const op::Pad& pad, Value filler) {
+  for (int axis = 0; axis < x->rank(); ++axis) {
+    const auto block = [&](int cells) {
+      Shape shape = x->shape;
+      shape[axis] = cells;
+      return broadcast(filler, shape);
+    };
+    x = concat({block(pad.before[axis]), x, block(pad.after[axis])}, axis);
+  }
+  return x;
 }
 
-/// A negative padding crops.
+Value pad_with_constant(NodeReader& node, Value x, op::Pad pad) {
+  const Value filler = node.optional_input(2)
+                           ? reshape(node.input(2), {})
+                           : cast(node.builder().floats({}, {node.number("value", 0)}), x->type);
+  if (!filler->data || x->is_index() || (x->data && !x->is_float()) || x->size() == 0)
+    return pad_by_joining(x, pad, filler);
+  pad.value = filler->floats()[0];
+  return x->is_float() ? node.builder().apply(pad, {x})
+                       : convert(node.builder().apply(pad, {in_floats(x)}), x.tensor());
+}
+
+/// A negative padding crops, and does so first.
 Values read_pad(NodeReader& node) {
+  constexpr Border kBorders[] = {Border::kEdge, Border::kReflect, Border::kWrap};
   Value x = node.input();
-  const std::string mode = node.text("mode", "constant");
+  const std::size_t mode = node.choice("mode", {"constant", "edge", "reflect", "wrap"});
+  node.has("value");
   const std::vector<int> cells = to_ints(node.integers("pads", 1));
   const Axes axes =
       node.optional_input(3) ? to_ints(node.input(3)->integers()) : axes_between(0, x->rank());
-  if (cells.size() != 2 * axes.size() || x->size() == 0)
+  if (cells.size() != 2 * axes.size() || axes.size() > x->shape.size())
     refuse("it needs two paddings for each axis; the file is damaged");
-  op::Pad pad = {std::vector<int>(x->rank()), std::vector<int>(x->rank()),
-                 node.number("value", 2, 0)};
+  op::Pad pad = {std::vector<int>(x->rank()), std::vector<int>(x->rank()), 0};
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const int axis = resolve_axis(axes[i], x->rank());
     const int before = cells[i];
     const int after = cells[axes.size() + i];
-    if (mode == "constant") {
-      pad.before[axis] = std::max(before, 0);
-      pad.after[axis] = std::max(after, 0);
-      x = slice(x, axis, {std::max(-before, 0), std::max(x.dim(axis) + after, 0)});
-    } else {
-      std::vector<int> sources =
-          axes_between(-before, size_of({before + x.dim(axis) + after}) - before);
-      for (int& index : sources) index = padded_source(mode, index, std::max(x.dim(axis), 1));
-      x = gather(x, axis, sources);
-    }
+    if (std::min(before, 0) + x.dim(axis) + std::min(after, 0) < 0)
+      refuse("it crops more than its input has; export the model again");
+    pad.before[axis] = std::max(before, 0);
+    pad.after[axis] = std::max(after, 0);
+    x = slice(x, axis, {std::max(-before, 0), x.dim(axis) + after});
+    if (mode != 0) x = extend(x, axis, pad.before[axis], pad.after[axis], kBorders[mode - 1]);
   }
-  return {node.builder().apply(pad, {x})};
+  return {mode == 0 ? pad_with_constant(node, x, pad) : x};
+}
+
+/// A block's values lie by row and column and then by channel, or in mode CRD by channel first.
+template <bool ToSpace>
+Values read_blocks(NodeReader& node) {
+  const Value x = node.input();
+  const int block = node.count("blocksize");
+  const int cells = size_of({block, block});
+  const bool by_channel = node.choice("mode", {"DCR", "CRD"}) == 1;
+  if (x->rank() != 4) refuse("its input is {}; give it 4 axes", to_string(x->shape));
+  // From the deep tensor's six axes to batch, channel, row, row in a block, column, and in a block.
+  const Axes order = by_channel ? Axes{0, 1, 4, 2, 5, 3} : Axes{0, 3, 4, 1, 5, 2};
+  if (ToSpace) {
+    const Shape wide = {x.dim(0), x.dim(1) / cells, x.dim(2), block, x.dim(3), block};
+    return {reshape(transpose(reshape(x, permuted(wide, inverse(order))), order),
+                    {wide[0], wide[1], size_of({wide[2], block}), kOpen})};
+  }
+  const Shape wide = {x.dim(0), x.dim(1), x.dim(2) / block, block, x.dim(3) / block, block};
+  return {reshape(transpose(reshape(x, wide), inverse(order)), {wide[0], kOpen, wide[2], wide[4]})};
 }
 
 }  // namespace
@@ -105,15 +137,15 @@ std::vector<OnnxEntry> onnx_moves() {
   constexpr const char* kFree = "costs nothing";
   return {
       {"Concat", [](NodeReader& n) { return Values{concat(n.inputs(), n.axis(0))}; }},
+      {"DepthToSpace", read_blocks<true>},
       {"Expand",
        [](NodeReader& n) { return Values{broadcast(n.input(), to_ints(n.input(1)->integers()))}; }},
       {"Flatten", read_flatten, kFree},
-      {"Gather", [](NodeReader& n) { return Values{gather(n.input(), n.axis(0), n.input(1))}; },
-       "constant indices"},
       {"Identity", [](NodeReader& n) { return Values{n.input()}; }, kFree},
       {"Pad", read_pad},
       {"Reshape", read_reshape, kFree},
       {"Slice", read_slice},
+      {"SpaceToDepth", read_blocks<false>},
       {"Split", read_split},
       {"Squeeze",
        [](NodeReader& n) { return Values{squeeze(n.input(), to_ints(n.integers("axes", 1)))}; },

@@ -1,5 +1,8 @@
 #include "import/onnx/reader.hpp"
 
+#include <algorithm>
+
+#include "graph/logic.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -23,10 +26,39 @@ Value NodeReader::input(std::size_t index) const {
   return *inputs_[index];
 }
 
-Values NodeReader::inputs() const {
-  Values values = {input()};
-  while (values.size() < inputs_.size()) values.push_back(input(values.size()));
+Values NodeReader::inputs(std::size_t first) const {
+  Values values;
+  for (std::size_t i = first; i < std::max<std::size_t>(inputs_.size(), 1); ++i)
+    values.push_back(input(i));
   return values;
+}
+
+Value NodeReader::truth(std::size_t index) const {
+  const Value x = input(index);
+  if (!x->has_format_of(boolean_format()))
+    refuse("its input {} is {}, not boolean; export the model again", index, name_of(x->type));
+  const auto wide = import().wide_truths.find(x.id());
+  return wide == import().wide_truths.end() ? x : wide->second;
+}
+
+Value NodeReader::boolean(Value truth) const {
+  const Value result = as_output(truth, boolean_format());
+  import().wide_truths.emplace(result.id(), truth);
+  return result;
+}
+
+Values NodeReader::read_as(const std::string& kind, Arguments inputs) {
+  const OnnxNode other = {kind, node_.name, {}, node_.outputs, node_.attributes};
+  NodeReader reader(other, std::move(inputs), scope_);
+  Values results = onnx_operators().at(kind).read(reader);
+  asked_.merge(reader.asked_);
+  return results;
+}
+
+Values NodeReader::run(const std::string& name, const Values& inputs) {
+  const auto graph = list<std::shared_ptr<const OnnxGraph>>(name);
+  if (!graph) refuse("its {} is missing; the file is damaged", name);
+  return scope_.run(*graph, inputs);
 }
 
 bool NodeReader::has(const std::string& name) {
@@ -36,6 +68,20 @@ bool NodeReader::has(const std::string& name) {
 
 std::int64_t NodeReader::integer(const std::string& name, std::int64_t otherwise) {
   return first_or(integers(name), otherwise);
+}
+
+int NodeReader::count(const std::string& name, std::int64_t otherwise) {
+  const int value = to_int(integer(name, otherwise));
+  if (value < 1) refuse("its {} is missing or under 1; export the model again", name);
+  return value;
+}
+
+std::size_t NodeReader::choice(const std::string& name, const std::vector<std::string>& choices) {
+  const std::string given = text(name, choices.front());
+  const auto found = std::find(choices.begin(), choices.end(), given);
+  if (found == choices.end())
+    refuse("its {} {} is not supported; use {}", name, literal(given), choices.front());
+  return found - choices.begin();
 }
 
 float NodeReader::number(const std::string& name, float otherwise) {
@@ -62,5 +108,14 @@ void NodeReader::require_all_used() const {
            literal(attribute.first));
   }
 }
+
+Value counting(Builder& builder, int count, int axis, int rank) {
+  Shape shape(rank, 1);
+  shape.at(axis) = count;
+  const Axes steps = axes_between(0, size_of(shape));
+  return builder.integers(shape, {steps.begin(), steps.end()});
+}
+
+bool is_all(Value x, float value) { return x->data && x->floats() == Floats(x->size(), value); }
 
 }  // namespace kilonet::compiler

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "graph/layers.hpp"
-#include "import/onnx/file.hpp"
+#include "import/onnx/scope.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -15,20 +15,34 @@ namespace kilonet::compiler {
 /// One node of a file. It remembers which attributes were asked for, so that none goes unnoticed.
 class NodeReader {
  public:
-  NodeReader(const OnnxNode& node, std::vector<std::optional<Value>> inputs, std::int64_t opset,
-             Builder& builder)
-      : node_(node), inputs_(std::move(inputs)), opset_(opset), builder_(builder) {}
+  NodeReader(const OnnxNode& node, Arguments inputs, const Scope& scope)
+      : node_(node), inputs_(std::move(inputs)), scope_(scope) {}
 
-  Builder& builder() const { return builder_; }
-  const std::string& kind() const { return node_.source.kind; }
-  std::int64_t opset() const { return opset_; }
+  OnnxImport& import() const { return scope_.import(); }
+  Builder& builder() const { return import().builder; }
+  const std::string& kind() const { return node_.kind; }
+  std::int64_t opset() const { return scope_.opset(); }
   std::string output_name() const { return node_.outputs.empty() ? "" : node_.outputs[0]; }
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
 
   /// Nothing, for an input that is absent or empty.
   std::optional<Value> optional_input(std::size_t index) const;
   Value input(std::size_t index = 0) const;
-  Values inputs() const;
+  /// From `first` on.
+  Values inputs(std::size_t first = 0) const;
+
+  /// A constant of one whole number.
+  std::int64_t whole(std::size_t index) const { return reshape(input(index), {})->integers()[0]; }
+
+  /// A boolean input as a truth value, and a truth value as a boolean result.
+  Value truth(std::size_t index = 0) const;
+  Value boolean(Value truth) const;
+
+  /// The results of the operator `kind` on other inputs, with this node's attributes.
+  Values read_as(const std::string& kind, Arguments inputs);
+
+  /// Adds the nodes of the graph that the attribute `name` holds, and returns its outputs.
+  Values run(const std::string& name, const Values& inputs);
 
   bool has(const std::string& name);
   std::int64_t integer(const std::string& name, std::int64_t otherwise);
@@ -36,6 +50,10 @@ class NodeReader {
     return integer(name, otherwise ? 1 : 0) != 0;
   }
   int axis(std::int64_t otherwise) { return to_int(integer("axis", otherwise)); }
+  /// A size from 1 up.
+  int count(const std::string& name, std::int64_t otherwise = 0);
+  /// The place among `choices` of a text, which is the first unless it is given.
+  std::size_t choice(const std::string& name, const std::vector<std::string>& choices);
   float number(const std::string& name, float otherwise);
   std::string text(const std::string& name, const std::string& otherwise);
 
@@ -62,9 +80,8 @@ class NodeReader {
   }
 
   const OnnxNode& node_;
-  std::vector<std::optional<Value>> inputs_;
-  std::int64_t opset_;
-  Builder& builder_;
+  Arguments inputs_;
+  const Scope& scope_;
   std::set<std::string> asked_;
 };
 
@@ -75,12 +92,33 @@ struct OnnxEntry {
   const char* scope = "";
 };
 
+std::vector<OnnxEntry> onnx_attention();
 std::vector<OnnxEntry> onnx_constants();
+std::vector<OnnxEntry> onnx_control();
 std::vector<OnnxEntry> onnx_functions();
-std::vector<OnnxEntry> onnx_layers();
+std::vector<OnnxEntry> onnx_indexing();
+std::vector<OnnxEntry> onnx_logic();
 std::vector<OnnxEntry> onnx_moves();
+std::vector<OnnxEntry> onnx_normalisations();
+std::vector<OnnxEntry> onnx_products();
+std::vector<OnnxEntry> onnx_quantised();
 std::vector<OnnxEntry> onnx_recurrent();
+std::vector<OnnxEntry> onnx_reductions();
+std::vector<OnnxEntry> onnx_resizing();
+std::vector<OnnxEntry> onnx_sequences();
+std::vector<OnnxEntry> onnx_spectra();
 std::vector<OnnxEntry> onnx_windows();
+
+/// All of those, by kind.
+const std::map<std::string, OnnxEntry>& onnx_operators();
+
+/// The constant 0, 1, ... on `axis` of `rank` axes.
+Value counting(Builder& builder, int count, int axis = 0, int rank = 1);
+
+/// Whether it is a constant, and each of its values is `value`.
+bool is_all(Value x, float value);
+
+inline Value in_floats(Value x) { return cast(x, ElementType::kFloat32); }
 
 /// The function of an operator or of a recurrent layer's activation. `parameter(name, otherwise)`
 /// gives its "alpha", "beta" and "gamma".

@@ -1,8 +1,7 @@
-// ONNX's convolutions, pooling and resizing. Transposes make the first two channels-last.
+// ONNX's convolutions and pooling. Transposes make them channels-last.
 #include <algorithm>
 
 #include "import/onnx/reader.hpp"
-#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -20,43 +19,92 @@ std::vector<int> per_axis(NodeReader& node, const char* name, std::size_t count,
   return values;
 }
 
+enum class AutoPad { kNone, kSameUpper, kSameLower, kValid };
+
+AutoPad auto_pad_of(NodeReader& node) {
+  if (node.text("auto_pad", "").empty()) return AutoPad::kNone;
+  return static_cast<AutoPad>(
+      node.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"}));
+}
+
 /// `x` is channels-last.
 SlidingWindow window_of(NodeReader& node, Value x, const Shape& sizes) {
   const std::size_t rank = x->rank() - 2;
   const std::vector<int> strides = per_axis(node, "strides", rank, 1);
   const std::vector<int> dilations = per_axis(node, "dilations", rank, 1);
   const std::vector<int> pads = per_axis(node, "pads", 2 * rank, 0);
-  const std::string mode = node.text("auto_pad", "NOTSET");
+  const AutoPad mode = auto_pad_of(node);
   SlidingWindow window;
   for (std::size_t i = 0; i < rank; ++i) {
     WindowAxis& axis = i == 0 ? window.rows : window.columns;
     axis.slide = {sizes.at(i), strides[i], dilations[i]};
-    if (mode == "NOTSET" || mode.empty()) {
+    if (mode == AutoPad::kNone) {
       axis.slide.padding = pads[i];
       axis.padding_after = pads[rank + i];
-    } else if (mode == "SAME_UPPER" || mode == "SAME_LOWER") {
+    } else if (mode != AutoPad::kValid) {
       axis.pad_same(x->shape[1 + i]);
-      if (mode == "SAME_LOWER") std::swap(axis.slide.padding, axis.padding_after);
-    } else if (mode != "VALID") {
-      refuse("its auto_pad {} is unknown; the file is damaged", literal(mode));
+      if (mode == AutoPad::kSameLower) std::swap(axis.slide.padding, axis.padding_after);
     }
   }
   return window;
 }
 
-Values read_conv(NodeReader& node) {
-  const Value x = channels_last(node.input());
+/// As channels, height, width, and the channels of the other side.
+Value kernel_of(NodeReader& node, bool suits) {
   const Value given = channels_last(node.input(1));
-  const Value kernel = given->rank() == 3 ? unsqueeze(given, {2}) : given;
-  const Shape sizes = {kernel.dim(1), kernel.dim(2)};
-  node.has("kernel_shape");
-  if (to_int(node.integer("group", 1)) * std::int64_t{kernel.dim(3)} != x.dim(-1) ||
-      given->rank() != x->rank()) {
+  const Shape sizes(given->shape.begin() + 1, given->shape.end() - 1);
+  if (!suits || given->rank() != node.input()->rank() || given->size() == 0 ||
+      (node.has("kernel_shape") && to_ints(node.integers("kernel_shape")) != sizes)) {
     refuse("its weights {} do not suit its input {}; check the input's shape",
            to_string(node.input(1)->shape), to_string(node.input()->shape));
   }
-  return {
-      move_axis(convolve(x, {kernel, node.optional_input(2)}, window_of(node, x, sizes)), -1, 1)};
+  return given->rank() == 3 ? unsqueeze(given, {2}) : given;
+}
+
+Values read_conv(NodeReader& node) {
+  const Value x = channels_last(node.input());
+  const Value kernel =
+      kernel_of(node, std::int64_t{node.count("group", 1)} * node.input(1).dim(1) == x.dim(-1));
+  const SlidingWindow window = window_of(node, x, {kernel.dim(1), kernel.dim(2)});
+  return {move_axis(convolve(x, {kernel, node.optional_input(2)}, window), -1, 1)};
+}
+
+/// Where the output's length is given or SAME, an odd cell is cropped at the front, but for
+/// SAME_UPPER. A longer one grows at the back.
+Spread spread_of(NodeReader& node, std::size_t axis, int size) {
+  const std::size_t rank = node.input()->rank() - 2;
+  const int length = node.input()->shape[2 + axis];
+  const int stride = per_axis(node, "strides", rank, 1)[axis];
+  const int dilation = per_axis(node, "dilations", rank, 1)[axis];
+  const std::vector<int> pads = per_axis(node, "pads", 2 * rank, 0);
+  const int whole = size_of({length - 1, stride}) + size_of({size - 1, dilation}) + 1 +
+                    per_axis(node, "output_padding", rank, 0)[axis];
+  const Shape stated = to_ints(node.integers("output_shape"));
+  const AutoPad mode = auto_pad_of(node);
+  if (stated.empty() && mode == AutoPad::kNone)
+    return {stride, dilation, pads[axis], whole - pads[axis] - pads[rank + axis]};
+  if (stated.empty() && mode == AutoPad::kValid) return {stride, dilation, 0, whole};
+  if (!stated.empty() && stated.size() < rank)
+    refuse("its output_shape needs {} values; the file is damaged", rank);
+  const int wanted =
+      stated.empty() ? size_of({length, stride}) : stated[stated.size() - rank + axis];
+  const int excess = std::max(whole - wanted, 0);
+  return {stride, dilation, (excess + (mode == AutoPad::kSameUpper ? 0 : 1)) / 2, wanted};
+}
+
+/// The file's weights count by input channel, and then by the output channels of its group.
+Values read_transposed_conv(NodeReader& node) {
+  const Value x = channels_last(node.input());
+  const int groups = node.count("group", 1);
+  const Value given = kernel_of(node, node.input(1).dim(0) == x.dim(-1) && x.dim(-1) % groups == 0);
+  const Value grouped = reshape(given, {groups, kOpen, given.dim(1), given.dim(2), given.dim(3)});
+  const Value kernel = reshape(transpose(grouped, {0, 4, 2, 3, 1}),
+                               {kOpen, given.dim(1), given.dim(2), grouped.dim(1)});
+  const bool is_picture = x->rank() == 4;
+  const Value y = convolve_transposed(
+      is_picture ? x : unsqueeze(x, {2}), {kernel, node.optional_input(2)},
+      spread_of(node, 0, kernel.dim(1)), is_picture ? spread_of(node, 1, kernel.dim(2)) : Spread{});
+  return {move_axis(is_picture ? y : squeeze(y, {2}), -1, 1)};
 }
 
 /// The cells after the padding that ceil_mode's last window covers. That must start before them.
@@ -74,8 +122,8 @@ Values read_pool(NodeReader& node) {
   Value x = channels_last(node.input());
   SlidingWindow window = window_of(node, x, per_axis(node, "kernel_shape", x->rank() - 2, 0));
   node.has("storage_order");
-  const bool rounds_up = node.flag("ceil_mode");
-  const bool counts_padding = node.flag("count_include_pad");
+  const bool rounds_up = node.flag("ceil_mode") && auto_pad_of(node) == AutoPad::kNone;
+  const bool counts_padding = Average && node.flag("count_include_pad");
   op::Pad pad = {std::vector<int>(x->rank()), std::vector<int>(x->rank()), 0};
   for (int i = 1; i + 1 < x->rank(); ++i) {
     WindowAxis& axis = i == 1 ? window.rows : window.columns;
@@ -87,84 +135,8 @@ Values read_pool(NodeReader& node) {
     axis.padding_after += extra;
   }
   if (counts_padding) x = node.builder().apply(pad, {x});
+  if (!Average && bytes_of(x->type) == 1) node.builder().produce(x.tensor());
   return {move_axis(node.builder().apply(op::Pool{Average, window, {}}, {x}), -1, 1)};
-}
-
-/// One axis of a Resize.
-struct Stretch {
-  int from;
-  int to;
-  float scale;
-
-  float position(const std::string& mode, int index) const {
-    const auto at = static_cast<float>(index);
-    if (mode == "asymmetric") return at / scale;
-    if (mode == "tf_half_pixel_for_nn") return (at + 0.5F) / scale;
-    if (mode == "align_corners")
-      return to == 1 ? 0 : at * static_cast<float>(from - 1) / static_cast<float>(to - 1);
-    if (mode == "pytorch_half_pixel" && to == 1) return 0;
-    if (mode == "half_pixel" || mode == "pytorch_half_pixel") return (at + 0.5F) / scale - 0.5F;
-    refuse("its coordinate_transformation_mode {} is not supported; use half_pixel", literal(mode));
-  }
-};
-
-float rounded(const std::string& mode, float position) {
-  if (mode == "floor") return std::floor(position);
-  if (mode == "ceil") return std::ceil(position);
-  if (mode == "round_prefer_floor") return std::ceil(position - 0.5F);
-  if (mode == "round_prefer_ceil") return std::floor(position + 0.5F);
-  refuse("its nearest_mode {} is unknown; the file is damaged", literal(mode));
-}
-
-std::vector<Stretch> stretches_of(NodeReader& node, const Shape& lengths) {
-  const std::size_t scales_at = node.opset() < 11 ? 1 : 2;
-  const Floats scales =
-      node.optional_input(scales_at) ? node.input(scales_at)->floats() : node.numbers("scales");
-  const Shape sizes = to_ints(node.integers("", 3));
-  if ((sizes.empty() ? scales.size() : sizes.size()) != lengths.size())
-    refuse("it needs a scale or a size for each axis; the file is damaged");
-  std::vector<Stretch> stretches;
-  for (std::size_t i = 0; i < lengths.size(); ++i) {
-    const auto length = static_cast<float>(lengths[i]);
-    const float size = sizes.empty() ? length * scales[i] : static_cast<float>(sizes[i]);
-    if (!(size >= 1 && size < 1 << 24))
-      refuse("it resizes an axis to {}; export the model again", size);
-    stretches.push_back(
-        {lengths[i], static_cast<int>(size), sizes.empty() ? scales[i] : size / length});
-  }
-  return stretches;
-}
-
-Values read_resize(NodeReader& node) {
-  const bool old = node.opset() < 11;
-  const std::string method = node.text("mode", "nearest");
-  const std::string transform =
-      node.text("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel");
-  const std::string rounding = node.text("nearest_mode", old ? "floor" : "round_prefer_floor");
-  for (const char* for_other_modes : {"cubic_coeff_a", "extrapolation_value", "exclude_outside"})
-    node.has(for_other_modes);
-  const bool linear = method == "linear" || method == "bilinear";
-  if ((!linear && method != "nearest") || node.flag("antialias") ||
-      node.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    refuse(
-        "only nearest and linear resizing are supported, without antialias or a kept aspect ratio");
-  }
-  Value x = node.input();
-  Axes axes = node.has("axes") ? to_ints(node.integers("axes")) : axes_between(0, x->rank());
-  for (int& axis : axes) axis = resolve_axis(axis, x->rank());
-  const std::vector<Stretch> stretches = stretches_of(node, permuted(x->shape, axes));
-  for (std::size_t i = axes.size(); i-- > 0;) {
-    if (stretches[i].scale == 1) continue;
-    // Opset 10 rounds up where it shrinks.
-    const std::string rule = old && stretches[i].scale < 1 ? "ceil" : rounding;
-    Floats positions;
-    for (int index = 0; index < stretches[i].to; ++index) {
-      const float position = stretches[i].position(transform, index);
-      positions.push_back(linear ? position : rounded(rule, position));
-    }
-    x = resample(x, axes[i], positions, linear);
-  }
-  return {x};
 }
 
 }  // namespace
@@ -173,9 +145,8 @@ std::vector<OnnxEntry> onnx_windows() {
   return {
       {"AveragePool", read_pool<true>, "1-D and 2-D, without dilation"},
       {"Conv", read_conv, "1-D and 2-D"},
+      {"ConvTranspose", read_transposed_conv, "1-D and 2-D"},
       {"MaxPool", read_pool<false>, "1-D and 2-D, without dilation or indices"},
-      {"Resize", read_resize, "nearest or linear"},
-      {"Upsample", read_resize, "nearest or linear"},
   };
 }
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace kilonet::compiler {
+
+/// Turns each dequantise, float layer, quantise into an integer layer, where there is one. What has
+/// none stays float. Within the graph uint8 becomes int8, and floats quantise with ties to even.
+[[nodiscard]] Graph with_integer_layers(Graph graph);
+
+}  // namespace kilonet::compiler

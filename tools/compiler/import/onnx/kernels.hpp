@@ -1,0 +1,14 @@
+// Which float layers have an integer kernel, between which formats.
+#pragma once
+
+#include <optional>
+
+#include "graph/builder.hpp"
+
+namespace kilonet::compiler {
+
+/// The result of the float `layer` in the format of `output`, to within a step, or nothing if no
+/// kernel gives it. Each of `inputs` is int8, int16 or a float constant.
+std::optional<Value> on_integer_kernel(const Operands& layer, Values inputs, const Tensor& output);
+
+}  // namespace kilonet::compiler

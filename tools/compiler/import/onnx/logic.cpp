@@ -1,0 +1,93 @@
+// ONNX's comparisons, choices and casts.
+#include "graph/logic.hpp"
+
+#include <cfloat>
+
+#include "import/onnx/reader.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+template <Relation Which>
+Values read_comparison(NodeReader& node) {
+  return {node.boolean(compare(Which, node.input(0), node.input(1)))};
+}
+
+template <Value (*Join)(Value, Value)>
+Values read_junction(NodeReader& node) {
+  return {node.boolean(Join(node.truth(0), node.truth(1)))};
+}
+
+Value logical_xor(Value a, Value b) {
+  return logical_and(logical_or(a, b), logical_not(logical_and(a, b)));
+}
+
+Values read_is_nan(NodeReader& node) {
+  return {node.boolean(compare(Relation::kUnequal, node.input(), node.input()))};
+}
+
+Values read_is_infinite(NodeReader& node) {
+  const Value x = node.input();
+  const auto beyond = [&](const char* wanted, Relation relation, float end) {
+    return compare(relation, x, constant_like(x, end)) * (node.flag(wanted, true) ? 1.0F : 0.0F);
+  };
+  return {node.boolean(logical_or(beyond("detect_negative", Relation::kLess, -FLT_MAX),
+                                  beyond("detect_positive", Relation::kGreater, FLT_MAX)))};
+}
+
+/// An integer that does not fit loses its high bits.
+Value cast_input(NodeReader& node, ElementType type) {
+  for (const char* only_for_float8 : {"saturate", "round_mode"}) node.has(only_for_float8);
+  const Value x = node.input()->has_format_of(boolean_format()) && bytes_of(type) >= 4
+                      ? node.truth()
+                      : node.input();
+  if (x->data || x->is_float() || bytes_of(type) >= 4) return cast(x, type);
+  const auto [low, high] = limits_of(type);
+  if (limits_of(x->type).low >= low && limits_of(x->type).high <= high) return cast(x, type);
+  const Value wide = cast(x, ElementType::kInt32);
+  const Value period = constant_like(wide, static_cast<float>(high - low + 1));
+  const Value start = constant_like(wide, static_cast<float>(low));
+  return cast(remainder(remainder(wide, period, true) - start + period, period, true) + start,
+              type);
+}
+
+Values read_cast(NodeReader& node) {
+  const std::int64_t code = node.integer("to", 0);
+  if (is_foreign_float(code) && !node.input()->data)
+    refuse("only float32 is supported at run time; export the model in that");
+  if (code != kOnnxBool) return {cast_input(node, onnx_type(code))};
+  const Value x =
+      cast_input(node, node.input()->is_index() ? node.input()->type : ElementType::kFloat32);
+  return {node.boolean(truth_of(x))};
+}
+
+Values read_cast_like(NodeReader& node) {
+  const ElementType type = node.input(1)->type;
+  if (type == ElementType::kUint8) refuse("it is not supported to uint8 or boolean; use Cast");
+  return {cast_input(node, type)};
+}
+
+Values read_where(NodeReader& node) { return {select(node.truth(), node.input(1), node.input(2))}; }
+
+}  // namespace
+
+std::vector<OnnxEntry> onnx_logic() {
+  return {
+      {"And", read_junction<logical_and>},
+      {"Cast", read_cast, "to float32, boolean, int8, uint8, int16, int32 or int64"},
+      {"CastLike", read_cast_like, "to float32, int8, int16, int32 or int64"},
+      {"Equal", read_comparison<Relation::kEqual>},
+      {"Greater", read_comparison<Relation::kGreater>},
+      {"GreaterOrEqual", read_comparison<Relation::kAtLeast>},
+      {"IsInf", read_is_infinite},
+      {"IsNaN", read_is_nan},
+      {"Less", read_comparison<Relation::kLess>},
+      {"LessOrEqual", read_comparison<Relation::kAtMost>},
+      {"Not", [](NodeReader& n) { return Values{n.boolean(logical_not(n.truth()))}; }},
+      {"Or", read_junction<logical_or>},
+      {"Where", read_where},
+      {"Xor", read_junction<logical_xor>},
+  };
+}
+
+}  // namespace kilonet::compiler
