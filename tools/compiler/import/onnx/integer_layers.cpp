@@ -7,6 +7,7 @@
 
 #include "graph/layers.hpp"
 #include "import/onnx/kernels.hpp"
+#include "kilonet/numeric/real.hpp"
 #include "passes/passes.hpp"
 
 namespace kilonet::compiler {

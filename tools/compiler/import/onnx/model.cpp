@@ -60,7 +60,7 @@ void add_output(Scope& scope, const OnnxPort& port) {
 }
 
 Graph walk(const OnnxFile& model, ModelFile& file) {
-  OnnxImport import = {model};
+  OnnxImport import = {model, Builder(file.budget())};
   Scope scope(import);
   LayerRefusals refusals;
   const std::set<std::string> time_first = time_first_names(model.graph);
@@ -76,7 +76,6 @@ Graph walk(const OnnxFile& model, ModelFile& file) {
     const SourceLayer source = scope.source_of(node);
     if (refusals.attempt(describe(source), [&] { scope.add(node, source); })) continue;
     for (const std::string& name : node.outputs) scope.lose(name);
-    if (import.is_spent()) break;
   }
   refusals.throw_if_any();
   for (const OnnxPort& port : model.graph.outputs)

@@ -4,6 +4,7 @@
 
 #include "graph/logic.hpp"
 #include "import/onnx/reader.hpp"
+#include "kilonet/numeric/real.hpp"
 
 namespace kilonet::compiler {
 namespace {

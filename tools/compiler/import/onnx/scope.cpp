@@ -8,17 +8,14 @@
 namespace kilonet::compiler {
 namespace {
 
-constexpr int kDeepestNesting = 24;
-constexpr std::size_t kMostEffort = 1 << 20;
+/// A node counts once, and once for each of its names.
+constexpr std::size_t kMostEffort = 4 * kMostLayers;
 
 }  // namespace
 
-bool OnnxImport::is_spent() const { return effort > kMostEffort; }
-
 void OnnxImport::spend(std::size_t amount) {
-  effort += amount;
-  if (!is_spent()) return;
-  refuse(
+  if ((effort += amount) <= kMostEffort) return;
+  refuse_all(
       "with its loops and functions written out, the model has over {} nodes and names; use a "
       "smaller one",
       with_commas(kMostEffort));
@@ -34,8 +31,7 @@ Scope::Scope(const Scope& caller, const Scope* outer)
       depth_(caller.depth_ + 1),
       opset_(caller.opset_),
       attributes_(caller.attributes_) {
-  if (depth_ > kDeepestNesting)
-    refuse("its graphs and functions nest over {} deep; flatten the model", kDeepestNesting);
+  require_shallow(depth_);
 }
 
 void Scope::define(const std::string& name, std::optional<Value> value) {

@@ -18,7 +18,7 @@ using Arguments = std::vector<std::optional<Value>>;
 /// What all graphs of a model share while it is imported.
 struct OnnxImport {
   const OnnxFile& model;
-  Builder builder = {};
+  Builder builder;
   /// For a boolean, the floats or whole numbers that it was made from.
   std::map<TensorId, Value> wide_truths = {};
   /// A sequence stands as a tensor that nothing writes.
@@ -32,7 +32,6 @@ struct OnnxImport {
   std::size_t effort = 0;
 
   void spend(std::size_t amount);
-  bool is_spent() const;
 };
 
 /// The names of one graph.
