@@ -40,6 +40,8 @@ CONSTANT_INPUTS = {
     "QLinearConv": [1, 2, 3, 4, 5, 6, 7, 8],
     "SequenceInsert": [2],
 }
+# Its expected values are written to four places.
+ROUNDED = "test_averagepool_2d_ceil_last_window_starts_on_pad"
 CONSTANT_AT = {kind: at for kinds, at in CONSTANT_INPUTS.items() for kind in kinds.split()}
 
 
@@ -87,7 +89,8 @@ def recording_of(case):
             values.append(np.int8([1]))
     inputs, expected = ([x[None] for x in xs if x is not None] for xs in (inputs, expected))
     exact = all(frames.dtype.kind != "f" for frames in expected)
-    return Recording({"model.onnx": model.SerializeToString()}, inputs, expected, Case(exact=exact))
+    compared = Case(exact=exact, tolerance=case.rtol if case.name == ROUNDED else Case.tolerance)
+    return Recording({"model.onnx": model.SerializeToString()}, inputs, expected, compared)
 
 
 def listed_cases():

@@ -26,7 +26,7 @@ CAUSES = {
     "onnx_missing_data": ["onnx_missing_data.onnx.data", "missing"],
     "onnx_open_time": ['input "x"', "axis 1", "--input-shape"],
     "onnx_sequence_lens": ["sequence_lens is a mask"],
-    "onnx_unknown_operators": ["Hardmax", "Det"],
+    "onnx_unknown_operators": ["Bernoulli", "Det"],
     "open_height": ["open beyond the batch"],
     "overflowing_sum": ["FULLY_CONNECTED", "overflow 32 bits"],
     "several_unsupported": ["MyFilter", "UNIQUE", "WHERE"],

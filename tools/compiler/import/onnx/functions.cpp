@@ -24,12 +24,19 @@ const std::map<std::string_view, Function> kPlainFunctions = {{"Atan", Function:
                                                               {"Sqrt", Function::kSqrt},
                                                               {"Tanh", Function::kTanh}};
 
+/// Integers of 8 and 16 bits are computed in 32.
+Value widened(Value x) { return bytes_of(x->type) < 4 ? cast(x, ElementType::kInt32) : x; }
+
+/// `y` as narrow as the node's first input.
+Values narrowed(NodeReader& node, Value y) {
+  return {bytes_of(node.input()->type) < 4 ? wrapped(y, node.input()->type) : y};
+}
+
 template <Kind Which>
 Values read_arithmetic(NodeReader& node) {
-  const Values inputs = node.inputs();
-  Value result = inputs[0];
-  for (std::size_t i = 1; i < inputs.size(); ++i) result = combine({Which}, result, inputs[i]);
-  return {result};
+  Value result = widened(node.input());
+  for (const Value other : node.inputs(1)) result = combine({Which}, result, widened(other));
+  return narrowed(node, result);
 }
 
 Values read_mean(NodeReader& node) {
@@ -58,8 +65,8 @@ Values read_clip(NodeReader& node) {
     const float most = node.number("max", 2, INFINITY);
     return {clamped(x, std::min(node.number("min", 1, -INFINITY), most), most)};
   }
-  if (low) x = combine({Kind::kMaximum}, x, *low);
-  return {high ? combine({Kind::kMinimum}, x, *high) : x};
+  x = low ? combine({Kind::kMaximum}, widened(x), widened(*low)) : widened(x);
+  return narrowed(node, high ? combine({Kind::kMinimum}, x, widened(*high)) : x);
 }
 
 Values read_relu(NodeReader& node) {
@@ -100,8 +107,18 @@ Values read_shrink(NodeReader& node) {
   return {combine({Kind::kMask}, x - sign(x) * node.number("bias", 0), is_large)};
 }
 
+/// An infinite divisor leaves a finite value as it is, unless that must change its sign.
 Values read_modulo(NodeReader& node) {
-  return {remainder(node.input(0), node.input(1), node.flag("fmod"))};
+  const Value a = widened(node.input(0));
+  const Value b = widened(node.input(1));
+  const bool truncates = node.flag("fmod");
+  const Value y = remainder(a, b, truncates);
+  if (!a->is_float()) return narrowed(node, y);
+  const Value is_endless = is_infinity(map({Function::kAbs}, b), INFINITY);
+  if (is_all(is_endless, 0)) return {y};
+  const Value is_finite = compare(Relation::kEqual, a - a, constant_like(a, 0));
+  const Value flips = compare(Relation::kLess, sign(a) * sign(b), constant_like(a, 0));
+  return {select(logical_and(is_endless, is_finite), truncates ? a : select(flips, b, a), y)};
 }
 
 Values read_celu(NodeReader& node) {

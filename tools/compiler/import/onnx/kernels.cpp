@@ -25,11 +25,15 @@ std::optional<Value> weighted(const Operands& layer, Value x, const Tensor& outp
                           {x, builder.declare(weights->values), builder.declare(weights->bias)});
 }
 
-/// An average that changes its scale, as a convolution whose weights are all 1.
+/// An average that changes its scale, as a mean or as a convolution whose weights are all 1.
 std::optional<Value> rescaling_average(const op::Pool& pool, Value x, const Tensor& output) {
   const auto& [rows, columns] = pool.window;
   if (rows.is_padded() || columns.is_padded() || x->type != ElementType::kInt8) return {};
   const int cells = size_of({rows.slide.size, columns.slide.size});
+  if (cells * x.dim(0) * x.dim(-1) == x->size() && pool.activation.is_none()) {
+    const op::Reduce mean = {op::Reduce::Kind::kMean, axes_between(1, x->rank() - 1)};
+    return x.builder().apply_as(output, mean, {x});
+  }
   Tensor ones = {x->name,
                  x->type,
                  {1, rows.slide.size, columns.slide.size, x.dim(-1)},

@@ -27,28 +27,28 @@ Values read_is_nan(NodeReader& node) {
 }
 
 Values read_is_infinite(NodeReader& node) {
-  const Value x = node.input();
-  const auto beyond = [&](const char* wanted, Relation relation, float end) {
-    return compare(relation, x, constant_like(x, end)) * (node.flag(wanted, true) ? 1.0F : 0.0F);
+  const auto side = [&](const char* wanted, float infinity) {
+    return is_infinity(node.input(), infinity) * (node.flag(wanted, true) ? 1.0F : 0.0F);
   };
-  return {node.boolean(logical_or(beyond("detect_negative", Relation::kLess, -FLT_MAX),
-                                  beyond("detect_positive", Relation::kGreater, FLT_MAX)))};
+  return {node.boolean(
+      logical_or(side("detect_negative", -INFINITY), side("detect_positive", INFINITY)))};
 }
 
-/// An integer that does not fit loses its high bits.
+Values read_equal(NodeReader& node) {
+  for (const float infinity : {-INFINITY, INFINITY}) {
+    for (const std::size_t side : {0, 1}) {
+      if (!is_all(node.input(side), infinity) || node.input(side)->size() == 0) continue;
+      const Value x = broadcast(node.input(1 - side), node.input(side)->shape);
+      return {node.boolean(is_infinity(x, infinity))};
+    }
+  }
+  return read_comparison<Relation::kEqual>(node);
+}
+
 Value cast_input(NodeReader& node, ElementType type) {
   for (const char* only_for_float8 : {"saturate", "round_mode"}) node.has(only_for_float8);
-  const Value x = node.input()->has_format_of(boolean_format()) && bytes_of(type) >= 4
-                      ? node.truth()
-                      : node.input();
-  if (x->data || x->is_float() || bytes_of(type) >= 4) return cast(x, type);
-  const auto [low, high] = limits_of(type);
-  if (limits_of(x->type).low >= low && limits_of(x->type).high <= high) return cast(x, type);
-  const Value wide = cast(x, ElementType::kInt32);
-  const Value period = constant_like(wide, static_cast<float>(high - low + 1));
-  const Value start = constant_like(wide, static_cast<float>(low));
-  return cast(remainder(remainder(wide, period, true) - start + period, period, true) + start,
-              type);
+  const bool widens_byte = node.input()->has_format_of(boolean_format()) && bytes_of(type) >= 4;
+  return wrapped(widens_byte ? node.truth() : node.input(), type);
 }
 
 Values read_cast(NodeReader& node) {
@@ -71,12 +71,30 @@ Values read_where(NodeReader& node) { return {select(node.truth(), node.input(1)
 
 }  // namespace
 
+Value is_infinity(Value x, float infinity) {
+  if (x->data) return compare(Relation::kEqual, x, constant_like(x, infinity));
+  return compare(infinity < 0 ? Relation::kAtMost : Relation::kAtLeast, x,
+                 constant_like(x, std::copysign(FLT_MAX, infinity)));
+}
+
+Value wrapped(Value x, ElementType type) {
+  if (x->data || x->is_float() || bytes_of(type) >= 4) return cast(x, type);
+  const auto [low, high] = limits_of(type);
+  if (limits_of(x->type).low >= low && limits_of(x->type).high <= high) return cast(x, type);
+  const Value wide = cast(x, ElementType::kInt32);
+  const Value period = constant_like(wide, static_cast<float>(high - low + 1));
+  const Value start = constant_like(wide, static_cast<float>(low));
+  return cast(
+      remainder(remainder(wide, period, true) - start + period + period, period, true) + start,
+      type);
+}
+
 std::vector<OnnxEntry> onnx_logic() {
   return {
       {"And", read_junction<logical_and>},
       {"Cast", read_cast, "to float32, boolean, int8, uint8, int16, int32 or int64"},
       {"CastLike", read_cast_like, "to float32, int8, int16, int32 or int64"},
-      {"Equal", read_comparison<Relation::kEqual>},
+      {"Equal", read_equal},
       {"Greater", read_comparison<Relation::kGreater>},
       {"GreaterOrEqual", read_comparison<Relation::kAtLeast>},
       {"IsInf", read_is_infinite},

@@ -6,11 +6,10 @@ namespace kilonet::compiler {
 namespace {
 
 Values read_gemm(NodeReader& node) {
-  const auto operand = [&](std::size_t index, const char* turned) {
-    return transpose(node.input(index), node.flag(turned) ? Axes{1, 0} : Axes{0, 1});
-  };
-  const Value product =
-      matmul(operand(0, "transA"), operand(1, "transB")) * node.number("alpha", 1);
+  const Value a = node.input();
+  const Value b = transpose(node.input(1), node.flag("transB") ? Axes{1, 0} : Axes{0, 1});
+  const Value product = matmul(node.flag("transA") && a->rank() > 1 ? move_axis(a, -1, -2) : a, b) *
+                        node.number("alpha", 1);
   const float beta = node.number("beta", 1);
   return {node.optional_input(2) && beta != 0 ? product + node.input(2) * beta : product};
 }

@@ -118,6 +118,13 @@ Value counting(Builder& builder, int count, int axis = 0, int rank = 1);
 /// Whether it is a constant, and each of its values is `value`.
 bool is_all(Value x, float value);
 
+/// Whether it is that infinity. On the device so is the float next to it, since a header holds its
+/// infinite constants as that.
+Value is_infinity(Value x, float infinity);
+
+/// As cast(), but an integer that does not fit loses its high bits.
+Value wrapped(Value x, ElementType type);
+
 inline Value in_floats(Value x) { return cast(x, ElementType::kFloat32); }
 
 /// The function of an operator or of a recurrent layer's activation. `parameter(name, otherwise)`

@@ -97,13 +97,18 @@ Values cosine_window(NodeReader& node, float first, float second, float third) {
   return {cast(window, onnx_type(node.integer("output_datatype", 1)))};
 }
 
+Values read_hamming(NodeReader& node) {
+  const float alpha = node.opset() < 29 ? 25.0F / 46 : 0.54F;
+  return cosine_window(node, node.number("alpha", alpha), node.number("beta", 1 - alpha), 0);
+}
+
 }  // namespace
 
 std::vector<OnnxEntry> onnx_spectra() {
   return {
       {"BlackmanWindow", [](NodeReader& n) { return cosine_window(n, 0.42F, 0.5F, 0.08F); }},
       {"DFT", read_transform, "as a product with a matrix"},
-      {"HammingWindow", [](NodeReader& n) { return cosine_window(n, 25.0F / 46, 21.0F / 46, 0); }},
+      {"HammingWindow", read_hamming},
       {"HannWindow", [](NodeReader& n) { return cosine_window(n, 0.5F, 0.5F, 0); }},
       {"STFT", read_short_time, "as a convolution, with a constant window"},
   };
