@@ -21,8 +21,9 @@ import onnx
 from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
 
 from benchmarks.table import print_row
-from tests.toolchain import M4, ROOT, Toolchain
 
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = "arm-none-eabi-g++ -std=c++17 -O2 -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard -c"
 COLUMNS = ["Model", "Layers", "Weights", "Scratch", "Compile s", "MiB", "Build s", "MiB"]
 PROGRAM = '#include "net.hpp"\nnet::Model<> model;\nvoid run() { model.run(); }\n'
 MOST_BUILT_LAYERS = 1000
@@ -161,7 +162,7 @@ def figures(kilonet: Path, folder: Path) -> list[str]:
     if sizes[0] > MOST_BUILT_LAYERS:
         return [*row, "", ""]
     source.write_text(PROGRAM)
-    return row + measured(folder, *Toolchain(core=M4).command(), "-c", source, "-o", os.devnull)
+    return row + measured(folder, *BUILD.split(), f"-I{ROOT}/include", source, "-o", os.devnull)
 
 
 def main() -> None:

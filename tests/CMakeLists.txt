@@ -5,6 +5,7 @@ add_library(test_main INTERFACE)
 target_include_directories(test_main INTERFACE .)
 target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
 
+add_subdirectory(fuzz)
 add_subdirectory(library)
 
 add_executable(compiler_parts

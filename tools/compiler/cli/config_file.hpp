@@ -1,4 +1,4 @@
-// Options from a file of "key = value" lines. Only main.cpp includes this, as CLI11 is slow to
+// Options from a file of "key = value" lines. It has no source of its own, as CLI11 is slow to
 // compile.
 #pragma once
 
@@ -27,7 +27,8 @@ class ConfigFile {
       while (const std::optional<std::string> first = lines.next()) {
         line = lines.number();
         std::string statement = without_comment(*first);
-        while (value_of(statement).rfind('[', 0) == 0 && statement.back() != ']') {
+        const bool is_list = value_of(statement).rfind('[', 0) == 0;
+        while (is_list && statement.back() != ']') {
           const std::optional<std::string> more = lines.next();
           if (!more) refuse("this list has no end; close it with ]");
           statement += without_comment(*more);

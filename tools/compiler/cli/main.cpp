@@ -366,6 +366,10 @@ int run_command_line(int count, char** arguments) {
 
 int main(int count, char** arguments) try {
   return kilonet::compiler::run_command_line(count, arguments);
+} catch (const std::bad_alloc&) {
+  std::fputs("kilonet: error: this machine's memory is full; free some, or use a smaller model\n",
+             stderr);
+  return 1;
 } catch (const std::logic_error& error) {
   std::fprintf(stderr, "kilonet: internal error: %s; please report it with the model\n",
                error.what());

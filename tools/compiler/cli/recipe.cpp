@@ -1,5 +1,7 @@
 #include "cli/recipe.hpp"
 
+#include <algorithm>
+#include <cfloat>
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <utility>
@@ -30,6 +32,18 @@ void visit_options(RequestT& request, Visit visit) {
   visit("keep_io", request.schedule.keep_io);
 }
 
+[[noreturn]] void refuse_edited() {
+  refuse("its line for `kilonet pack` was edited; give the header as it was generated");
+}
+
+/// Whether the command line, or the choice of formats, could have given these numbers.
+bool is_in_range(const Request& request) {
+  const auto is_exponent = [](int count) { return count >= -FLT_MAX_EXP && count < FLT_MAX_EXP; };
+  const std::vector<int> counts = request.settled ? request.settled->q_counts : std::vector<int>();
+  return request.time_axis >= -1 && request.schedule.reset_period >= 0 &&
+         request.schedule.max_ram >= 0 && std::all_of(counts.begin(), counts.end(), is_exponent);
+}
+
 Recipe parse(const Json& json, Request request) {
   if (json.at("version") != kRecipeVersion) refuse("a later Kilonet wrote it; pack with that one");
   visit_options(request, [&](const char* key, auto& value) { json.at(key).get_to(value); });
@@ -42,6 +56,7 @@ Recipe parse(const Json& json, Request request) {
       mix.layers[layer.at(0)] = format_named(layer.at(1));
     request.settled = {mix, json.at("q_counts")};
   }
+  if (!is_in_range(request)) refuse_edited();
   return {std::move(request), json.at("structure_hash"), json.at("steps"), json.at("inputs"),
           json.at("outputs")};
 }
@@ -82,10 +97,14 @@ Recipe read_recipe(const std::string& header, Request request) {
     refuse(
         "it takes no other weights; give the .hpp of a model that was compiled with --updatable");
   const std::string_view rest = std::string_view(header).substr(found + mark.size());
+  const auto if_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > kDeepestJson) refuse_edited();
+    return true;
+  };
   try {
-    return parse(Json::parse(rest.substr(0, rest.find('\n'))), std::move(request));
+    return parse(Json::parse(rest.substr(0, rest.find('\n')), if_shallow), std::move(request));
   } catch (const Json::exception&) {
-    refuse("its line for `kilonet pack` was edited; give the header as it was generated");
+    refuse_edited();
   }
 }
 

@@ -29,6 +29,10 @@ std::optional<std::string> Lines::next() {
     const char c = buffer_[at_++];
     if (c == '\r' && has_more() && buffer_[at_] == '\n') ++at_;
     if (c == '\r' || c == '\n') break;
+    if (line.size() == kMostTextBytes) {
+      refuse("line {} is over {} MiB long; save large samples as .npy", number_,
+             kMostTextBytes / kMebibyte);
+    }
     line += c;
   }
   return line;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "support/refusal.hpp"
@@ -31,6 +32,26 @@ std::string narrowed(const std::string& doubles) {
   return floats;
 }
 
+/// NumPy's whole numbers have 64 bits unless told otherwise, so any width will do for indices.
+std::string as_indices(const Array& array, Tensor input) {
+  const bool is_signed = array.type[0] == 'i';
+  const std::size_t width = std::stoul(array.type.substr(is_signed ? 3 : 4)) / 8;
+  const std::size_t spare = 64 - 8 * width;
+  Integers values;
+  for (std::size_t at = 0; at < array.bytes.size(); at += width) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &array.bytes[at], width);
+    const std::int64_t value = static_cast<std::int64_t>(bits << spare) >> spare;
+    if (is_signed ? value != static_cast<std::int32_t>(value) : bits > INT32_MAX) {
+      refuse("it holds {}, and the device computes with 32 bits; use smaller numbers",
+             is_signed ? std::to_string(value) : std::to_string(bits));
+    }
+    values.push_back(is_signed ? value : static_cast<std::int64_t>(bits));
+  }
+  input.set_integers(values);
+  return std::move(input.data).value();
+}
+
 }  // namespace
 
 bool is_frame(const Tensor& input, const std::vector<std::size_t>& shape) {
@@ -50,6 +71,7 @@ Frames frames_for(const Tensor& input, const Array& array) {
   const std::size_t count = count_frames(input, array.shape);
   if (count == 0) refuse("it holds no frame; save at least one");
   const bool quantised = input.type != ElementType::kFloat32;
+  if (input.is_index() && array.type[0] != 'f') return {count, false, as_indices(array, input)};
   if (array.type == name_of(input.type)) return {count, false, array.bytes};
   if (array.type == "float32") return {count, quantised, array.bytes};
   if (array.type == "float64") return {count, quantised, narrowed(array.bytes)};

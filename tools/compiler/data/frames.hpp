@@ -21,7 +21,7 @@ bool is_frame(const Tensor& input, const std::vector<std::size_t>& shape);
 /// An array has a frame to a row, or is one frame.
 std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape);
 
-/// Floats are real values; integers are raw, in the input's own type.
+/// Floats are real values; integers are raw, in the input's own type unless it takes whole numbers.
 Frames frames_for(const Tensor& input, const Array& array);
 
 }  // namespace kilonet::compiler

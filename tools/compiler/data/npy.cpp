@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
-#include <regex>
 #include <string_view>
 
 #include "support/refusal.hpp"
@@ -15,11 +15,42 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr const char* kDamaged = "this .npy file is cut short or damaged; save it again";
 
-/// The first group of `pattern` in the header, which is a Python dictionary.
-std::string find(const std::string& header, const char* pattern, const char* otherwise) {
-  std::smatch match;
-  if (!std::regex_search(header, match, std::regex(pattern))) throw Refusal(otherwise);
-  return match[1];
+/// What follows `key` in the header, which is a Python dictionary with no spaces.
+std::string_view value_of(std::string_view header, std::string_view key) {
+  const std::size_t at = header.find(fmt::format("'{}':", key));
+  return at == std::string_view::npos ? "" : header.substr(at + key.size() + 3);
+}
+
+/// The byte order, the kind and the width, as "<f4".
+std::string_view code_in(std::string_view header) {
+  constexpr std::string_view kTypes = "b1'i1'i2'i4'i8'u1'u2'u4'u8'f2'f4'f8'";
+  const std::string_view value = value_of(header, "descr");
+  if (value.size() < 5 || value[0] != '\'' || value.find_first_of("<>|=") != 1 ||
+      value[4] != '\'' || kTypes.find(value.substr(2, 3)) == std::string_view::npos)
+    refuse("it does not hold plain numbers; save an array of float32 or int8");
+  return value.substr(1, 3);
+}
+
+bool is_column_major(std::string_view header) {
+  const std::string_view value = value_of(header, "fortran_order");
+  if (value.substr(0, 4) != "True" && value.substr(0, 5) != "False") throw Refusal(kDamaged);
+  return value[0] == 'T';
+}
+
+/// Python 2 wrote an L after each size.
+std::vector<std::size_t> shape_in(std::string_view header) {
+  constexpr std::size_t kNumpysHighestRank = 64;
+  const std::string_view value = value_of(header, "shape");
+  if (value.substr(0, 1) != "(" || value.find(')') == std::string_view::npos)
+    throw Refusal(kDamaged);
+  std::vector<std::size_t> shape;
+  const char* const end = value.data() + value.find(')');
+  for (const char* next = value.data() + 1; next != end;) {
+    const auto [stop, error] = std::from_chars(next, end, shape.emplace_back());
+    if (error != std::errc() || shape.size() > kNumpysHighestRank) throw Refusal(kDamaged);
+    next = std::find_if(stop, end, [](char c) { return c != 'L' && c != ','; });
+  }
+  return shape;
 }
 
 }  // namespace
@@ -32,25 +63,22 @@ NpyHeader NpyHeader::read(const ByteSource& source) {
   const std::string length_bytes = source(version[0] == 1 ? 2 : 4);
   std::size_t length = 0;
   std::memcpy(&length, length_bytes.data(), length_bytes.size());
-  const std::string text = source(std::min(length, kLongestHeader));
+  std::string text = source(std::min(length, kLongestHeader));
   if (text.empty() || text.size() != length) throw Refusal(kDamaged);
 
-  const std::string code = find(text, R"('descr'\s*:\s*'([<>|=]([iu][1248]|f[248]|b1))')",
-                                "it does not hold plain numbers; save an array of float32 or int8");
+  text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
+  const std::string_view code = code_in(text);
   const auto width = static_cast<std::size_t>(code[2] - '0');
   const char* const kind = code[1] == 'f' ? "float" : code[1] == 'i' ? "int" : "uint";
   NpyHeader header = {fmt::format("{}{}", kind, 8 * width),
-                      {},
+                      shape_in(text),
                       width,
                       width,
                       code[0] == '>',
-                      find(text, R"('fortran_order'\s*:\s*(True|False))", kDamaged) == "True"};
-  const std::string dims = find(text, R"('shape'\s*:\s*\(((\s*\d{1,15}L?\s*,?)*)\))", kDamaged);
-  const std::regex number(R"(\d{1,15})");
-  for (std::sregex_iterator dim(dims.begin(), dims.end(), number), end; dim != end; ++dim) {
-    header.shape.push_back(std::stoull(dim->str()));
-    if (__builtin_mul_overflow(header.bytes, header.shape.back(), &header.bytes))
-      throw Refusal(kDamaged);
+                      is_column_major(text)};
+  for (const std::size_t size : header.shape) {
+    if (__builtin_mul_overflow(header.bytes, size, &header.bytes))
+      refuse("the sizes of its shape overflow; save it again");
   }
   return header;
 }

@@ -11,7 +11,7 @@ namespace kilonet::compiler {
 
 /// Little-endian and row-major, however the file had it.
 struct Array {
-  /// As NumPy names it: "int8", "float32".
+  /// As NumPy names it: "int8", "float32". Booleans count as "uint8".
   std::string type;
   std::vector<std::size_t> shape;
   std::string bytes;

@@ -21,7 +21,9 @@ constexpr std::string_view kTaken =
     " thread_local throw true try typedef typeid typename typeof union unsigned using virtual void"
     " volatile wchar_t while xor xor_eq kilonet std main linux unix NULL abs round"
     " min max sin cos exp log tanh time index signal select random rand tan pow sqrt floor ceil "
-    "div exit clock read write open close link remove system printf sleep gamma y0 y1 j0 j1 ";
+    "div exit clock read write open close link remove system printf sleep gamma y0 y1 j0 j1"
+    " EOF NAN INFINITY errno assert stdin stdout stderr FILE size_t int8_t int16_t int32_t int64_t"
+    " uint8_t uint16_t uint32_t uint64_t memcpy memset malloc free abort puts rename erf log2 ";
 
 bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';

@@ -28,6 +28,19 @@ std::pair<std::string, Shape> parse_input_shape(const std::string& text) {
   return {named ? text.substr(0, equals) : "", shape};
 }
 
+/// `text` as one word of a command that a message suggests. Bash expands nothing in it.
+std::string shell_word(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c >= ' ' && c <= '~' && std::string_view("\"'\\$`!").find(c) == std::string_view::npos) {
+      escaped += c;
+    } else {
+      escaped += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    }
+  }
+  return escaped == text ? '"' + escaped + '"' : "$'" + escaped + "'";
+}
+
 /// A prime, and longer than most kernels.
 constexpr int kProbedSteps = 101;
 
@@ -36,7 +49,7 @@ constexpr int kProbedSteps = 101;
   std::replace(sizes.begin(), sizes.end(), 'x', ',');
   std::replace(sizes.begin(), sizes.end(), '?', 'N');
   refuse("axis {} of its shape {} is open beyond the batch; give N in --input-shape {}", axis,
-         to_string(shape), literal(name + "=" + sizes));
+         to_string(shape), shell_word(name + "=" + sizes));
 }
 
 Graph import_by_content(ModelFile& file) {

@@ -22,6 +22,10 @@ std::int64_t round_up(std::int64_t value, std::int64_t step) {
   return detail::divide_up(value, step) * step;
 }
 
+bool live_together(const Buffer& a, const Buffer& b) {
+  return a.first <= b.last && b.first <= a.last;
+}
+
 template <typename Key>
 Order sorted_by(const std::vector<Buffer>& buffers, Key key) {
   Order order(buffers.size());
@@ -112,21 +116,24 @@ class Placer {
     return plan;
   }
 
-  /// As place(latest_first()), with no list of neighbours.
-  MemoryPlan place_latest_first() const {
-    MemoryPlan plan = {std::vector<std::int64_t>(buffers_.size(), kUnplaced), 0};
+  /// As place(), with no list of neighbours. It looks at all the buffers before each one, unless
+  /// the order is latest_first().
+  MemoryPlan place_by_search(const Order& order, bool is_latest_first) const {
+    MemoryPlan plan = {std::vector<std::int64_t>(order.size(), kUnplaced), 0};
     const auto is_lower = [&](std::size_t a, std::size_t b) {
       return plan.offsets[a] < plan.offsets[b];
     };
-    Order live;
+    Order before;
     std::vector<Neighbour> placed;
-    for (const std::size_t buffer : latest_first(buffers_)) {
-      drop_later(live, buffers_, buffer);
+    for (const std::size_t buffer : order) {
+      if (is_latest_first) drop_later(before, buffers_, buffer);
       placed.clear();
-      for (const std::size_t other : live)
-        placed.push_back({other, overlaps_.between(buffer, other)});
+      for (const std::size_t other : before) {
+        if (live_together(buffers_[buffer], buffers_[other]))
+          placed.push_back({other, overlaps_.between(buffer, other)});
+      }
       place_among(placed, buffer, plan);
-      live.insert(std::upper_bound(live.begin(), live.end(), buffer, is_lower), buffer);
+      before.insert(std::upper_bound(before.begin(), before.end(), buffer, is_lower), buffer);
     }
     return plan;
   }
@@ -193,12 +200,17 @@ MemoryPlan improve(const Placer& placer, Order order) {
 }  // namespace
 
 MemoryPlan plan_memory(const MemoryNeeds& needs) {
+  constexpr std::size_t kMostSearched = 20'000;
   const Placer placer(needs);
-  if (placer.work() > kWork) return placer.place_latest_first();
-  // Largest first packs well. Latest first stacks each input just above its output.
+  const auto plan_from = [&](const Order& order, bool is_latest_first) {
+    return placer.work() > kWork ? placer.place_by_search(order, is_latest_first)
+                                 : improve(placer, order);
+  };
+  // Latest first stacks each input just above its output. Largest first packs well.
+  MemoryPlan by_time = plan_from(latest_first(needs.buffers), true);
+  if (placer.work() > kWork && needs.buffers.size() > kMostSearched) return by_time;
   const MemoryPlan by_size =
-      improve(placer, sorted_by(needs.buffers, [](const Buffer& b) { return -b.bytes; }));
-  const MemoryPlan by_time = improve(placer, latest_first(needs.buffers));
+      plan_from(sorted_by(needs.buffers, [](const Buffer& b) { return -b.bytes; }), false);
   return by_time.bytes < by_size.bytes ? by_time : by_size;
 }
 

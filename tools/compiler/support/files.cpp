@@ -93,7 +93,7 @@ void write_files(const std::vector<File>& files) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::temp_directory_path() / "kilonet-XXXXXX";
+  std::string pattern = fs::absolute(fs::temp_directory_path()) / "kilonet-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
     refuse("cannot make a temporary folder: {}; set TMPDIR", std::strerror(errno));
   }

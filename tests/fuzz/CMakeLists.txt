@@ -1,0 +1,27 @@
+# With KILONET_FUZZ the targets get libFuzzer. Else each only replays the files in inputs/.
+
+find_package(CLI11 REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+
+add_library(fuzz_entry OBJECT target.cpp)
+target_link_libraries(fuzz_entry PUBLIC kilonet_compiler)
+target_compile_definitions(fuzz_entry PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+if(KILONET_FUZZ)
+  target_link_options(fuzz_entry PUBLIC -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_entry PRIVATE replay.cpp)
+endif()
+
+foreach(reader tflite onnx keras samples text library)
+  add_executable(fuzz_${reader} ${reader}.cpp)
+  target_link_libraries(fuzz_${reader} PRIVATE fuzz_entry)
+  if(NOT KILONET_FUZZ AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/inputs/${reader}")
+    add_test(NAME replay_${reader} COMMAND fuzz_${reader} "${CMAKE_CURRENT_SOURCE_DIR}/inputs/${reader}")
+  endif()
+endforeach()
+target_link_libraries(fuzz_onnx PRIVATE onnx_proto)
+target_link_libraries(fuzz_keras PRIVATE hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json zip)
+target_link_libraries(fuzz_text PRIVATE CLI11::CLI11)
