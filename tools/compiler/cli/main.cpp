@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <map>
 #include <regex>
@@ -342,6 +344,13 @@ void add_verbs(CLI::App& app, Request& request) {
   listing.callback([&] { list_operators(request); });
 }
 
+/// A message may hold a file's name, which must not steer the terminal.
+std::string harmless(std::string message) {
+  const auto is_control = [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; };
+  std::replace_if(message.begin(), message.end(), is_control, '?');
+  return message;
+}
+
 int run_command_line(int count, char** arguments) {
   Request request;
   CLI::App app("Compiles neural networks for microcontrollers.", "kilonet");
@@ -375,6 +384,6 @@ int main(int count, char** arguments) try {
                error.what());
   return 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "kilonet: error: %s\n", error.what());
+  std::fprintf(stderr, "kilonet: error: %s\n", kilonet::compiler::harmless(error.what()).c_str());
   return 1;
 }
