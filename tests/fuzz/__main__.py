@@ -27,8 +27,8 @@ def fuzz(target, seconds):
     with log.open("w") as output:
         command = [BUILD / f"bin/fuzz_{target}", *options, corpus, *kept]
         status = subprocess.run(command, stderr=output, check=False).returncode
-    lines = log.read_text(errors="replace").splitlines()
-    print(f"{target}:", *(lines[-60:] if status else [lines[-6]]), sep="\n  ", flush=True)
+    last = log.read_text(errors="replace").rpartition("\n#")[2]
+    print(f"{target}: #{last}", flush=True)
     return status == 0
 
 

@@ -37,8 +37,10 @@ void read_as_checkpoint(std::string bytes) {
   bytes.resize(detail::round_up(bytes.size() + 1, kStorageRowBytes));
   const auto head = detail::load<detail::CheckpointHead>(bytes.data());
   if (head.magic != detail::CheckpointHead::kMagic) return;
-  if (head.bytes >= 4 && head.bytes <= bytes.size())
-    detail::store(&bytes[head.bytes - 4], 0, detail::crc32(bytes.data(), head.bytes - 4));
+  if (head.bytes >= 4 && head.bytes <= bytes.size()) {
+    const std::uint32_t crc = detail::crc32(bytes.data(), head.bytes - 4);
+    std::memcpy(&bytes[head.bytes - 4], &crc, sizeof crc);
+  }
   unless_refused([&] { checkpoint_in(file_of(bytes), head.model); });
 
   const auto tensors = elements_of<TrainedTensor>(

@@ -33,7 +33,7 @@ def call(tmp_path):
     shutil.copy(source / "input_0.npy", tmp_path / "x.npy")
     np.save(tmp_path / "y.npy", np.zeros(len(np.load(tmp_path / "x.npy")), int))
     (tmp_path / FILE[:-7]).mkdir()
-    environment = {**os.environ, "TMPDIR": FILE[:-7]}
+    environment = {**os.environ, "TMPDIR": f"./{FILE[:-7]}"}
 
     def run(*arguments):
         printed = kilonet(*arguments, "--", FILE, cwd=tmp_path, env=environment)
@@ -116,7 +116,7 @@ def test_dumped_layers_stay_in_their_folder(call, tmp_path):
 
 
 def test_what_was_learnt_is_exported(call, tmp_path):
-    call("train", "--train", "1", *SAMPLES, "--checkpoint", "learnt")
+    call("train", "--train", "1", *SAMPLES, "--epochs", 1, "--checkpoint", "learnt")
     call("export", "--checkpoint", "learnt", "-o", "learnt.npz")
     assert len(dict(np.load(tmp_path / "learnt.npz"))) == 2
 

@@ -36,7 +36,9 @@ std::string Archive::of(const std::vector<File>& files) {
   for (std::size_t i = 0; is_written && i < files.size(); ++i) {
     zip_source_t* const source =
         zip_source_buffer(archive, files[i].bytes.data(), files[i].bytes.size(), 0);
-    is_written = zip_file_add(archive, files[i].path.c_str(), source, 0) >= 0 &&
+    std::string name;
+    for (const char c : files[i].path.native()) name += c == '\0' ? "\\0" : std::string(1, c);
+    is_written = zip_file_add(archive, name.c_str(), source, 0) >= 0 &&
                  zip_file_set_dostime(archive, i, 0, kFirstDosDate, 0) == 0;
   }
   if (!is_written || zip_close(archive) != 0)
