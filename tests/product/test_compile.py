@@ -18,6 +18,7 @@ CAUSES = {
     "keras2_lambda": ['Lambda "doubling"', "never runs"],
     "keras_custom_layer": ['Doubler "doubler"', "never runs"],
     "keras_lambda": ['Lambda "doubling"', "never runs"],
+    "keras_mask_zero": ["Embedding", "mask_zero"],
     "keras_masking": ["Masking", "masks are not supported"],
     "keras_open_time": ['input "x"', "axis 1", "--input-shape"],
     "keras_operator_average": ['Average "average"', "not supported"],

@@ -15,6 +15,7 @@ std::optional<op::Unary> function_named(const std::string& name, int keras_versi
       {"elu", {Function::kElu, 1, 1}},
       {"exponential", {Function::kExp}},
       {"gelu", {Function::kGelu}},
+      {"gelu_tanh", {Function::kGeluTanh}},
       {"hard_sigmoid", {Function::kHardSigmoid, keras_version < 3 ? 0.2F : 1.0F / 6, 0.5F}},
       {"hard_silu", {Function::kHardSwish}},
       {"hard_swish", {Function::kHardSwish}},
@@ -36,23 +37,85 @@ std::optional<op::Unary> function_named(const std::string& name, int keras_versi
   return found == functions.end() ? std::optional<op::Unary>() : found->second;
 }
 
-Value composed(const std::string& name, Value x) {
+/// A value has a share if those above it exceed it by under 1 in all.
+Value sparsemax(Value x, int axis) {
+  using Kind = op::Reduce::Kind;
+  const Value z = move_axis(x, axis, -1);
+  const Value excess =
+      reduce(Kind::kSum, relu(unsqueeze(z, {-2}) - unsqueeze(z, {-1})), {-1}, false);
+  const Value shares = compare(Relation::kLess, excess, constant_like(z, 1));
+  const Value level =
+      (reduce(Kind::kSum, z * shares, {-1}, true) + -1) / reduce(Kind::kSum, shares, {-1}, true);
+  return move_axis(relu(z - level), -1, axis);
+}
+
+/// Those with parameters, which `options` holds or leaves at their defaults.
+std::optional<op::Unary> function_with(Settings& options, const std::string& name) {
+  if (name == "elu") return {{Function::kElu, options.number("alpha", 1), 1}};
+  if (name == "gelu")
+    return {{options.flag("approximate", false) ? Function::kGeluTanh : Function::kGelu}};
+  if (name == "leaky_relu")
+    return {
+        {Function::kLeakyRelu, options.number(options.either("negative_slope", "alpha"), 0.2F)}};
+  if (name != "threshold") return {};
+  return {
+      {Function::kThreshold, options.number("threshold", 0), options.number("default_value", 0)}};
+}
+
+Value composed(Settings& options, const std::string& name, Value x) {
   const auto above = [](float limit, Value y) { return map({Function::kThreshold, limit, 0}, y); };
-  if (name == "softmax") return softmax(x, {-1});
-  if (name == "log_softmax") return log_softmax(x, {-1});
+  const auto axes = [&] { return options.has("axis") ? options.integers("axis") : Axes{-1}; };
+  if (name == "softmax") return softmax(x, axes());
+  if (name == "log_softmax") return log_softmax(x, axes());
+  if (name == "sparsemax") return sparsemax(x, options.integer("axis", -1));
   if (name == "mish") return mish(x);
   if (name == "log_sigmoid") return -map({Function::kSoftplus}, -x);
   if (name == "tanh_shrink") return x - map({Function::kTanh}, x);
-  if (name == "soft_shrink") return x - map({Function::kClamp, -0.5F, 0.5F}, x);
-  if (name == "hard_shrink") return above(0.5F, x) - above(0.5F, -x);
-  if (name == "squareplus") return (x + power(x * x + 4, 0.5F)) * 0.5F;
+  if (name == "squareplus") return (x + power(x * x + options.number("b", 4), 0.5F)) * 0.5F;
   if (name == "sparse_plus")
     return power(map({Function::kHardSigmoid, 0.5F, 0.5F}, x), 2) + relu(x + -1);
+  if (name == "soft_shrink" || name == "hard_shrink") {
+    const float limit = options.number("threshold", 0.5F);
+    if (limit < 0) refuse("its threshold is negative; use a positive one");
+    return name == "soft_shrink" ? x - map({Function::kClamp, -limit, limit}, x)
+                                 : above(limit, x) - above(limit, -x);
+  }
   if (name == "glu") {
-    const Values halves = split_evenly(x, -1, 2);
+    const Values halves = split_evenly(x, options.integer("axis", -1), 2);
     return halves[0] * map({Function::kLogistic}, halves[1]);
   }
   refuse("its activation {} is not supported; use one of Keras's own", literal(name));
+}
+
+Value activated(Call& call, Settings& options, const std::string& name, Value x) {
+  if (name == "celu") {
+    const float alpha = options.number("alpha", 1);
+    if (!(alpha > 0)) refuse("its alpha is not positive; use a positive one");
+    return map({Function::kElu, 1, alpha}, x * (1 / alpha));
+  }
+  if (const auto function = function_with(options, name)) return map(*function, x);
+  const std::optional<op::Unary> function = function_named(name, call.context().keras_version);
+  return function ? map(*function, x) : composed(options, name, x);
+}
+
+/// Its name is that of the activation. To Keras 3, no axis means all of them.
+Values read_function(Call& call) {
+  const std::string name =
+      snake_case(call.layer().kind().substr(call.layer().kind().rfind('.') + 1));
+  const Value x = call.x();
+  if (call.is_keras_3() && !call.has("axis") && (name == "softmax" || name == "log_softmax"))
+    return {reshape(composed(call, name, reshape(x, {kOpen})), x->shape)};
+  return {activated(call, call, name, x)};
+}
+
+Values read_softmax(Call& call) {
+  const Axes axes = call.has("axis") ? call.integers("axis") : Axes{-1};
+  const bool is_robust = call.flag("robust_masking", false) || call.is_keras_3();
+  if (!call.has("mask")) return {softmax(call.x(), axes)};
+  Value mask = call.x("mask");
+  if (is_robust) mask = compare(Relation::kGreater, mask, constant_like(mask, 0.5F));
+  const Value y = masked_softmax(call.x(), mask, axes);
+  return {call.is_keras_3() ? y * mask : y};
 }
 
 /// The name of a function. Nothing, if the option holds a layer.
@@ -62,7 +125,12 @@ std::optional<std::string> name_in(Call& call, const std::string& key,
   if (option == nullptr || option->is_string()) return call.text(key, otherwise);
   if (option->at("class_name") != "function") return {};
   const std::string name = option->at("config");
-  if (Settings(*option).text("module", "").find("keras.") != std::string::npos) return name;
+  const std::string module = Settings(*option).text("module", "") + ".";
+  const auto is_within = [&](const char* package) { return module.rfind(package, 0) == 0; };
+  // Only there is the approximation the default.
+  if (name == "gelu" && (is_within("keras.ops.") || is_within("keras.src.ops.")))
+    return "gelu_tanh";
+  if (is_within("keras.") || is_within("tf_keras.") || is_within("tensorflow.")) return name;
   refuse("its {} {} is Python code, which Kilonet never runs; use one of Keras's own", key,
          literal(name));
 }
@@ -98,10 +166,16 @@ Value activate(Call& call, Value x) {
   if (!name) {
     KerasLayer layer = parse_layer(*call.find("activation"));
     layer.source.index = call.layer().source.index;
-    return call_layer(layer, {{x}}, call.context()).front();
+    return call.real(call_layer(layer, {{x}}, call.context()).front());
   }
-  const std::optional<op::Unary> function = function_named(*name, call.context().keras_version);
-  return function ? map(*function, x) : composed(*name, x);
+  const Json none = Json::object();
+  Settings defaults(none);
+  return activated(call, defaults, *name, x);
+}
+
+Value masked_softmax(Value x, Value mask, const Axes& axes) {
+  constexpr float kFarBelow = 1e9F;
+  return softmax(x + (mask + -1) * kFarBelow, axes);
 }
 
 op::Unary gate_function(Call& call, const std::string& key, const std::string& otherwise) {
@@ -111,21 +185,25 @@ op::Unary gate_function(Call& call, const std::string& key, const std::string& o
          literal(name));
 }
 
-std::vector<KerasEntry> keras_activations() {
+KerasEntries keras_activations() {
   return {
-      {"Activation", [](Call& c) { return Values{activate(c, c.x())}; },
-       "Keras's own, but sparsemax and threshold"},
+      {"Activation", [](Call& c) { return Values{activate(c, c.x())}; }, "Keras's own"},
       {"ELU",
        [](Call& c) {
          return Values{map({Function::kElu, c.number("alpha", 1), 1}, c.x())};
        }},
       {"LeakyReLU", read_leaky_relu},
       {"PReLU", read_prelu},
-      {"ReLU", read_relu},
-      {"Softmax",
-       [](Call& c) {
-         return Values{softmax(c.x(), c.has("axis") ? c.integers("axis") : Axes{-1})};
-       }},
+      {"ReLU ops.ReLU", read_relu},
+      {"Softmax", read_softmax, "", "mask"},
+      {"ops.Celu ops.Elu ops.Gelu ops.Glu ops.HardShrink ops.HardSigmoid ops.HardSilu ops.HardTanh "
+       "ops.LeakyRelu ops.LogSigmoid ops.LogSoftmax ops.Relu ops.Relu6 ops.Selu "
+       "ops.Sigmoid ops.Silu ops.SoftShrink ops.Softmax ops.Softplus ops.Softsign ops.SparsePlus "
+       "ops.SparseSigmoid ops.Sparsemax ops.Squareplus ops.Tanh ops.TanhShrink ops.Threshold "
+       "tf.math.sigmoid tf.math.softplus tf.math.tanh tf.nn.elu tf.nn.gelu tf.nn.leaky_relu "
+       "tf.nn.log_softmax tf.nn.relu tf.nn.relu6 tf.nn.selu tf.nn.silu tf.nn.softmax "
+       "tf.nn.softsign tf.nn.swish",
+       read_function},
       {"ThresholdedReLU",
        [](Call& c) {
          return Values{map({Function::kThreshold, c.number("theta", 1), 0}, c.x())};

@@ -1,20 +1,21 @@
 // One call of a Keras layer, on its way to nodes.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "graph/layers.hpp"
+#include "graph/logic.hpp"
 #include "import/keras/layer.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 
 struct Arguments {
-  /// The tensors and numbers, in order. An initial state comes last.
-  Values inputs;
-  /// Of x[...].
-  std::vector<Index> indices = {};
+  Values tensors;
+  /// The list "args" and the object "kwargs". If it is null, the tensors are the first argument.
+  const Json* written = nullptr;
   /// Whether a recurrent layer is the second half of a Bidirectional.
   bool is_backward_half = false;
   /// Whether that half has a configuration of its own. If not, it mirrors the first.
@@ -26,23 +27,44 @@ struct KerasContext {
   Builder& builder;
   int keras_version;
   LayerRefusals refusals = {};
+  /// A tensor has the type that Keras gives it. For one that layers cannot compute in, this holds
+  /// the same values in float or in int32.
+  std::map<TensorId, Value> computable = {};
 };
 
 class Call : public Settings {
  public:
-  Call(const KerasLayer& layer, Arguments arguments, KerasContext& context)
-      : Settings(*layer.config),
-        layer_(layer),
-        arguments_(std::move(arguments)),
-        context_(context) {}
+  /// `parameters` names the positional arguments after the first, with spaces between them. If
+  /// there is none, all those arguments are inputs.
+  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+       const char* parameters = "");
 
   const KerasLayer& layer() const { return layer_; }
   const Arguments& arguments() const { return arguments_; }
   KerasContext& context() const { return context_; }
   Builder& builder() const { return context_.builder; }
+  bool is_keras_3() const { return context_.keras_version >= 3; }
 
-  /// The only input.
-  Value x() const;
+  /// An argument as one tensor, in the type that Keras gives it. The first is "inputs".
+  Value tensor(const std::string& key = "inputs");
+  /// The same, in float or in int32.
+  Value operand(const std::string& key = "inputs") { return computable(tensor(key)); }
+  /// The same, in float.
+  Value x(const std::string& key = "inputs") { return real(tensor(key)); }
+
+  /// The tensors of the first argument, which may be a list. An initial state comes last.
+  Values inputs();
+  Values real_inputs();
+
+  Value computable(Value x) const;
+  Value real(Value x) const;
+  /// All in float, or if none is, in int32.
+  Values alike(Values values) const;
+
+  /// In the type that Keras calls `type`. `x` is computable.
+  Value cast_to(const std::string& type, Value x) const;
+  /// In Keras's type bool, from a value that is 0 or 1.
+  Value boolean(Value truth) const;
 
   /// The next of the layer's weights.
   Value weight();
@@ -52,9 +74,17 @@ class Call : public Settings {
   void finish() const;
 
  private:
+  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+       std::shared_ptr<const Json> named);
+
+  Value value_of(const Json& json) const;
+  void add_values(const Json& json, Values& values) const;
+  Value stated_as(const Tensor& format, Value x) const;
+
   const KerasLayer& layer_;
-  Arguments arguments_;
+  const Arguments& arguments_;
   KerasContext& context_;
+  std::shared_ptr<const Json> named_;
   std::size_t used_weights_ = 0;
 };
 
@@ -67,20 +97,50 @@ Value activate(Call& call, Value x);
 /// The option `key`, for the gates of a recurrent layer.
 op::Unary gate_function(Call& call, const std::string& key, const std::string& otherwise);
 
+/// The window of a convolution with `rank` axes, over `x`, which is channels-last.
+SlidingWindow kernel_window(Call& call, Value x, int rank);
+
+/// The option "axis", or without it all the axes of the input.
+Axes given_or_all_axes(Call& call);
+
+/// x / sqrt(max(sum(x * x), least_square))
+Value with_unit_length(Value x, const Axes& axes, float least_square);
+
+/// Softmax in which the values where `mask` is 0 get no share.
+Value masked_softmax(Value x, Value mask, const Axes& axes);
+
+/// `x` with its first two axes as one, and back.
+Value with_steps_in_batch(Value x);
+Value with_steps_apart(Value y, int batch);
+
 struct KerasEntry {
-  const char* kind;
+  /// With spaces between them: classes of layers, "ops." and the class of an operation of Keras 3,
+  /// or "tf." and a function that Keras 2 wraps.
+  const char* kinds;
   Values (*read)(Call&);
   const char* scope = "";
+  /// As for Call. They are named as TensorFlow names them.
+  const char* parameters = "";
 };
 
-std::vector<KerasEntry> keras_layers();
-std::vector<KerasEntry> keras_activations();
-std::vector<KerasEntry> keras_merges();
-std::vector<KerasEntry> keras_moves();
-std::vector<KerasEntry> keras_recurrent();
+using KerasEntries = std::vector<KerasEntry>;
+
+KerasEntries keras_activations();
+KerasEntries keras_attention();
+KerasEntries keras_functions();
+KerasEntries keras_layers();
+KerasEntries keras_merges();
+KerasEntries keras_moves();
+KerasEntries keras_normalisations();
+KerasEntries keras_rearrangements();
+KerasEntries keras_recurrent();
+KerasEntries keras_reductions();
+KerasEntries keras_resizing();
 
 /// Null for a layer that is not supported.
 const KerasEntry* find_entry(const KerasLayer& layer);
+
+std::vector<std::string> words_of(const char* text);
 
 /// For a layer with the option "data_format": `work` gets its input channels-last.
 template <typename Work>

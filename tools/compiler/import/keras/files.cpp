@@ -9,23 +9,39 @@ namespace {
 
 constexpr const char* kRemedy = "save the whole model with model.save()";
 
-std::string read_member(const std::string& archive_bytes, const char* name) {
+std::string read_member(const std::string& archive_bytes, const char* name, std::size_t most) {
   const Archive archive = Archive::in_memory(archive_bytes);
   const auto members = archive.members();
   if (members.count(name) == 0)
     refuse("this archive has no {}, so it is no Keras model; {}, or export it to ONNX", name,
            kRemedy);
-  if (members.at(name) > (1 << 30)) refuse("its {} is over 1 GiB; use a smaller model", name);
-  return archive.open(name)(members.at(name) + 1);
+  return archive.read(name, most);
+}
+
+/// Python writes Infinity, which JSON lacks. What takes its place is infinite as a float.
+std::string without_infinity(std::string text) {
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && text.compare(i, 8, "Infinity") == 0) {
+      text.replace(i, 8, "1.00e+99");
+    }
+  }
+  return text;
 }
 
 Json parse_json(const std::string& text) {
-  static constexpr int kDeepest = 256;
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepest)
-      refuse("its configuration nests over {} deep; the file is damaged", kDeepest);
-    return true;
-  });
+  if (text.size() > kMostTextBytes)
+    refuse("its configuration is over {} MiB; use a smaller model", kMostTextBytes / kMebibyte);
+  return Json::parse(
+      without_infinity(text), [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        if (depth > kDeepestJson)
+          refuse("its configuration nests over {} deep; the file is damaged", kDeepestJson);
+        return true;
+      });
 }
 
 void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
@@ -36,15 +52,14 @@ void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
     if (layer.kind() == "Masking") refuse("masks are not supported; remove the layer");
     if (layer.is_model() || layer.kind() == "InputLayer" || find_entry(layer) != nullptr) return;
     if (layer.is_operator)
-      refuse("this keras.ops function is not supported; use a layer that `kilonet ops` lists");
+      refuse("this function is not supported; replace it by what `kilonet ops` lists");
     refuse("not supported; replace it by what `kilonet ops` lists");
   });
   for (const KerasLayer& child : layer.children) check_support(child, refusals);
 }
 
-/// Keras casts an integer input to float in its first layer.
 Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& file,
-                Builder& builder) {
+                KerasContext& context) {
   Settings settings(*layer.config);
   Shape shape =
       settings.integers(settings.has("batch_shape") ? "batch_shape" : "batch_input_shape");
@@ -54,14 +69,20 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
       layer.kind() == "InputLayer" ? settings.text("dtype", "float32") : "float32";
   Tensor input = {
       layer.source.name, ElementType::kFloat32, file.fix_input(layer.source.name, shape), {}, {}};
-  if (type == "uint8" || type == "int8") {
-    input.type = type == "int8" ? ElementType::kInt8 : ElementType::kUint8;
-    input.scaling.scales = {1};
-  } else if (type != "float32") {
-    refuse("its type {} is not supported; use float32", literal(type));
-  }
-  builder.begin(layer.source);
-  return cast(builder.add_input(input), ElementType::kFloat32);
+  static const std::map<std::string, ElementType> types = {
+      {"bool", ElementType::kUint8},  {"float32", ElementType::kFloat32},
+      {"int8", ElementType::kInt8},   {"int16", ElementType::kInt16},
+      {"int32", ElementType::kInt32}, {"int64", ElementType::kInt64},
+      {"uint8", ElementType::kUint8}};
+  if (types.count(type) == 0)
+    refuse("its type {} is not supported; use float32 or int32", literal(type));
+  input.type = types.at(type);
+  if (bytes_of(input.type) < 4) input.scaling.scales = {1};
+  context.builder.begin(layer.source);
+  const Value computable = context.builder.add_input(input);
+  const Value port = {context.builder, context.builder.graph().inputs.back()};
+  if (input.type == ElementType::kInt64) context.computable.emplace(port.id(), computable);
+  return port;
 }
 
 /// As "layer/1" for layer.get_weights()[1]. `count` is of the layer's weights so far.
@@ -80,7 +101,7 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
                    Load load) {
   const Json description = parse_json(configuration);
   KerasLayer model = parse_layer(description);
-  Builder builder;
+  Builder builder(file.budget());
   KerasContext context = {builder, keras_version};
   check_support(model, context.refusals);
   context.refusals.throw_if_any();
@@ -92,7 +113,7 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
   Values inputs;
   for (const KerasLayer* layer : input_layers(model)) {
     inputs.push_back(concerning("input " + literal(layer->source.name),
-                                [&] { return add_input(*layer, model, file, builder); }));
+                                [&] { return add_input(*layer, model, file, context); }));
   }
   Values outputs;
   context.refusals.attempt("the model", [&] { outputs = call_layer(model, {inputs}, context); });
@@ -111,7 +132,7 @@ int major_of(const std::string& version) {
 }  // namespace
 
 Graph import_keras_h5(ModelFile& file) {
-  const Hdf5File h5(file.bytes());
+  const Hdf5File h5(file.bytes(), file.budget());
   const std::vector<std::string> configuration = h5.strings("/", "model_config");
   const std::vector<std::string> version = h5.strings("/", "keras_version");
   if (configuration.empty() || version.empty())
@@ -124,11 +145,11 @@ Graph import_keras_h5(ModelFile& file) {
 }
 
 Graph import_keras_archive(ModelFile& file) {
-  const std::string configuration = read_member(file.bytes(), "config.json");
-  const Hdf5File h5(read_member(file.bytes(), "model.weights.h5"));
+  const std::string configuration = read_member(file.bytes(), "config.json", kMostTextBytes);
+  const Hdf5File h5(read_member(file.bytes(), "model.weights.h5", kMostModelBytes), file.budget());
   return with_json([&] {
-    const int major =
-        major_of(parse_json(read_member(file.bytes(), "metadata.json")).at("keras_version"));
+    const int major = major_of(
+        parse_json(read_member(file.bytes(), "metadata.json", kMostTextBytes)).at("keras_version"));
     return import_keras(file, configuration, major,
                         [&](KerasLayer& model) { load_archive_weights(model, h5); });
   });

@@ -43,7 +43,8 @@ Shape shape_of(hid_t space) {
 
 }  // namespace
 
-Hdf5File::Hdf5File(const std::string& bytes) : file_(open(bytes)) {}
+Hdf5File::Hdf5File(const std::string& bytes, Budget& budget)
+    : file_(open(bytes)), budget_(budget) {}
 
 Hdf5File::~Hdf5File() { H5Fclose(file_); }
 
@@ -58,6 +59,7 @@ Tensor Hdf5File::floats(const std::string& path) const {
     refuse("its weights lie in another file; save the model as one file");
   }
   Tensor tensor = {path, ElementType::kFloat32, shape_of(Handle(H5Dget_space(set))), {}, {}};
+  budget_.add_values(tensor.size());
   Floats values(tensor.size());
   checked(H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
   tensor.set_floats(values);
@@ -73,6 +75,7 @@ std::vector<std::string> Hdf5File::strings(const std::string& path,
   const int count = size_of(shape_of(Handle(H5Aget_space(handle))));
   if (H5Tget_class(type) != H5T_STRING || count == 0) return {};
 
+  budget_.add_values(count);
   std::vector<std::string> texts;
   if (H5Tis_variable_str(type) > 0) {
     std::vector<char*> pointers(count);
@@ -83,6 +86,7 @@ std::vector<std::string> Hdf5File::strings(const std::string& path,
     }
   } else {
     const int width = to_int(static_cast<std::int64_t>(H5Tget_size(type)));
+    budget_.add_values(size_of({count, width}));
     std::string padded(size_of({count, width}), '\0');
     checked(H5Aread(handle, type, padded.data()));
     for (int i = 0; i < count; ++i)

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "graph/tensor.hpp"
+#include "support/limits.hpp"
 
 namespace kilonet::compiler {
 
 /// An HDF5 file in memory. It follows no link to another file, and loads no filter plug-in.
 class Hdf5File {
  public:
-  explicit Hdf5File(const std::string& bytes);
+  Hdf5File(const std::string& bytes, Budget& budget);
   Hdf5File(const Hdf5File&) = delete;
   Hdf5File& operator=(const Hdf5File&) = delete;
   ~Hdf5File();
@@ -26,6 +27,7 @@ class Hdf5File {
 
  private:
   std::int64_t file_;
+  Budget& budget_;
 };
 
 }  // namespace kilonet::compiler

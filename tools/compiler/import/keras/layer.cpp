@@ -4,13 +4,38 @@
 
 #include "support/limits.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
+/// Layers state whether they are trainable, but for some that act only in training. No operation
+/// does.
+bool is_operation(const KerasLayer& layer) {
+  return layer.calls != nullptr && !layer.is_model() && layer.kind() != "InputLayer" &&
+         layer.kind().rfind("SpatialDropout", 0) != 0 && layer.kind().rfind("Random", 0) != 0 &&
+         !layer.config->contains("trainable");
+}
+
+std::vector<const Json*> descriptions_within(const KerasLayer& layer) {
+  const Json& config = *layer.config;
+  if (layer.kind() == "TimeDistributed") return {&config.at("layer")};
+  if (layer.kind() == "RNN") return {&config.at("cell")};
+  if (layer.kind() == "Bidirectional") {
+    const Json* const backward = Settings(config).find("backward_layer");
+    return {&config.at("layer"), backward != nullptr ? backward : &config.at("layer")};
+  }
+  std::vector<const Json*> list;
+  if (!layer.is_model() && layer.kind() != "StackedRNNCells") return list;
+  // The oldest Sequential is just its list.
+  for (const Json& item :
+       config.is_array() ? config : config.at(layer.is_model() ? "layers" : "cells"))
+    list.push_back(&item);
+  return list;
+}
+
 KerasLayer parse(const Json& description, int depth, int& count) {
-  if (depth > kDeepestNesting)
-    refuse("its layers nest over {} deep; flatten the model", kDeepestNesting);
+  require_shallow(depth);
   Settings outer(description);
   KerasLayer layer;
   layer.config = &description.at("config");
@@ -20,31 +45,23 @@ KerasLayer parse(const Json& description, int depth, int& count) {
                   outer.text("name", settings.text("name", ""))};
   const std::string module = outer.text("module", "keras") + ".";
   layer.is_custom = module.rfind("keras.", 0) != 0 && module.rfind("tf_keras.", 0) != 0;
-  // Every layer but these states whether it is trainable, and no keras.ops function does.
-  layer.is_operator = layer.calls != nullptr && !layer.is_model() && layer.kind() != "InputLayer" &&
-                      layer.kind().rfind("SpatialDropout", 0) != 0 && !settings.has("trainable");
+  layer.is_operator = is_operation(layer);
   if (layer.kind() == "TFOpLambda" || layer.kind() == "SlicingOpLambda") {
     layer.source.kind = "tf." + settings.text("function", "");
     layer.is_operator = true;
   }
 
-  if (layer.is_model()) {
-    // The oldest Sequential is just its list.
-    for (const Json& child :
-         layer.config->is_array() ? *layer.config : layer.config->at("layers")) {
-      layer.children.push_back(parse(child, depth + 1, count));
-    }
-  } else if (layer.kind() == "TimeDistributed" || layer.kind() == "Bidirectional") {
-    const Json& inner = layer.config->at("layer");
-    layer.children.push_back(parse(inner, depth + 1, count));
-    if (layer.kind() == "Bidirectional") {
-      layer.children.push_back(
-          parse(settings.has("backward_layer") ? *settings.find("backward_layer") : inner,
-                depth + 1, count));
-    }
-  } else if (layer.kind() != "InputLayer") {
-    ++count;
+  for (const Json* child : descriptions_within(layer)) {
+    layer.children.push_back(parse(*child, depth + 1, count));
+    // A half may be parsed twice, so it must not hold further halves.
+    const std::string& kind = layer.children.back().kind();
+    if (layer.kind() == "Bidirectional" && kind != "RNN" && !layer.children.back().children.empty())
+      refuse("a Bidirectional holds a {}; give it a recurrent layer", literal(kind));
+    if ((layer.kind() == "RNN" || layer.kind() == "StackedRNNCells") && kind != "StackedRNNCells" &&
+        !layer.children.back().children.empty())
+      refuse("an RNN holds a {}; give it one of Keras's cells", literal(kind));
   }
+  if (layer.children.empty() && layer.kind() != "InputLayer") ++count;
   return layer;
 }
 

@@ -19,11 +19,13 @@ struct KerasLayer {
   bool is_custom = false;
   /// Whether it is a function such as x + y, which has no weights.
   bool is_operator = false;
-  /// A model's layers, the two directions of a Bidirectional, or what a TimeDistributed holds.
+  /// A model's layers, the two directions of a Bidirectional, or what another wrapper holds.
   std::vector<KerasLayer> children;
   std::vector<Tensor> weights;
 
   const std::string& kind() const { return source.kind; }
+  /// Whether it is a function of TensorFlow that Keras 2 has wrapped.
+  bool is_tensorflow() const { return is_operator && kind().rfind("tf.", 0) == 0; }
   bool is_model() const {
     return kind() == "Sequential" || kind() == "Functional" || kind() == "Model";
   }

@@ -1,4 +1,7 @@
 // The Keras layers with weights or windows, but for the recurrent ones.
+#include <algorithm>
+
+#include "graph/einsum.hpp"
 #include "import/keras/call.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +16,8 @@ SlidingWindow window_of(Call& call, Value x, const Shape& sizes, const Shape& de
   const Shape strides = call.has("strides") ? call.sizes("strides", rank, 1) : default_strides;
   const Shape dilations = call.sizes("dilation_rate", rank, 1);
   const std::string padding = call.text("padding", "valid");
+  if (x->rank() != rank + 2)
+    refuse("its input is {}; check the input's shape", to_string(x->shape));
   SlidingWindow window;
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = i == 0 ? window.rows : window.columns;
@@ -26,11 +31,6 @@ SlidingWindow window_of(Call& call, Value x, const Shape& sizes, const Shape& de
     }
   }
   return window;
-}
-
-template <int Rank>
-SlidingWindow kernel_window(Call& call, Value x) {
-  return window_of(call, x, call.sizes("kernel_size", Rank, 1), Shape(Rank, 1));
 }
 
 /// The next weights, as [height, width, inputs, outputs].
@@ -60,8 +60,44 @@ Values read_conv(Call& call) {
         if (std::int64_t{call.integer("groups", 1)} * weights.values.dim(3) != x.dim(-1)) {
           refuse("its groups contradict its weights or its input; check the input's shape");
         }
-        return with_channels(call, "filters", convolve(x, weights, kernel_window<Rank>(call, x)));
+        return with_channels(call, "filters", convolve(x, weights, kernel_window(call, x, Rank)));
       }))};
+}
+
+/// As in TensorFlow, it is the gradient of the convolution that would give its input.
+Spread spread_of(Call& call, int length, detail::Slide slide, int extra) {
+  const bool same = call.text("padding", "valid") == "same";
+  if (!same) call.require("padding", "valid");
+  const std::int64_t span = (std::int64_t{slide.size} - 1) * slide.dilation + 1;
+  const std::int64_t last = (std::int64_t{length} - 1) * slide.stride;
+  std::int64_t tail = same ? slide.stride : std::max<std::int64_t>(span, slide.stride);
+  if (extra != kOpen) tail = (same ? span % 2 : span) + extra;
+  const std::int64_t crop = same ? std::max<std::int64_t>(span - tail, 0) / 2 : 0;
+  return {slide.stride, slide.dilation, to_int(crop), to_int(last + tail)};
+}
+
+/// Its kernel is [height, width, outputs, inputs].
+template <int Rank>
+Values read_transposed(Call& call) {
+  const Value kernel = next_kernel<Rank>(call);
+  const Weights weights = {transpose(kernel, {2, 0, 1, 3}), call.weight_if("use_bias")};
+  call.require("groups", 1);
+  const Shape sizes = call.sizes("kernel_size", Rank, 1);
+  const Shape strides = call.sizes("strides", Rank, 1);
+  const Shape dilations = call.sizes("dilation_rate", Rank, 1);
+  const Shape extras = call.sizes("output_padding", Rank, kOpen);
+  const auto work = [&](Value x) {
+    std::vector<Spread> spreads(2);
+    for (int i = 0; i < Rank; ++i) {
+      if (sizes[i] != kernel.dim(i) || x.dim(-1) != kernel.dim(3))
+        refuse("its options or its input contradict its weights; check the input's shape");
+      spreads[i] = spread_of(call, x.dim(1 + i), {sizes[i], strides[i], dilations[i]}, extras[i]);
+    }
+    const Value y =
+        convolve_transposed(Rank == 1 ? unsqueeze(x, {2}) : x, weights, spreads[0], spreads[1]);
+    return with_channels(call, "filters", Rank == 1 ? squeeze(y, {2}) : y);
+  };
+  return {activate(call, with_channels_last(call, work))};
 }
 
 /// Its kernel is [height, width, channels, multiplier].
@@ -72,7 +108,7 @@ Value convolve_depthwise(Call& call, Value x, Value kernel, std::optional<Value>
     refuse("its options or its input contradict its weights; check the input's shape");
   }
   const Value values = reshape(kernel, {1, kernel.dim(0), kernel.dim(1), kOpen});
-  return weigh(op::Depthwise{kernel_window<Rank>(call, x), {}}, x, {values, bias});
+  return weigh(op::Depthwise{kernel_window(call, x, Rank), {}}, x, {values, bias});
 }
 
 template <int Rank>
@@ -109,73 +145,48 @@ Values read_global_pool(Call& call) {
   return {reduce(Which, call.x(), axes_between(first, first + Rank), call.flag("keepdims", false))};
 }
 
-Axes axes_of(Call& call) { return call.has("axis") ? call.integers("axis") : Axes{-1}; }
-
-Values read_batch_normalisation(Call& call) {
-  const std::optional<Value> gain = call.weight_if("scale");
-  const std::optional<Value> offset = call.weight_if("center");
-  const Value mean = call.weight();
-  const Value spread = reciprocal(power(call.weight() + call.number("epsilon", 1e-3F), 0.5F));
-  const Value factor = gain ? *gain * spread : spread;
-  const Value shift = offset ? *offset - mean * factor : -(mean * factor);
-  const Value x = call.x();
-  return {x * along(factor, x, axes_of(call)) + along(shift, x, axes_of(call))};
+/// The shapes of the weights already tell the output's, and the axes of the bias.
+Values read_einsum_dense(Call& call) {
+  call.find("output_shape");
+  const Value y = einsum(call.text("equation", ""), {call.x(), call.weight()});
+  return {activate(call, call.has("bias_axes") ? y + call.weight() : y)};
 }
 
-Values read_layer_normalisation(Call& call) {
-  const Axes axes = axes_of(call);
-  Value y = normalise(call.x(), axes, call.number("epsilon", 1e-3F));
-  if (const std::optional<Value> gain = call.weight_if("scale")) y = y * along(*gain, y, axes);
-  if (const std::optional<Value> offset = call.weight_if("center")) y = y + along(*offset, y, axes);
-  return {y};
-}
-
-/// An adapted layer has weights: the mean, the variance and a count.
-Values read_normalisation(Call& call) {
-  constexpr float kLeastDeviation = 1e-7F;
-  const auto statistic = [&](const char* key) {
-    const std::optional<Tensor> given = call.numbers(key);
-    return along(given ? call.builder().declare(*given) : call.weight(), call.x(),
-                 call.integers("axis"));
-  };
-  const Value mean = statistic("mean");
-  const Value deviation =
-      map({Function::kClamp, kLeastDeviation, INFINITY}, power(statistic("variance"), 0.5F));
-  if (!call.has("mean")) call.weight();
-  return {call.flag("invert", false) ? call.x() * deviation + mean
-                                     : (call.x() - mean) * reciprocal(deviation)};
-}
-
-Values read_rescaling(Call& call) {
-  Value y = call.x();
-  if (const std::optional<Tensor> scale = call.numbers("scale"))
-    y = y * call.builder().declare(*scale);
-  const std::optional<Tensor> offset = call.numbers("offset");
-  return {!offset || offset->floats() == Floats{0} ? y : y + call.builder().declare(*offset)};
+Values read_embedding(Call& call) {
+  if (call.flag("mask_zero", false))
+    refuse("masks are not supported; set mask_zero=False, and train the model with its padding");
+  call.find("input_length");
+  const Value table = call.weight();
+  if (table->shape != Shape{call.integer("input_dim", 0), call.integer("output_dim", 0)})
+    refuse("its options contradict its weights; the file is damaged");
+  return {gather(table, 0, cast(call.operand(), ElementType::kInt32))};
 }
 
 }  // namespace
 
-std::vector<KerasEntry> keras_layers() {
+SlidingWindow kernel_window(Call& call, Value x, int rank) {
+  return window_of(call, x, call.sizes("kernel_size", rank, 1), Shape(rank, 1));
+}
+
+KerasEntries keras_layers() {
   return {
       {"AveragePooling1D", read_pool<1, true>},
       {"AveragePooling2D", read_pool<2, true>},
-      {"BatchNormalization", read_batch_normalisation,
-       "folded into a layer beside it where that is exact"},
       {"Conv1D", read_conv<1>},
+      {"Conv1DTranspose", read_transposed<1>},
       {"Conv2D", read_conv<2>},
+      {"Conv2DTranspose", read_transposed<2>},
       {"Dense", read_dense},
       {"DepthwiseConv1D", read_depthwise<1>},
       {"DepthwiseConv2D", read_depthwise<2>},
+      {"EinsumDense", read_einsum_dense},
+      {"Embedding", read_embedding, "without mask_zero; an index beyond an end gives that end"},
       {"GlobalAveragePooling1D", read_global_pool<1, Reduction::kMean>},
       {"GlobalAveragePooling2D", read_global_pool<2, Reduction::kMean>},
       {"GlobalMaxPooling1D", read_global_pool<1, Reduction::kMax>},
       {"GlobalMaxPooling2D", read_global_pool<2, Reduction::kMax>},
-      {"LayerNormalization", read_layer_normalisation, "without rms_scaling"},
       {"MaxPooling1D", read_pool<1, false>},
       {"MaxPooling2D", read_pool<2, false>},
-      {"Normalization", read_normalisation},
-      {"Rescaling", read_rescaling},
       {"SeparableConv1D", read_separable<1>},
       {"SeparableConv2D", read_separable<2>},
   };

@@ -1,4 +1,4 @@
-// Keras's merging layers, and the operators on its tensors.
+// Keras's merging layers.
 #include <algorithm>
 
 #include "import/keras/call.hpp"
@@ -8,64 +8,58 @@ namespace {
 
 using Kind = op::Binary::Kind;
 
-/// A layer widens a tensor of lower rank after its batch; an operator does so before it.
-template <Kind Which>
-Values read_merge(Call& call) {
-  Values inputs = call.arguments().inputs;
-  if (inputs.empty()) refuse("it has no inputs; the file is damaged");
-  call.find("function");
+/// A tensor of lower rank widens after its batch.
+Value merged(Kind kind, Values inputs) {
   int rank = 0;
   for (const Value input : inputs) rank = std::max(rank, input->rank());
   for (Value& input : inputs) {
-    while (!call.layer().is_operator && input->rank() < rank) input = unsqueeze(input, {1});
+    while (input->rank() < rank) input = unsqueeze(input, {std::min(input->rank(), 1)});
   }
   Value result = inputs[0];
-  for (std::size_t i = 1; i < inputs.size(); ++i) result = combine({Which}, result, inputs[i]);
-  return {result};
+  for (std::size_t i = 1; i < inputs.size(); ++i) result = combine({kind}, result, inputs[i]);
+  return result;
+}
+
+template <Kind Which>
+Values read_merge(Call& call) {
+  return {merged(Which, call.alike(call.inputs()))};
 }
 
 Values read_average(Call& call) {
-  const Value sum = read_merge<Kind::kAdd>(call)[0];
-  return {sum * (1 / static_cast<float>(call.arguments().inputs.size()))};
+  const Values inputs = call.real_inputs();
+  return {merged(Kind::kAdd, inputs) * (1 / static_cast<float>(inputs.size()))};
 }
 
-Values read_concatenate(Call& call) {
-  if (!call.has("axis")) refuse("it has no axis; give it one");
-  return {concat(call.arguments().inputs, call.integer("axis", 0))};
-}
-
-Values read_negative(Call& call) {
-  call.find("function");
-  return {-call.x()};
-}
-
-Values read_subscript(Call& call) {
-  call.find("function");
-  return {subscript(call.x(), call.arguments().indices)};
+/// The result has the batch, the other axes of the first input, and those of the second.
+Values read_dot(Call& call) {
+  Values inputs = call.real_inputs();
+  if (inputs.size() != 2) refuse("it has {} inputs, not 2; the file is damaged", inputs.size());
+  const Axes axes = call.sizes("axes", 2, -1);
+  Shape shape = {inputs[0].dim(0)};
+  for (std::size_t i = 0; i < 2; ++i) {
+    if (resolve_axis(axes[i], inputs[i]->rank()) == 0)
+      refuse("it sums over the batch; the file is damaged");
+    Value x = move_axis(inputs[i], axes[i], -1);
+    if (call.flag("normalize", false))
+      x = with_unit_length(x, {-1}, call.is_keras_3() ? 1e-14F : 1e-12F);
+    shape.insert(shape.end(), x->shape.begin() + 1, x->shape.end() - 1);
+    inputs[i] = reshape(x, {x.dim(0), kOpen, x.dim(-1)});
+  }
+  if (shape.size() == 1) shape.push_back(1);
+  return {reshape(matmul(inputs[0], move_axis(inputs[1], -1, -2)), shape)};
 }
 
 }  // namespace
 
-std::vector<KerasEntry> keras_merges() {
+KerasEntries keras_merges() {
   return {
-      {"Add", read_merge<Kind::kAdd>},
+      {"Add tf.math.add_n", read_merge<Kind::kAdd>},
       {"Average", read_average},
-      {"Concatenate", read_concatenate},
-      {"Negative", read_negative},
-      {"tf.math.negative", read_negative},
-      {"Divide", read_merge<Kind::kDiv>},
-      {"GetItem", read_subscript, "x[...] with constant indices"},
+      {"Dot", read_dot},
       {"Maximum", read_merge<Kind::kMaximum>},
       {"Minimum", read_merge<Kind::kMinimum>},
       {"Multiply", read_merge<Kind::kMul>},
       {"Subtract", read_merge<Kind::kSub>},
-      {"TrueDivide", read_merge<Kind::kDiv>},
-      {"tf.__operators__.add", read_merge<Kind::kAdd>},
-      {"tf.__operators__.getitem", read_subscript, "x[...] with constant indices"},
-      {"tf.math.add", read_merge<Kind::kAdd>},
-      {"tf.math.multiply", read_merge<Kind::kMul>},
-      {"tf.math.subtract", read_merge<Kind::kSub>},
-      {"tf.math.truediv", read_merge<Kind::kDiv>},
   };
 }
 

@@ -5,6 +5,7 @@
 
 #include "import/keras/call.hpp"
 #include "import/keras/models.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -12,8 +13,11 @@ namespace {
 
 /// [layer, call, output], perhaps with keywords after them.
 bool is_reference(const Json& json) {
-  return json.is_array() && json.size() >= 3 && json[0].is_string();
+  return json.is_array() && json.size() >= 3 && json[0].is_string() && json[1].is_number();
 }
+
+/// Keras 2 writes a constant in the place of the output.
+bool is_constant(const Json& reference) { return reference[0] == "_CONSTANT_VALUE"; }
 
 void collect_references(const Json& json, std::vector<const Json*>& found) {
   if (is_reference(json)) return found.push_back(&json);
@@ -28,44 +32,61 @@ std::vector<const Json*> references_in(const Json& json) {
   return found;
 }
 
-Index index_of(const Json& json) {
-  if (json.is_null()) return {Index::Kind::kNewAxis};
-  if (json.is_number()) return {Index::Kind::kOne, {json.get<std::int64_t>(), {}}};
-  if (json.value("class_name", "") == "__ellipsis__") return {Index::Kind::kEllipsis};
-  Settings slice(json.contains("config") ? json.at("config") : json);
-  const auto end = [&](const char* key) {
-    return slice.has(key) ? slice.find(key)->get<std::int64_t>() : std::optional<std::int64_t>();
-  };
-  Index index = {Index::Kind::kStride, {end("start"), end("stop"), end("step").value_or(1)}};
-  slice.require_all_used();
-  return index;
+using LayersByName = std::map<std::string, const KerasLayer*>;
+
+LayersByName layers_by_name(const KerasLayer& model) {
+  LayersByName layers;
+  for (const KerasLayer& layer : model.children) layers.emplace(layer.source.name, &layer);
+  return layers;
 }
 
-std::vector<Index> indices_of(const Json& json) {
-  if (!unwrapped(json).is_array()) return {index_of(json)};
-  std::vector<Index> indices;
-  for (const Json& item : unwrapped(json)) indices.push_back(index_of(item));
-  return indices;
+const KerasLayer& layer_named(const LayersByName& layers, const std::string& name) {
+  if (layers.count(name) == 0) refuse("there is no layer {}; the file is damaged", literal(name));
+  return *layers.at(name);
 }
 
-bool is_unset(const Json& json) {
-  return json.is_array() ? std::all_of(json.begin(), json.end(), is_unset)
-                         : json.is_null() || json == false;
+/// Keras 2 writes the first argument, and the keywords into each of its references.
+Json as_in_keras_3(const Json& call) {
+  if (call.contains("args")) return call;
+  const std::vector<const Json*> references = references_in(call);
+  const bool has_keywords = !references.empty() && references[0]->size() > 3;
+  return {{"args", Json::array({call})},
+          {"kwargs", has_keywords ? references[0]->at(3) : Json::object()}};
+}
+
+/// Puts `replace(reference)` in the place of each.
+template <typename Replace>
+void replace_references(Json& json, const Replace& replace) {
+  if (is_reference(json)) {
+    json = is_constant(json) ? Json(json[2]) : replace(json);
+  } else if (json.is_object() && json.value("class_name", "") == "__keras_tensor__") {
+    json = replace(unwrapped(json.at("config").at("keras_history")));
+  } else if (json.is_structured()) {
+    for (Json& item : json) replace_references(item, replace);
+  }
+}
+
+/// A size or a shape that the model computes from sizes. It is null for other tensors.
+Json numbers_of(const Tensor& tensor) {
+  if (!tensor.data || tensor.rank() > 1 || tensor.size() == 0 || tensor.size() > kHighestRank)
+    return {};
+  const Json list = tensor.is_float() ? Json(tensor.floats()) : Json(tensor.integers());
+  return tensor.rank() == 0 ? list[0] : list;
 }
 
 class Functional {
  public:
-  Functional(const KerasLayer& model, KerasContext& context) : model_(model), context_(context) {}
+  Functional(const KerasLayer& model, KerasContext& context)
+      : model_(model), context_(context), layers_(layers_by_name(model)) {}
 
   Values call(const Values& inputs) {
     const std::vector<const KerasLayer*> ports = input_layers(model_);
     if (ports.size() != inputs.size())
       refuse("a model of {} inputs is given {}; the file is damaged", ports.size(), inputs.size());
     for (std::size_t i = 0; i < ports.size(); ++i) results_[{ports[i], 0}] = Values{inputs[i]};
-    // In the file's order, which keeps the recursion shallow.
     for (const KerasLayer& layer : model_.children) {
       for (std::size_t call = 0; layer.calls != nullptr && call < layer.calls->size(); ++call)
-        result_of(layer, call);
+        add_with_sources({&layer, call});
     }
     Values outputs;
     for (const Json* reference : references_in(model_.config->at("output_layers")))
@@ -74,98 +95,85 @@ class Functional {
   }
 
  private:
-  /// Nothing, if the call was refused.
-  const std::optional<Values>& result_of(const KerasLayer& layer, std::size_t call) {
-    if (const auto known = results_.find({&layer, call}); known != results_.end())
-      return known->second;
-    if (!open_.insert({&layer, call}).second)
-      refuse("its layers form a cycle; the file is damaged");
-    std::optional<Values> result;
-    context_.refusals.attempt(describe(layer.source), [&] {
-      with_json([&] {
-        result = call_layer(layer, arguments_of(layer, layer.calls->at(call)), context_);
-      });
-    });
-    return results_[{&layer, call}] = result;
-  }
+  /// A layer, and which of its calls.
+  using Key = std::pair<const KerasLayer*, std::size_t>;
 
-  /// A nested model's own graph counts as its call 0: in Keras 2 always, in Keras 3 only among the
-  /// outputs.
-  Value resolve(const Json& reference, bool is_output) {
-    const KerasLayer& layer = child_named(model_, reference.at(0));
-    const bool counts_itself =
-        context_.keras_version < 3 ? layer.is_model() : is_output && layer.kind() == "Functional";
-    const bool once = layer.calls == nullptr || layer.calls->size() <= 1;
-    if (layer.calls == nullptr && results_.count({&layer, 0}) == 0)
-      refuse("{} is never called; the file is damaged", literal(layer.source.name));
-    const std::optional<Values>& result =
-        result_of(layer, once ? 0 : reference.at(1).get<std::size_t>() - (counts_itself ? 1 : 0));
-    if (!result) throw AfterRefusal();
-    const auto output = reference.at(2).get<std::size_t>();
-    if (output >= result->size())
-      refuse("{} has no output {}; the file is damaged", literal(layer.source.name), output);
-    return (*result)[output];
-  }
-
-  void add_values(const Json& wrapped, Arguments& arguments) {
-    const Json& json = unwrapped(wrapped);
-    if (is_reference(json)) {
-      arguments.inputs.push_back(json[0] == "_CONSTANT_VALUE"
-                                     ? context_.builder.declare(tensor_of(json[2]))
-                                     : resolve(json, false));
-    } else if (json.is_object() && json.value("class_name", "") == "__keras_tensor__") {
-      add_values(json.at("config").at("keras_history"), arguments);
-    } else if (holds_numbers(json)) {
-      arguments.inputs.push_back(context_.builder.declare(tensor_of(json)));
-    } else if (json.is_structured()) {
-      for (const Json& item : json) add_values(item, arguments);
-    } else if (!json.is_null()) {
-      refuse("its argument {} is not supported; replace the layer", literal(json.dump()));
-    }
-  }
-
-  static bool holds_numbers(const Json& json) {
-    const Json& inner = unwrapped(json);
-    return inner.is_number() || (inner.is_array() && !inner.empty() &&
-                                 std::all_of(inner.begin(), inner.end(), holds_numbers));
-  }
-
-  void add_keywords(const Json& keywords, Arguments& arguments) {
-    for (const char* key : {"inputs", "sequences", "y", "initial_state"}) {
-      if (keywords.contains(key)) add_values(keywords.at(key), arguments);
-    }
-    static const std::set<std::string> taken = {"inputs", "sequences", "y", "initial_state",
-                                                "name"};
-    for (const auto& [key, value] : keywords.items()) {
-      if (key == "slice_spec") {
-        arguments.indices = indices_of(value);
-      } else if (taken.count(key) == 0 && !is_unset(value)) {
-        refuse("its argument {} is not supported; call the layer without it", literal(key));
+  /// A shared layer stands once in the file, so it may read from those after it.
+  void add_with_sources(Key wanted) {
+    std::set<Key> waiting;
+    for (std::vector<Key> stack = {wanted}; !stack.empty();) {
+      const Key key = stack.back();
+      if (results_.count(key) != 0) {
+        stack.pop_back();
+      } else if (!waiting.insert(key).second) {
+        add(key);
+      } else {
+        Json written = written_call(key);
+        replace_references(written, [&](const Json& reference) {
+          const Key source = key_of(reference, false);
+          if (waiting.count(source) != 0 && results_.count(source) == 0)
+            refuse("its layers form a cycle; the file is damaged");
+          stack.push_back(source);
+          return Json();
+        });
       }
     }
   }
 
-  Arguments arguments_of(const KerasLayer& layer, const Json& call) {
-    Arguments arguments;
-    if (call.contains("args")) {
-      const bool subscripts = layer.kind() == "GetItem";
-      add_values(subscripts ? call.at("args").at(0) : call.at("args"), arguments);
-      if (subscripts) arguments.indices = indices_of(call.at("args").at(1));
-      add_keywords(call.at("kwargs"), arguments);
-    } else {
-      const std::vector<const Json*> references = references_in(call);
-      for (const Json* reference : references) add_values(*reference, arguments);
-      if (!references.empty() && references[0]->size() > 3)
-        add_keywords(references[0]->at(3), arguments);
-    }
-    return arguments;
+  static Json written_call(Key key) {
+    const auto [layer, call] = key;
+    if (layer->calls == nullptr || call >= layer->calls->size())
+      refuse("{} has no call {}; the file is damaged", literal(layer->source.name), call);
+    return as_in_keras_3(layer->calls->at(call));
   }
 
-  using Key = std::pair<const KerasLayer*, std::size_t>;
+  /// The result is nothing, if the call is refused.
+  void add(Key key) {
+    const KerasLayer& layer = *key.first;
+    std::optional<Values>& result = results_[key];
+    Json written = written_call(key);
+    Arguments arguments = {{}, &written};
+    const auto number_tensor = [&](const Json& reference) {
+      arguments.tensors.push_back(resolve(reference, false));
+      const Json numbers = numbers_of(arguments.tensors.back().tensor());
+      if (layer.is_operator && !numbers.is_null()) return Json(numbers);
+      return Json::object({{kTensorKey, arguments.tensors.size() - 1}});
+    };
+    context_.refusals.attempt(describe(layer.source), [&] {
+      with_json([&] {
+        replace_references(written, number_tensor);
+        result = call_layer(layer, arguments, context_);
+      });
+    });
+  }
+
+  /// A nested model's own graph counts as its call 0: in Keras 2 always, in Keras 3 only among the
+  /// outputs.
+  Key key_of(const Json& reference, bool is_output) const {
+    const KerasLayer& layer = layer_named(layers_, reference.at(0));
+    const bool counts_itself =
+        context_.keras_version < 3 ? layer.is_model() : is_output && layer.kind() == "Functional";
+    const bool once = layer.calls == nullptr || layer.calls->size() <= 1;
+    return {&layer, once ? 0 : index_in(reference.at(1)) - (counts_itself ? 1 : 0)};
+  }
+
+  Value resolve(const Json& reference, bool is_output) const {
+    const Key key = key_of(reference, is_output);
+    const std::string& name = key.first->source.name;
+    const auto found = results_.find(key);
+    if (found == results_.end()) refuse("{} is never called; the file is damaged", literal(name));
+    const std::optional<Values>& result = found->second;
+    if (!result) throw AfterRefusal();
+    const std::size_t output = index_in(reference.at(2));
+    if (output >= result->size())
+      refuse("{} has no output {}; the file is damaged", literal(name), output);
+    return (*result)[output];
+  }
+
   const KerasLayer& model_;
   KerasContext& context_;
+  LayersByName layers_;
   std::map<Key, std::optional<Values>> results_;
-  std::set<Key> open_;
 };
 
 Values call_in_sequence(const KerasLayer& model, Values values, KerasContext& context) {
@@ -177,26 +185,28 @@ Values call_in_sequence(const KerasLayer& model, Values values, KerasContext& co
   return values;
 }
 
-}  // namespace
-
-const KerasLayer& child_named(const KerasLayer& model, const std::string& name) {
-  for (const KerasLayer& layer : model.children) {
-    if (layer.source.name == name) return layer;
-  }
-  refuse("there is no layer {}; the file is damaged", literal(name));
+Values read_model(Call& call) {
+  const Values inputs = call.inputs();
+  return call.layer().kind() == "Sequential"
+             ? call_in_sequence(call.layer(), inputs, call.context())
+             : Functional(call.layer(), call.context()).call(inputs);
 }
+
+}  // namespace
 
 std::vector<const KerasLayer*> input_layers(const KerasLayer& model) {
   if (model.kind() == "Sequential")
     return {model.children.empty() ? &model : &model.children.front()};
+  const LayersByName all = layers_by_name(model);
   std::vector<const KerasLayer*> layers;
   for (const Json* reference : references_in(model.config->at("input_layers")))
-    layers.push_back(&child_named(model, reference->at(0)));
+    layers.push_back(&layer_named(all, reference->at(0)));
   return layers;
 }
 
 std::vector<std::string> output_names(const KerasLayer& model, std::size_t count) {
   std::vector<const Json*> references;
+  if (model.children.empty()) refuse("the model has no layers; add some");
   if (model.kind() != "Sequential") references = references_in(model.config->at("output_layers"));
   std::vector<std::string> names;
   std::map<std::string, int> uses;
@@ -210,15 +220,18 @@ std::vector<std::string> output_names(const KerasLayer& model, std::size_t count
 }
 
 Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasContext& context) {
-  if (layer.kind() == "Sequential") return call_in_sequence(layer, arguments.inputs, context);
-  if (layer.is_model()) return Functional(layer, context).call(arguments.inputs);
-  const KerasEntry* const entry = find_entry(layer);
+  static constexpr KerasEntry kModel = {"", read_model};
+  const KerasEntry* const entry = layer.is_model() ? &kModel : find_entry(layer);
   if (entry == nullptr)
     refuse("{} is not supported here; replace it by what `kilonet ops` lists",
            literal(layer.kind()));
   context.builder.begin(layer.source);
-  Call call(layer, arguments, context);
+  Call call(layer, arguments, context, entry->parameters);
   Values results = entry->read(call);
+  if (results.empty()) refuse("it has no outputs; the file is damaged");
+  if (layer.is_operator && call.has("dtype")) {
+    for (Value& y : results) y = call.cast_to(call.text("dtype", ""), call.computable(y));
+  }
   call.finish();
   return results;
 }

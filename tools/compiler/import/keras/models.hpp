@@ -11,8 +11,6 @@
 
 namespace kilonet::compiler {
 
-const KerasLayer& child_named(const KerasLayer& model, const std::string& name);
-
 /// For a Sequential that has no InputLayer, its first layer.
 std::vector<const KerasLayer*> input_layers(const KerasLayer& model);
 

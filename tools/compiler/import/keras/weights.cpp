@@ -1,5 +1,4 @@
 // Neither format names a layer's weights reliably, so both are read by position, as Keras does.
-#include <cctype>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -11,7 +10,12 @@ namespace kilonet::compiler {
 namespace {
 
 bool is_recurrent(const KerasLayer& layer) {
-  return layer.kind() == "GRU" || layer.kind() == "LSTM" || layer.kind() == "SimpleRNN";
+  return layer.kind() == "GRU" || layer.kind() == "LSTM" || layer.kind() == "SimpleRNN" ||
+         layer.kind().rfind("ConvLSTM", 0) == 0;
+}
+
+bool has_heads(const KerasLayer& layer) {
+  return layer.kind() == "MultiHeadAttention" || layer.kind() == "GroupedQueryAttention";
 }
 
 /// A layer's weights that training may change come first.
@@ -22,14 +26,25 @@ struct Counts {
 
 Counts counts_of(const KerasLayer& layer) {
   Settings settings(*layer.config);
-  const auto one_if = [&](const char* key) { return settings.flag(key, true) ? 1 : 0; };
+  const auto one_if = [&](const char* key, bool otherwise = true) {
+    return settings.flag(key, otherwise) ? 1 : 0;
+  };
   const auto has = [&](const char* part) { return layer.kind().find(part) != std::string::npos; };
-  if (is_recurrent(layer) || has("SeparableConv")) return {2 + one_if("use_bias")};
+  if (layer.is_operator) return {};
+  if (is_recurrent(layer) || has("Cell") || has("SeparableConv")) return {2 + one_if("use_bias")};
+  if (has("EinsumDense")) return {settings.has("bias_axes") ? 2 : 1};
   if (has("Dense") || has("Conv")) return {1 + one_if("use_bias")};
+  if (has_heads(layer)) return {(4 + one_if("use_gate", false)) * (1 + one_if("use_bias"))};
+  if (has("Attention"))
+    return {one_if("use_scale") + (settings.text("score_mode", "") == "concat" ? 1 : 0)};
+  if (has("Embedding") || has("PReLU") || has("RMSNormalization") ||
+      one_if("rms_scaling", false) != 0)
+    return {1};
   if (has("BatchNormalization")) return {one_if("scale") + one_if("center"), 2};
-  if (has("LayerNormalization")) return {one_if("scale") + one_if("center")};
-  if (has("Normalization")) return {0, settings.has("mean") ? 0 : 3};
-  return {has("PReLU") ? 1 : 0};
+  if (has("LayerNormalization") || has("GroupNormalization"))
+    return {one_if("scale") + one_if("center")};
+  if (layer.kind() == "Normalization") return {0, settings.has("mean") ? 0 : 3};
+  return {};
 }
 
 /// Where the weights of one entry of a .h5 file go, in the file's order.
@@ -73,20 +88,6 @@ std::vector<std::string> weight_names(const Hdf5File& file, const std::string& g
   }
 }
 
-/// "PReLU" gives "p_re_lu", and "Conv2D" "conv2d".
-std::string snake_case(const std::string& name) {
-  const auto is_lower = [&](std::size_t i) {
-    return std::islower(static_cast<unsigned char>(name[i])) != 0;
-  };
-  std::string result;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const auto c = static_cast<unsigned char>(name[i]);
-    if (i > 0 && std::isupper(c) != 0 && (is_lower(i - 1) || is_lower(i + 1))) result += '_';
-    result += static_cast<char>(std::tolower(c));
-  }
-  return result;
-}
-
 /// An archive's paths follow the attributes of the Python objects, and the layers' classes.
 class ArchiveWeights {
  public:
@@ -95,24 +96,41 @@ class ArchiveWeights {
   /// `path` ends in a slash, or is empty.
   void load(KerasLayer& layer, const std::string& path) {
     if (layer.is_model()) {
-      std::map<std::string, int> uses;
-      for (KerasLayer& child : layer.children) {
-        if (child.is_operator) continue;
-        const std::string name = snake_case(child.kind());
-        const int earlier = uses[name]++;
-        load(child, list_in(path) + name + (earlier == 0 ? "" : fmt::format("_{}", earlier)) + "/");
-      }
-    } else if (layer.children.size() == 2) {
+      load_list(layer, list_in(path));
+    } else if (layer.kind() == "StackedRNNCells") {
+      load_list(layer, path + "cells/");
+    } else if (layer.kind() == "Bidirectional") {
       load(layer.children[0], path + "forward_layer/");
       load(layer.children[1], path + "backward_layer/");
-    } else if (layer.children.size() == 1) {
-      load(layer.children[0], path + "layer/");
+    } else if (!layer.children.empty()) {
+      load(layer.children[0], path + (layer.kind() == "RNN" ? "cell/" : "layer/"));
     } else {
-      load_own(layer, path + (is_recurrent(layer) ? "cell/vars/" : "vars/"));
+      load_own(layer, path);
     }
   }
 
  private:
+  void load_list(KerasLayer& owner, const std::string& path) {
+    std::map<std::string, int> uses;
+    for (KerasLayer& child : owner.children) {
+      if (child.is_operator) continue;
+      const std::string name = snake_case(child.kind());
+      const int earlier = uses[name]++;
+      load(child, path + name + (earlier == 0 ? "" : fmt::format("_{}", earlier)) + "/");
+    }
+  }
+
+  /// In the order of a .h5 file. An attribute has its underscore in some versions of Keras.
+  static std::vector<std::string> folders_of(const KerasLayer& layer) {
+    if (!has_heads(layer)) return {is_recurrent(layer) ? "cell/vars/" : "vars/"};
+    std::vector<std::string> folders;
+    for (const char* part : {"query", "key", "gate", "value", "output"}) {
+      for (const char* prefix : {"", "_"})
+        folders.push_back(fmt::format("{}{}_dense/vars/", prefix, part));
+    }
+    return folders;
+  }
+
   /// Keras 2 wrote its list of layers under another name.
   std::string list_in(const std::string& path) const {
     const std::string old = path + "_layer_checkpoint_dependencies/";
@@ -120,9 +138,10 @@ class ArchiveWeights {
   }
 
   /// A layer that several models share is stored only where it comes first.
-  void load_own(KerasLayer& layer, const std::string& folder) {
-    for (std::string path; file_.has(path = folder + std::to_string(layer.weights.size()));) {
-      layer.weights.push_back(file_.floats(path));
+  void load_own(KerasLayer& layer, const std::string& path) {
+    for (const std::string& folder : folders_of(layer)) {
+      for (int i = 0; file_.has(path + folder + std::to_string(i)); ++i)
+        layer.weights.push_back(file_.floats(path + folder + std::to_string(i)));
     }
     const KerasLayer*& first = by_name_[layer.source.name];
     if (layer.weights.empty() && first != nullptr && *first->config == *layer.config)

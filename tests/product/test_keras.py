@@ -1,0 +1,92 @@
+"""Random Keras models against Keras, and what the reader does with a hostile configuration."""
+
+import json
+
+import pytest
+
+from tests.differential.runner import check_seeds
+from tests.product.test_importers import edited_keras, report
+from tests.toolchain import kilonet, model_file, refusal
+
+
+@pytest.mark.parametrize("first", [0, 16])
+def test_random_models(tmp_path, first):
+    outcome = check_seeds("keras", range(first, first + 16), tmp_path)
+    assert (outcome.refused, outcome.wrong) == ({}, {})
+
+
+def test_one_model_in_three_formats_is_one_program():
+    def steps(form):
+        listed = json.loads(
+            kilonet("inspect", model_file(f"{form}_sequential"), "--json", "--weights")
+        )
+        return [[p["values"] for p in step.get("parameters", [])] for step in listed["steps"]]
+
+    assert steps("keras2") == steps("keras3") == steps("keras3_h5") != []
+
+
+def named(layers, kind):
+    return next(layer for layer in layers if layer["class_name"] == kind)
+
+
+def reference(layer):
+    return {"class_name": "__keras_tensor__", "config": {"keras_history": [layer, 0, 0]}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "keywords", "cause"),
+    [
+        ("Embedding", {"input_dim": 3}, {}, "contradict its weights"),
+        ("MultiHeadAttention", {"num_heads": 4}, {}, "contradict its weights"),
+        ("MultiHeadAttention", {"num_heads": 0}, {}, "its heads"),
+        ("MultiHeadAttention", {"attention_axes": [7]}, {}, "axis 7"),
+        ("MultiHeadAttention", {"key_dim": 2.5}, {}, "no whole number"),
+        ("MultiHeadAttention", {}, {"training": True}, 'argument "training"'),
+        ("MultiHeadAttention", {}, {"query_mask": reference("tokens")}, 'argument "query_mask"'),
+        ("MultiHeadAttention", {}, {"key": reference("dense")}, "cycle"),
+        ("MultiHeadAttention", {}, {"key": reference("absent")}, 'no layer "absent"'),
+        ("Add", {"axis": 1}, {}, 'option "axis"'),
+    ],
+    ids=str,
+)
+def test_a_contradiction_is_named(tmp_path, kind, options, keywords, cause):
+    def edit(layers):
+        named(layers, kind)["config"].update(options)
+        named(layers, kind)["inbound_nodes"][0]["kwargs"].update(keywords)
+
+    assert cause in refusal("inspect", edited_keras(tmp_path, "keras3_transformer", edit))
+
+
+def test_a_long_chain_may_be_listed_backwards(tmp_path):
+    def edit(layers):
+        count = 20_000
+        for index in range(count):
+            source = reference(f"same_{index + 1}" if index + 1 < count else "tokens")
+            config = {"name": f"same_{index}", "trainable": True}
+            calls = [{"args": [source], "kwargs": {}}]
+            layers.append({"class_name": "Identity", "config": config, "inbound_nodes": calls})
+        named(layers, "Embedding")["inbound_nodes"][0]["args"] = [reference("same_0")]
+
+    edited = report(edited_keras(tmp_path, "keras3_transformer", edit))
+    assert len(edited["steps"]) == len(report(model_file("keras3_transformer"))["steps"])
+
+
+def wrapped(layer, kind, depth):
+    for _ in range(depth):
+        layer = {"class_name": kind, "config": {"name": "w", "trainable": True, "layer": layer}}
+    return layer
+
+
+@pytest.mark.parametrize(
+    ("kind", "depth", "cause"),
+    [
+        ("Bidirectional", 30, "give it a recurrent layer"),
+        ("TimeDistributed", 40, "deep"),
+        ("TimeDistributed", 200, "deep"),
+    ],
+)
+def test_nesting_is_bounded(tmp_path, kind, depth, cause):
+    def edit(layers):
+        layers[-1] = wrapped(layers[-1], kind, depth)
+
+    assert cause in refusal("inspect", edited_keras(tmp_path, "keras3_sequential", edit))
