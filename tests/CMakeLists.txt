@@ -10,7 +10,8 @@ add_subdirectory(library)
 
 add_executable(compiler_parts
   compiler/evaluator_test.cpp compiler/memory_plan_test.cpp compiler/order_test.cpp
-  compiler/passes_test.cpp compiler/ranges_test.cpp compiler/stream_test.cpp)
+  compiler/passes_test.cpp compiler/ranges_test.cpp compiler/stream_test.cpp compiler/folding_test.cpp
+  compiler/rehearsal_test.cpp compiler/window_test.cpp)
 target_compile_definitions(compiler_parts PRIVATE MODELS="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/models")
 target_link_libraries(compiler_parts PRIVATE kilonet_compiler test_main)
 add_test(NAME compiler_parts COMMAND compiler_parts)

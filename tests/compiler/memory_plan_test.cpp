@@ -63,6 +63,16 @@ TEST_CASE("A chain takes its largest neighbours, or less in place") {
   CHECK(plan_memory(needs).bytes == 168);
 }
 
+TEST_CASE("Thousands of buffers that live together still get a tight plan") {
+  // An input that every step reads, a result of each step, and then all results joined.
+  constexpr int kSteps = 2000;
+  MemoryNeeds needs = {{{8 * kSteps, 0, kSteps - 1}, {8 * kSteps, kSteps, kSteps + 1}}, {}};
+  for (int step = 0; step < kSteps; ++step) needs.buffers.push_back({8, step, kSteps});
+  const MemoryPlan plan = plan_memory(needs);
+  CHECK(plan.bytes == 16 * kSteps);
+  for (const int step : {0, kSteps - 1, kSteps}) check_bytes(plan, needs, step);
+}
+
 TEST_CASE("The check finds overlaps that are not permitted") {
   MemoryNeeds needs = {{{16, 0, 1}, {16, 1, 2}}, {}};
   CHECK(is_safe({{16, 0}, 32}, needs));

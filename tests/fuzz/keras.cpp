@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "import/formats.hpp"
 #include "model.hpp"
 
 namespace kilonet::compiler {
@@ -99,7 +100,7 @@ void fuzz(const std::string& bytes) {
     const std::string config = input["config"].dump();
     if (!is_archive && config.size() > 60'000) return;  // An attribute holds under 64 KiB.
     (is_archive ? put_in_archive : put_in_hdf5)(path, config);
-    compile_file(path);
+    compile_file(path, is_archive ? import_keras_archive : import_keras_h5);
   }
 }
 

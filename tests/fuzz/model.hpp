@@ -12,10 +12,10 @@
 namespace kilonet::compiler {
 
 /// From the file to the header. A large model is only imported, since it would take seconds.
-inline void compile_file(const Path& path) {
+inline void compile_file(const Path& path, Graph (*import)(ModelFile&) = import_model) {
   constexpr std::int64_t kMostValues = 1 << 20;
   ModelFile file(path);
-  Graph graph = import_model(file);
+  Graph graph = import(file);
   std::int64_t values = 0;
   for (const Tensor& tensor : graph.tensors) values += 256 + tensor.size();
   if (values > kMostValues) return;

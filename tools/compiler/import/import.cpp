@@ -5,6 +5,7 @@
 
 #include "import/formats.hpp"
 #include "support/refusal.hpp"
+#include "support/rehearsal.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -52,12 +53,20 @@ constexpr int kProbedSteps = 101;
          to_string(shape), shell_word(name + "=" + sizes));
 }
 
+/// A few wrong bytes can make the HDF5 library crash, or loop for ever.
+Graph guarded(Graph (*import)(ModelFile&), ModelFile& file) {
+  constexpr std::size_t kLeastSeconds = 5;
+  if (!survives([&] { import(file); }, kLeastSeconds + file.bytes().size() / kMebibyte))
+    refuse("its HDF5 data is so damaged that reading it failed; save or copy the model again");
+  return import(file);
+}
+
 Graph import_by_content(ModelFile& file) {
   const std::string_view bytes = file.bytes();
   if (bytes.empty()) refuse("the file is empty; export or copy the model again");
   if (file.is_flatbuffer()) return import_tflite(file);
-  if (bytes.substr(0, 4) == "\x89HDF") return import_keras_h5(file);
-  if (bytes.substr(0, 4) == "PK\3\4") return import_keras_archive(file);
+  if (bytes.substr(0, 4) == "\x89HDF") return guarded(import_keras_h5, file);
+  if (bytes.substr(0, 4) == "PK\3\4") return guarded(import_keras_archive, file);
   if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
   if (file.path().extension() == ".onnx")
     refuse("this ONNX file is cut short or damaged; export or copy it again");
