@@ -174,8 +174,8 @@ Value activate(Call& call, Value x) {
 }
 
 Value masked_softmax(Value x, Value mask, const Axes& axes) {
-  constexpr float kFarBelow = 1e9F;
-  return softmax(x + (mask + -1) * kFarBelow, axes);
+  constexpr float kFarBelow = -1e9F;
+  return softmax(x + (constant_like(mask, 1) - mask) * kFarBelow, axes);
 }
 
 op::Unary gate_function(Call& call, const std::string& key, const std::string& otherwise) {
