@@ -70,9 +70,9 @@ struct Matrix<layout::Interleaved<Block>, Channels, Depth> {
   }
 };
 
-template <typename In, typename Weight, typename Out, int Channels, int Depth>
-struct Matrix<PlainLayout<In, Weight, Out>, Channels, Depth> {
-  using Layout = PlainLayout<In, Weight, Out>;
+template <typename In, typename Weight, typename Out, bool RoundsTwice, int Channels, int Depth>
+struct Matrix<PlainLayout<In, Weight, Out, RoundsTwice>, Channels, Depth> {
+  using Layout = PlainLayout<In, Weight, Out, RoundsTwice>;
 
   static void row(const Word* weights, const Byte* inputs, Byte* out, Range channels) noexcept {
     using Sum = typename Layout::Sum;

@@ -139,6 +139,10 @@ using Equal = detail::Broadcast<detail::PairFunction::kEqual, A, B, Output>;
 template <typename A, typename B, typename Output>
 using Power = detail::Broadcast<detail::PairFunction::kPower, A, B, Output>;
 
+/// (a - b)^2
+template <typename A, typename B, typename Output>
+using SquaredDifference = detail::Broadcast<detail::PairFunction::kSquaredDifference, A, B, Output>;
+
 /// a where b is not 0, else 0.
 template <typename A, typename B, typename Output>
 using Mask = detail::Broadcast<detail::PairFunction::kMask, A, B, Output>;

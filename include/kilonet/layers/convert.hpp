@@ -5,7 +5,9 @@
 
 #include "kilonet/backend/quick_multiplier.hpp"
 #include "kilonet/layers/quantize.hpp"
+#include "kilonet/numeric/functions.hpp"
 #include "kilonet/numeric/interpolation.hpp"
+#include "kilonet/numeric/logistic_table.hpp"
 #include "kilonet/numeric/rescale.hpp"
 
 namespace kilonet {
@@ -96,6 +98,70 @@ struct Interpolate {
     for (int i = 0; i < Input::kSize; ++i) {
       const auto x = detail::saturate<std::int16_t>(zoom * detail::load<std::int16_t>(in, i));
       detail::store(out, i, static_cast<std::int16_t>(detail::interpolate(constants.knots, x)));
+    }
+  }
+};
+
+/// function::Logistic or function::Tanh in Int16, with the bytes of TFLite Micro. The output has
+/// scale 2^-15.
+template <typename InputT, typename OutputT, typename Function>
+struct Squash {
+  static constexpr bool kIsTanh = std::is_same_v<Function, function::Tanh>;
+  static_assert(std::is_same_v<typename InputT::Format, Int16> && std::is_same_v<InputT, OutputT> &&
+                    (kIsTanh || std::is_same_v<Function, function::Logistic>),
+                "kilonet::Squash: give it Logistic or Tanh, and Int16 tensors of one shape");
+
+  using Input = InputT;
+  using Output = OutputT;
+
+  /// factor / 2^shift is 3 * 2^12 times the input's scale. The factor is under 2^16.
+  struct Constants {
+    std::int32_t factor;
+    std::int32_t shift;
+  };
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = 0;
+
+  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+    constexpr std::int32_t kLast = (255 << 9) - 1;
+    const std::int32_t half = (1 << constants.shift) / 2;
+    for (int i = 0; i < Input::kSize; ++i) {
+      const auto thrice = detail::clamp<std::int32_t>(
+          (detail::load<std::int16_t>(in, i) * constants.factor + half) >> constants.shift,
+          {-kLast, kLast});
+      const std::int32_t y = kIsTanh ? detail::tanh_q15(thrice) : detail::logistic_q15(thrice);
+      detail::store(out, i, static_cast<std::int16_t>(y));
+    }
+  }
+};
+
+/// Any function from Int32 to Int8 that never falls.
+template <typename InputT, typename OutputT>
+struct Staircase {
+  static_assert(std::is_same_v<typename InputT::Format, Int32> &&
+                    std::is_same_v<typename InputT::template As<Int8>, OutputT>,
+                "kilonet::Staircase: go from Int32 to Int8 of the same shape");
+
+  using Input = InputT;
+  using Output = OutputT;
+
+  struct Constants {
+    /// The least input that gives -127 or more, then -126, and so on.
+    std::int32_t thresholds[255];
+  };
+
+  static constexpr int kWorkspaceBytes = 0;
+  static constexpr int kLead = 0;
+
+  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+    for (int i = 0; i < Input::kSize; ++i) {
+      const auto x = detail::load<std::int32_t>(in, i);
+      int passed = 0;
+      for (int stride = 128; stride > 0; stride /= 2) {
+        if (x >= constants.thresholds[passed + stride - 1]) passed += stride;
+      }
+      detail::store(out, i, static_cast<std::int8_t>(passed + INT8_MIN));
     }
   }
 };

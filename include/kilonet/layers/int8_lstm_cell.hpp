@@ -1,4 +1,4 @@
-// The cell of TFLite Micro's fused int8 LSTM, with its bytes.
+// The cell of TFLite Micro's fused LSTM with int8 weights, with its bytes.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +40,8 @@ KILONET_KERNEL void open_gate(const Int8CellParameters& parameters, int gate,
   } while ((sums += 4) != end);
 }
 
-template <int Units, typename Layout>
+/// For `Hidden` values of 16 bits, the layout already takes the sums to Q3.12.
+template <int Units, typename Layout, typename Hidden = std::int8_t>
 struct Int8LstmCell {
   using Parameters = Int8CellParameters;
   using MemoryFormat = Int16;
@@ -50,7 +51,7 @@ struct Int8LstmCell {
   static constexpr int kHiddenWords = Layout::words({kSums, Units});
 
   KILONET_INLINE static void start(const Parameters& parameters, CellState state) noexcept {
-    fill(state.hidden, Units, static_cast<std::int8_t>(parameters.hidden.zero_point));
+    fill(state.hidden, Units, static_cast<Hidden>(parameters.hidden.zero_point));
     fill<std::int16_t>(state.memory, Units, 0);
   }
 
@@ -93,7 +94,7 @@ struct Int8LstmCell {
     for (int unit = 0; unit < Units; ++unit) {
       const std::int32_t thrice = (load<std::int16_t>(state.memory, unit) * factor + half) >> shift;
       const std::int32_t product = tanh_q15(thrice) * load<std::int32_t>(output_gate, unit);
-      store(state.hidden, unit, saturate<std::int8_t>(to_hidden.to_16_bits(product) + zero_point));
+      store(state.hidden, unit, saturate<Hidden>(to_hidden.to_16_bits(product) + zero_point));
     }
   }
 };

@@ -44,9 +44,13 @@ template <int Units, Direction Way, typename Layout>
 struct LstmCell<List<Int8, Int8, Int8>, Units, Recurrence<Way>, Layout>
     : Int8LstmCell<Units, Layout> {};
 
+template <int Units, Direction Way, typename Layout>
+struct LstmCell<List<Int16, Int8, Int16>, Units, Recurrence<Way>, Layout>
+    : Int8LstmCell<Units, Layout, std::int16_t> {};
+
 }  // namespace detail
 
-/// In Int8 it gives the bytes of TFLite Micro's fused LSTM, whose memory has 16 bits.
+/// In Int8 and Int16 it gives the bytes of TFLite Micro's fused LSTM, whose memory has 16 bits.
 template <typename Input, typename Weight, typename Output, typename Options = Recurrence<>,
           typename InputLayout = detail::SumsFor<Input, Weight>,
           typename HiddenLayout = InputLayout>

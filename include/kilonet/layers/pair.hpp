@@ -22,7 +22,8 @@ enum class PairFunction {
   kAtLeast,
   kEqual,
   kMask,
-  kPower
+  kPower,
+  kSquaredDifference
 };
 
 /// `apply<Count, AStep, BStep>` computes one run, and saturates. A step is 1, or 0 for an operand
@@ -91,6 +92,7 @@ struct Pair<Function, Float32, Float32, Float32>
     if constexpr (compares(Function)) return holds<Function>(a, b) ? 1.0F : 0.0F;
     if constexpr (Function == PairFunction::kPower) return __builtin_powf(a, b);
     if constexpr (Function == PairFunction::kMask) return b != 0 ? a : 0;
+    if constexpr (Function == PairFunction::kSquaredDifference) return (a - b) * (a - b);
     return of_like_values<Function>(a, b);
   }
 };
@@ -99,7 +101,7 @@ struct Pair<Function, Float32, Float32, Float32>
 template <PairFunction Function>
 struct Pair<Function, Int32, Int32, Int32>
     : ValueByValue<Pair<Function, Int32, Int32, Int32>, std::int32_t, std::int32_t> {
-  static_assert(Function != PairFunction::kPrelu && Function != PairFunction::kPower,
+  static_assert(Function != PairFunction::kPrelu && Function < PairFunction::kPower,
                 "kilonet: Int32 lacks this function; use Float32");
 
   KILONET_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
@@ -122,7 +124,8 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
   static constexpr int kApart = kCommon - lesser(ABits, BBits);
   static_assert(kApart <= 45,
                 "kilonet: the operands' Q formats are over 45 bits apart; bring them closer");
-  static_assert(Function != PairFunction::kPower, "kilonet: Q formats lack Power; use Float32");
+  static_assert(Function < PairFunction::kPower,
+                "kilonet: Q formats lack this function; use Float32");
   using Wide = std::conditional_t<kApart <= 14, std::int32_t, std::int64_t>;
 
  public:

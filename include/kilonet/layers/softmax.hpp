@@ -40,8 +40,13 @@ struct SoftmaxRow<Float32, Float32, Classes> {
   }
 };
 
-template <int Classes>
-struct SoftmaxRow<Int8, Int8, Classes> {
+template <typename Out, int Classes>
+struct SoftmaxRow<Int8, Affine<Out>, Classes> {
+  static_assert(sizeof(Out) <= 2 && std::is_signed_v<Out>,
+                "kilonet::Softmax: unsupported formats; go from Int8 to Int8 or Int16");
+  static constexpr int kBits = 8 * kSizeOf<Out>;
+  static constexpr Out kLowest = Bounds<Out>{}.low;
+
   struct Constants {
     /// In Q0.31, by the number of steps below the greatest input.
     std::int32_t exponentials[256];
@@ -52,14 +57,16 @@ struct SoftmaxRow<Int8, Int8, Classes> {
     int most = -128;
     for (int i = 0; i < Classes; ++i) most = greater<int>(most, load<std::int8_t>(in, i));
 
-    // In Q12.19. From 512 on every output is the lowest, so the sum may stop there and never wraps.
-    constexpr std::uint32_t kEnough = 1U << 28;
+    // In Q12.19. From 512 on every 8-bit output is the lowest, so the sum may stop there and never
+    // wraps. For 16 bits there are under 4096 classes.
+    constexpr std::uint32_t kEnough = kBits == 8 ? 1U << 28 : 1U << 31;
+    static_assert(kBits == 8 || Classes < 4096, "kilonet::Softmax: too many classes; use Int8");
     std::uint32_t sum = 0;
     for (int i = 0; i < Classes && sum < kEnough; ++i) {
       const std::int32_t exponential = constants.exponentials[most - load<std::int8_t>(in, i)];
       sum += (static_cast<std::uint32_t>(exponential) + (1U << 11)) >> 12;
     }
-    if (sum >= kEnough) return fill<std::int8_t>(out, Classes, -128);
+    if (sum >= kEnough) return fill(out, Classes, kLowest);
 
     // sum = (1 + fraction) * 2^(12 - headroom)
     const int headroom = __builtin_clz(sum);
@@ -68,8 +75,8 @@ struct SoftmaxRow<Int8, Int8, Classes> {
     for (int i = 0; i < Classes; ++i) {
       const std::int32_t share =
           multiply_q31(reciprocal, constants.exponentials[most - load<std::int8_t>(in, i)]);
-      const std::int32_t steps = rounding_shift_right(share, 12 - headroom + 31 - 8);
-      store(out, i, saturate<std::int8_t>(steps - 128));
+      const std::int32_t steps = rounding_shift_right(share, 12 - headroom + 31 - kBits);
+      store(out, i, saturate<Out>(steps + kLowest));
     }
   }
 };
@@ -146,7 +153,8 @@ struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
 }  // namespace detail
 
 /// exp(x) / sum of exp(x) along the last axis. An Int8 output has scale 1/256 and zero point -128,
-/// and an Int16 one scale 2^-15. In 16 bits the axis has at most 65,536 values.
+/// and an Int16 one scale 2^-15, or from Int8 scale 2^-16 and zero point -32768. In 16 bits the
+/// axis has at most 65,536 values.
 template <typename InputT, typename OutputT>
 class Softmax : public detail::AlongLastAxis<detail::SoftmaxRow, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,

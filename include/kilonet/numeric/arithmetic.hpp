@@ -31,6 +31,12 @@ struct WideRescale {
   constexpr Raw operator()(std::int64_t sum) const noexcept {
     return saturate(((sum * mantissa + ((std::int64_t{1} << shift) >> 1)) >> shift) + zero_point);
   }
+
+  /// As a Multiplier does it, for a mantissa of 31 bits. The sum saturates at 32.
+  constexpr Raw rounding_twice(std::int64_t sum) const noexcept {
+    const Multiplier multiplier = {mantissa, 31 - shift};
+    return saturate(std::int64_t{multiplier(detail::saturate<std::int32_t>(sum))} + zero_point);
+  }
 };
 
 namespace detail {

@@ -36,7 +36,7 @@ inline constexpr LogisticTable kLogisticTable;
 
 // Both give Q0.15, and take 3 * 2^12 * x, since the table has 24 entries a unit.
 
-/// For |x| <= 8.
+/// For |thrice| under 255 * 2^9, which is 10.6.
 KILONET_INLINE constexpr std::int32_t logistic_q15(std::int32_t thrice) noexcept {
   const std::int32_t sign = thrice >> 31;
   const std::int32_t upper = kLogisticTable.interpolate<9>((thrice ^ sign) - sign);

@@ -11,7 +11,7 @@ namespace detail {
 
 /// Channel after channel: the bias, the output stage if it holds data, then the weights in order,
 /// padded to a whole word.
-template <typename In, typename Weight, typename Out>
+template <typename In, typename Weight, typename Out, bool RoundsTwice = false>
 struct PlainLayout {
   using Source = layout::Channel<In, Weight, Out>;
   using Sum = typename Source::Arithmetic::Sum;
@@ -61,6 +61,8 @@ struct PlainLayout {
                                                  Sum sum) noexcept {
     if constexpr (kStageWords == 0) {
       return Stage{}(sum);
+    } else if constexpr (RoundsTwice) {
+      return load<Stage>(packed + out * block_words(depth) + kBiasWords).rounding_twice(sum);
     } else {
       return load<Stage>(packed + out * block_words(depth) + kBiasWords)(sum);
     }
@@ -106,6 +108,10 @@ namespace layout {
 template <typename In, typename Weight, typename Out>
 using Plain =
     detail::PlainLayout<detail::StorageOf<In>, detail::StorageOf<Weight>, detail::StorageOf<Out>>;
+
+/// For a 16-bit layer whose sums have 32 bits, and round as those of an 8-bit one.
+template <typename Weight, typename Out>
+using PlainTwice = detail::PlainLayout<Int16, Weight, Out, true>;
 
 }  // namespace layout
 }  // namespace kilonet

@@ -102,8 +102,11 @@ Integers integer_results(const op::Binary& binary, const Operands& operands) {
   };
   Integers results = repeated(operands.input(0));
   const Integers b = repeated(operands.input(1));
+  const auto [low, high] = binary.activation;
+  const Bounds<std::int64_t> bounds = {std::isfinite(low) ? std::llround(low) : INT64_MIN,
+                                       std::isfinite(high) ? std::llround(high) : INT64_MAX};
   for (std::size_t i = 0; i < b.size(); ++i)
-    results[i] = integer_result(binary.kind, results[i], b[i]);
+    results[i] = detail::clamp(integer_result(binary.kind, results[i], b[i]), bounds);
   return results;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "evaluate/pictures.hpp"
+
 namespace kilonet::compiler {
 namespace {
 
@@ -159,6 +161,29 @@ Floats compute(const op::Normalise& normalise, const Operands& operands) {
     run /= std::sqrt(run.array().square().mean() + normalise.epsilon);
   }
   return values_of(x);
+}
+
+Floats compute(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
+  Matrix x = matrix_of(operands.input());
+  for (auto run : x.colwise()) {
+    run.array() -= run.maxCoeff();
+    run.array() -= std::log(mapped({Function::kExp}, run).sum());
+  }
+  return values_of(x);
+}
+
+Floats compute(const op::UnitLength& /*normalise*/, const Operands& operands) {
+  Matrix x = matrix_of(operands.input());
+  for (auto run : x.colwise()) run /= std::max(run.norm(), 1e-6F);
+  return values_of(x);
+}
+
+Floats compute(const op::Resize& resize, const Operands& operands) {
+  return resized(resize, operands.input());
+}
+
+Floats compute(const op::Detect& detect, const Operands& operands) {
+  return detections(detect, operands);
 }
 
 Floats compute(const op::MatMul& /*product*/, const Operands& operands) {

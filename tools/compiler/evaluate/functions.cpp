@@ -94,6 +94,8 @@ float value_of(op::Binary::Kind kind, float a, float b) {
       return a == b ? 1 : 0;
     case Kind::kPower:
       return std::pow(a, b);
+    case Kind::kSquaredDifference:
+      return (a - b) * (a - b);
     case Kind::kMask:
       return b != 0 ? a : 0;
     case Kind::kPrelu:

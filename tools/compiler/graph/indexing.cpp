@@ -16,26 +16,15 @@ Value numbers(Value beside, const Shape& shape, const std::vector<int>& values) 
 
 Value number(Value beside, int value) { return numbers(beside, {}, {value}); }
 
-Value held_within(Value x, int high) {
-  return combine({Kind::kMinimum}, combine({Kind::kMaximum}, x, number(x, 0)), number(x, high));
-}
-
-/// Counted from the front.
-Value resolved(Value indices, int length) {
-  if (indices->data) return gather(numbers(indices, {length}, axes_between(0, length)), 0, indices);
-  const Value is_negative = compare(Relation::kLess, indices, number(indices, 0));
-  return held_within(indices + is_negative * number(indices, length), length - 1);
-}
-
 /// `x` with the axes that `indices` index joined, and the indices into that axis.
 std::pair<Value, Value> flattened(Value x, Value indices) {
   const int depth = indices.dim(-1);
   if (depth < 1 || depth > x->rank())
     refuse("it has {} indices for {} axes; export the model again", depth, x->rank());
   Value flat = take(indices, -1, 0);
-  if (depth > 1 || flat->data) flat = resolved(flat, x.dim(0));
+  if (depth > 1 || flat->data) flat = from_the_front(flat, x.dim(0));
   for (int axis = 1; axis < depth; ++axis)
-    flat = flat * number(x, x.dim(axis)) + resolved(take(indices, -1, axis), x.dim(axis));
+    flat = flat * number(x, x.dim(axis)) + from_the_front(take(indices, -1, axis), x.dim(axis));
   Shape shape(x->shape.begin() + depth - 1, x->shape.end());
   shape[0] = kOpen;
   return {reshape(x, shape), flat};
@@ -64,6 +53,16 @@ void require_blocks(Value x, int block) {
 
 }  // namespace
 
+Value held_within(Value x, int high) {
+  return combine({Kind::kMinimum}, combine({Kind::kMaximum}, x, number(x, 0)), number(x, high));
+}
+
+Value from_the_front(Value indices, int length) {
+  if (indices->data) return gather(numbers(indices, {length}, axes_between(0, length)), 0, indices);
+  const Value is_negative = compare(Relation::kLess, indices, number(indices, 0));
+  return held_within(indices + is_negative * number(indices, length), length - 1);
+}
+
 Value gather_nd(Value x, Value indices) {
   const auto [rows, flat] = flattened(x, indices);
   return gather(rows, 0, flat);
@@ -86,7 +85,8 @@ Value gather_elements(Value x, int axis, Value indices) {
     refuse("indices of {} do not suit {}; export the model again", to_string(indices->shape),
            to_string(x->shape));
   std::vector<int> strides = strides_of(x->shape);
-  const Value along = resolved(indices, x.dim(axis)) * number(x, std::exchange(strides[axis], 0));
+  const Value along =
+      from_the_front(indices, x.dim(axis)) * number(x, std::exchange(strides[axis], 0));
   return gather(reshape(x, {kOpen}), 0, along + block_at_corner(x, indices->shape, strides));
 }
 

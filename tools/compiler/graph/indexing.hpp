@@ -6,6 +6,12 @@
 
 namespace kilonet::compiler {
 
+/// Whole numbers, clamped to 0 and `high`.
+Value held_within(Value x, int high);
+
+/// Indices into `length` values, as gather() takes them, with none negative.
+Value from_the_front(Value indices, int length);
+
 /// The last axis of `indices` indexes the first axes of `x`.
 Value gather_nd(Value x, Value indices);
 

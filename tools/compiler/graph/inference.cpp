@@ -143,6 +143,30 @@ Shape shape_of(const op::Normalise& /*normalise*/, const Operands& operands) {
   return shape_of(op::Softmax{}, operands);
 }
 
+Shape shape_of(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
+  return shape_of(op::Softmax{}, operands);
+}
+
+Shape shape_of(const op::UnitLength& /*normalise*/, const Operands& operands) {
+  return shape_of(op::Softmax{}, operands);
+}
+
+Shape shape_of(const op::Resize& resize, const Operands& operands) {
+  require(operands.input().rank() == 4, operands);
+  return {operands.input().shape[0], static_cast<int>(resize.rows.size()),
+          static_cast<int>(resize.columns.size()), channels_of(operands)};
+}
+
+Shape shape_of(const op::Detect& detect, const Operands& operands) {
+  const Shape& codes = operands.input(0).shape;
+  const Shape& scores = operands.input(1).shape;
+  require(codes.size() == 2 && channels_of(operands) >= 4 && scores.size() == 2 &&
+              scores[0] == codes[0] && scores[1] >= detect.classes &&
+              scores[1] - detect.classes <= 1 && operands.input(2).shape == Shape{codes[0], 4},
+          operands);
+  return {size_of({6, detect.most}) + 1};
+}
+
 Shape shape_of(const op::MatMul& /*product*/, const Operands& operands) {
   const Shape& a = operands.input(0).shape;
   const Shape& b = operands.input(1).shape;

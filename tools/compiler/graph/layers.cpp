@@ -34,6 +34,25 @@ Value over_axes(const Operation& operation, Value x, const Axes& axes) {
   return transpose(reshape(result, permuted(x->shape, order)), inverse(order));
 }
 
+/// -x in int8 or int16, by inverting the bits and the zero point.
+Value inverted(Value x) {
+  Tensor minus_one = {x->name, x->type, Shape(x->rank(), 1), {{1}}, {}};
+  minus_one.set_integers({-1});
+  Tensor format = {"", x->type, {}, x->scaling, {}};
+  format.scaling.zero_point = ~x->zero_point();
+  return x.builder().apply_as(format, op::Binary{Kind::kMul}, {x, x.builder().declare(minus_one)});
+}
+
+/// Whether `b` is one constant matrix that a Dense can hold.
+bool suits_dense(Value a, Value b) {
+  const bool is_narrow =
+      b->type == ElementType::kInt8 || (b->type == ElementType::kInt16 && b->zero_point() == 0);
+  const bool is_integer_layer =
+      is_narrow && (a->type == ElementType::kInt16 ? a->zero_point() == 0 && b->zero_point() == 0
+                                                   : a->type == b->type);
+  return b->data && b->size() == b.dim(-2) * b.dim(-1) && (b->is_float() || is_integer_layer);
+}
+
 }  // namespace
 
 Value combine(const op::Binary& binary, Value a, Value b) {
@@ -135,7 +154,11 @@ Value reduce(op::Reduce::Kind kind, Value x, const Axes& axes, bool keep_axes) {
 }
 
 Value reduce_min(Value x, const Axes& axes, bool keep_axes) {
-  return -reduce(op::Reduce::Kind::kMax, -x, axes, keep_axes);
+  if (x->is_float() || x->is_index()) return -reduce(op::Reduce::Kind::kMax, -x, axes, keep_axes);
+  const Value opposite = inverted(x);
+  const Value most = x.builder().apply_as(
+      opposite.tensor(), op::Reduce{op::Reduce::Kind::kMax, resolved(axes, x)}, {opposite});
+  return inverted(keep_axes || axes.empty() ? most : squeeze(most, axes));
 }
 
 Value softmax(Value x, const Axes& axes) { return over_axes(op::Softmax{}, x, axes); }
@@ -158,7 +181,7 @@ Value along(Value values, Value x, const Axes& axes) {
 
 Value matmul(Value a, Value b) {
   if (b->rank() == 1) return squeeze(matmul(a, unsqueeze(b, {1})), {-1});
-  if (b->data && b->is_float() && b->size() == b.dim(-2) * b.dim(-1)) {
+  if (suits_dense(a, b)) {
     const Value weights = transpose(reshape(b, {b.dim(-2), b.dim(-1)}), {1, 0});
     const Value product = weigh(op::Dense{}, a, {weights, {}});
     return reshape(product, with_rank(product->shape, b->rank() - (a->rank() == 1 ? 1 : 0)));

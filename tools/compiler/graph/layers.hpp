@@ -52,7 +52,8 @@ Value normalise(Value x, const Axes& axes, float epsilon);
 /// Constant `values`, one for each index of `axes`, with the rank of `x`.
 Value along(Value values, Value x, const Axes& axes);
 
-/// As in NumPy. With a constant float matrix it is a Dense.
+/// As in NumPy. With a constant matrix of floats, or of integers for a layer that gives the
+/// type of `a`, it is a Dense.
 Value matmul(Value a, Value b);
 
 /// Along `axis`, the value at each of `positions`: the one below, or with `linear` between two.

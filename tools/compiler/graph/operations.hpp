@@ -122,7 +122,8 @@ struct Binary {
     kAtLeast,
     kEqual,
     kMask,
-    kPower
+    kPower,
+    kSquaredDifference
   } kind;
   Activation activation = {};
 };
@@ -131,6 +132,9 @@ struct Unary {
   Function function;
   float a = 0;
   float b = 0;
+  /// If not empty, the raw results that an importer has worked out: from 8 bits the table of a
+  /// Lookup, and from int32 the thresholds of a Staircase.
+  std::vector<std::int32_t> table = {};
 };
 
 /// Along the last axis. `beta` scales the input.
@@ -141,6 +145,26 @@ struct Softmax {
 /// (x - mean) / sqrt(variance + epsilon) along the last axis.
 struct Normalise {
   float epsilon;
+};
+
+/// Along the last axis, for int8. In float, simpler operations make up these two.
+struct LogSoftmax {};
+struct UnitLength {};
+
+/// Bilinear, for a picture of integers. It has the place in the input of each row and column.
+struct Resize {
+  Floats rows;
+  Floats columns;
+};
+
+/// Inputs: codes, scores and anchors, each a matrix. kilonet::Detect tells the rest.
+struct Detect {
+  int classes;
+  int most;
+  int most_per_class;
+  float least_score;
+  float most_overlap;
+  Floats divisors;
 };
 
 /// Inputs: [batch, m, k] and [batch, n, k], where a batch of 1 repeats. Output: [batch, m, n].
@@ -237,11 +261,11 @@ struct Recall {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary, op::Unary,
-                 op::Softmax, op::Normalise, op::MatMul, op::ArgMax, op::Take, op::Put,
-                 op::Recurrent, op::Pad, op::Custom, op::Reshape, op::Transpose, op::Slice,
-                 op::Gather, op::Concat, op::Remember, op::Recall>;
+using Operation = std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary,
+                               op::Unary, op::Softmax, op::Normalise, op::MatMul, op::ArgMax,
+                               op::Take, op::Put, op::Recurrent, op::Pad, op::Custom, op::Reshape,
+                               op::Transpose, op::Slice, op::Gather, op::Concat, op::Remember,
+                               op::Recall, op::LogSoftmax, op::UnitLength, op::Resize, op::Detect>;
 
 template <typename... Ops>
 bool is_one_of(const Operation& operation) {

@@ -21,6 +21,15 @@ int bytes_of(ElementType type);
 /// Of an integer type, within 32 bits.
 Bounds<std::int32_t> limits_of(ElementType type);
 
+/// Whose arithmetic a layer follows on an affine tensor. That decides the last bit.
+enum class Rounding {
+  kMicro,
+  /// Desktop TFLite's for uint8, which TFLite Micro lacks. The tensor may be that less 128.
+  kUint8,
+  /// Of weights for 16-bit values: TFLite Micro's for sums of 32 bits.
+  kShortSums
+};
+
 /// real = scale * (raw - zero_point), with one scale, or one for each index of `axis`.
 struct Scaling {
   std::vector<float> scales;
@@ -28,6 +37,7 @@ struct Scaling {
   int axis = 0;
   /// Whether it is a Q format: powers of two, and no zero point.
   bool fixed_point = false;
+  Rounding rounding = Rounding::kMicro;
 
   static Scaling q(int fraction_bits) { return {{std::ldexp(1.0F, -fraction_bits)}, 0, 0, true}; }
 
@@ -35,7 +45,7 @@ struct Scaling {
 
   bool operator==(const Scaling& other) const {
     return scales == other.scales && zero_point == other.zero_point &&
-           fixed_point == other.fixed_point;
+           fixed_point == other.fixed_point && rounding == other.rounding;
   }
 };
 
@@ -86,6 +96,7 @@ struct Tensor {
   float scale() const { return scaling.scales.empty() ? 1 : scaling.scales[0]; }
   std::int32_t zero_point() const { return scaling.zero_point; }
   bool is_float() const { return type == ElementType::kFloat32; }
+  bool rounds_as_uint8() const { return scaling.rounding == Rounding::kUint8; }
   bool is_q() const { return scaling.fixed_point; }
   /// Of a Q format. Weights may have a count for each channel.
   int fraction_bits(std::size_t channel = 0) const { return -std::ilogb(scale_of(channel)); }

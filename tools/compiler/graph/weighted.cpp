@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/off_centre.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -52,6 +53,7 @@ Value with_taps(Value kernel, int axis, const std::vector<int>& taps) {
 }  // namespace
 
 Value weigh(Operation operation, Value x, const Weights& weights) {
+  if (weights.values->zero_point() != 0) return weigh_off_centre(operation, x, weights);
   SlidingWindow* const window = window_of(operation);
   if (window != nullptr && x->rank() == 4 && weights.values->rank() == 4 && x.dim(1) == 1 &&
       window->rows.is_pointwise()) {

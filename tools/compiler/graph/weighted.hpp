@@ -1,5 +1,5 @@
 // The layers with weights, in the terms that frameworks use. Integer weights may have a scale for
-// each output channel.
+// each output channel, and int8 ones a zero point.
 #pragma once
 
 #include <optional>

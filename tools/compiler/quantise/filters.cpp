@@ -19,8 +19,10 @@ double factor_of(const Operands& operands, const WeightMatrix& matrix, const Ten
   if (scales != 1 && static_cast<int>(scales) != matrix.channels) {
     refuse("its {} channels have {} scales; quantise the model again", matrix.channels, scales);
   }
-  // TFLite Micro multiplies in float for a Dense with one scale, and only there.
-  const bool in_float = scales == 1 && is_one_of<op::Dense>(operands.node.operation);
+  // TFLite Micro multiplies in float for an LSTM and a Dense with one scale, and only there.
+  const Operation& operation = operands.node.operation;
+  const bool in_float = (scales == 1 && is_one_of<op::Dense>(operation)) ||
+                        is_one_of<op::Recurrent>(operation) || weights.rounds_as_uint8();
   const float weight = weights.scale_of(channel);
   return (in_float ? double(input * weight) : double(input) * double(weight)) /
          double(output.scale());
@@ -39,6 +41,7 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
       weight_type(operands.input(matrix.index).type),
       output_type(output.type),
       may_change(operands.graph.updatable),
+      rounds_twice(operands.input(matrix.index).scaling.rounding == Rounding::kShortSums),
       weights(raw_weights(operands, matrix)) {
   const bool in_q = operands.input(matrix.index).is_q();
   for (const std::int64_t bias : raw_bias(operands, matrix)) {
@@ -49,8 +52,13 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
              .fits_bits(48)) {
       refuse("the sum of channel {} can overflow 48 bits; use a smaller layer", channel);
     }
-    channels.push_back(
-        {bias, wide_rescale(factor_of(operands, matrix, output, channel), output, in_q)});
+    const double factor = factor_of(operands, matrix, output, channel);
+    WideRescale<std::int32_t> stage = wide_rescale(factor, output, in_q);
+    if (rounds_twice) {
+      const auto [mantissa, exponent] = to_multiplier(factor);
+      stage = {mantissa, 31 - exponent, output.zero_point()};
+    }
+    channels.push_back({bias, {stage, rounds_twice}});
   }
 }
 

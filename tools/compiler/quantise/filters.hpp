@@ -46,9 +46,17 @@ class Filters {
 
 /// The same for 16-bit inputs. Each sum is proved to fit 48 bits.
 struct WideFilters {
+  struct Stage : WideRescale<std::int32_t> {
+    bool rounds_twice;
+
+    std::int32_t operator()(std::int64_t sum) const {
+      return rounds_twice ? rounding_twice(sum) : WideRescale::operator()(sum);
+    }
+  };
+
   struct Channel {
     std::int64_t bias;
-    WideRescale<std::int32_t> stage;
+    Stage stage;
   };
 
   /// `output` gives the format of the results.
@@ -59,6 +67,7 @@ struct WideFilters {
   ElementType output_type;
   /// Whether the layout should also hold other weights.
   bool may_change;
+  bool rounds_twice;
   Integers weights;
   std::vector<Channel> channels;
 };

@@ -53,10 +53,15 @@ Int8Lstm::Int8Lstm(const op::Recurrent& layer, const Operands& operands)
     : input_weights_(elements_of<std::int8_t>(operands.input(1).data.value())),
       hidden_weights_(elements_of<std::int8_t>(operands.input(3).data.value())) {
   const Tensor& hidden = operands.output();
-  input_channels_ = Product{operands.input(), operands.input(1), operands.input(2)}.channels(
-      input_weights_, parameters_.input_sums);
-  hidden_channels_ = Product{hidden, operands.input(3), operands.input(4)}.channels(
-      hidden_weights_, parameters_.hidden_sums);
+  if (hidden.type == ElementType::kInt16) {
+    for (int gate = 0; gate < 4; ++gate)
+      parameters_.input_sums[gate] = parameters_.hidden_sums[gate] = kUnchanged;
+  } else {
+    input_channels_ = Product{operands.input(), operands.input(1), operands.input(2)}.channels(
+        input_weights_, parameters_.input_sums);
+    hidden_channels_ = Product{hidden, operands.input(3), operands.input(4)}.channels(
+        hidden_weights_, parameters_.hidden_sums);
+  }
 
   const auto scale = double(layer.memory_scale);
   if (!(scale >= 0x1p-26 && scale <= 1))

@@ -9,7 +9,7 @@
 namespace kilonet::compiler {
 
 /// The integers of an int8 LSTM, as TFLite Micro derives them. Each rescaling is proved not to
-/// overflow for any input.
+/// overflow for any input. With int16 values it has no channels, since WideFilters give those.
 class Int8Lstm {
  public:
   Int8Lstm(const op::Recurrent& layer, const Operands& operands);

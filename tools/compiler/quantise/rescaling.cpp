@@ -7,6 +7,14 @@
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
+namespace {
+
+double product_factor(float a, float b, const Tensor& output) {
+  return output.rounds_as_uint8() ? double(a * b / output.scale())
+                                  : double(a) * double(b) / double(output.scale());
+}
+
+}  // namespace
 
 Multiplier to_multiplier(double factor) {
   if (!(std::abs(factor) < 0x1p30))
@@ -48,8 +56,9 @@ Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output) {
 }
 
 AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, bool subtracts) {
-  const auto quotient = [=](double over, double under) {
-    return subtracts ? double(static_cast<float>(over) / static_cast<float>(under)) : over / under;
+  const auto quotient = [in_float = subtracts && !output.rounds_as_uint8()](double over,
+                                                                            double under) {
+    return in_float ? double(static_cast<float>(over) / static_cast<float>(under)) : over / under;
   };
   const double common_scale = 2 * double(a.scale());
   const bool wide = output.type == ElementType::kInt16;
@@ -69,8 +78,25 @@ AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, b
 }
 
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
-  const double factor = double(a.scale()) * double(b.scale()) / double(output.scale());
+  const double factor = product_factor(a.scale(), b.scale(), output);
   return {a.zero_point(), b.zero_point(), {to_multiplier(factor), output.zero_point()}};
+}
+
+PreluRescale prelu_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
+  const Multiplier above = to_multiplier(product_factor(a.scale(), 1, output));
+  const Multiplier below = to_multiplier(product_factor(a.scale(), b.scale(), output));
+  const int room = 30 - 8 * bytes_of(a.type);
+  if (above.exponent > room || below.exponent > room - 8)
+    refuse("its output's scale is too far under its input's; quantise the model again");
+  return {a.zero_point(), b.zero_point(), above, below, output.zero_point()};
+}
+
+DistanceRescale distance_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
+  const double common = 2 * double(std::max(a.scale(), b.scale()));
+  const double gain = a.type == ElementType::kInt8 ? 0x1p14 : 1;
+  return {a.zero_point(), b.zero_point(), to_multiplier(double(a.scale()) / common),
+          to_multiplier(double(b.scale()) / common),
+          rescale_to(output, common * common / (gain * double(output.scale())))};
 }
 
 MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output) {
@@ -88,7 +114,7 @@ detail::MeanStage<Int8, Int8> mean_stage(const op::Reduce& reduce, const Operand
   const Tensor& output = operands.output();
   const int count = input.size() / output.size();
   require_room_for_sum(input, count);
-  if (operands.graph.calibrated) {
+  if (operands.graph.calibrated || reduce.kind == op::Reduce::Kind::kSum) {
     const int divisor = reduce.kind == op::Reduce::Kind::kMean ? count : 1;
     return {-input.zero_point() * count,
             rescale_to(output, double(input.scale()) / double(output.scale()) / divisor)};
@@ -120,10 +146,7 @@ ConvertConstants<std::int32_t> convert_constants(const op::Unary& unary, const O
     const float slope = unary.function == Function::kAbs ? -1 : unary.a;
     constants.below = rescale_to(output, double(input.scale() * slope / output.scale()));
   } else if (unary.function == Function::kClamp) {
-    // TFLite Micro's RELU6 keeps the input's scale.
-    const bool keeps_scale = !operands.graph.calibrated && unary.b != INFINITY;
-    if (keeps_scale) constants.below = constants.above = rescale_to(input, 1);
-    constants.bounds = bounds_of({unary.a, unary.b}, keeps_scale ? input : output);
+    constants.bounds = bounds_of({unary.a, unary.b}, output);
   }
   return constants;
 }

@@ -11,6 +11,9 @@
 
 namespace kilonet::compiler {
 
+/// It keeps values of up to 30 bits, and greater ones within a step.
+inline constexpr Multiplier kUnchanged = {INT32_MAX, 0};
+
 /// The nearest Multiplier. Factors below 2^-32 become 0.
 Multiplier to_multiplier(double factor);
 /// Takes a value to `output`, by that format's rounding.
@@ -27,6 +30,8 @@ Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output);
 AddRescale add_rescale(const Tensor& a, const Tensor& b, const Tensor& output, bool subtracts);
 MulRescale mul_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
 MulRescale div_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
+PreluRescale prelu_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
+DistanceRescale distance_rescale(const Tensor& a, const Tensor& b, const Tensor& output);
 /// Of a mean or a sum, in any integer formats.
 detail::MeanStage<Int8, Int8> mean_stage(const op::Reduce& reduce, const Operands& operands);
 /// Refuses a sum of so many inputs if it can pass 32 bits.

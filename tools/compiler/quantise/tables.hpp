@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "graph/graph.hpp"
 #include "kilonet/numeric/rescale.hpp"
 
 namespace kilonet::compiler {
+
+/// For the kernels that write this format whatever the file says, so that another would be misread.
+void require_output(const Tensor& output, int steps_per_unit, int zero_point);
 
 /// The 256 results for kilonet::Lookup, by the input's byte.
 std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Operands& operands);
@@ -21,5 +25,9 @@ Pieces pieces_of(const op::Unary& unary, const Operands& operands);
 /// For kilonet::Softmax: in Int8 the 256 exponentials, and in Int16 the way to its own table.
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output);
 Multiplier softmax_multiplier(float beta, const Tensor& input, const Tensor& output);
+
+/// The constants of kilonet::LogSoftmax, and of kilonet::Squash.
+std::pair<Multiplier, int> log_softmax_argument(const Tensor& input, const Tensor& output);
+std::pair<int, int> squash_factor(Function function, const Tensor& input, const Tensor& output);
 
 }  // namespace kilonet::compiler

@@ -24,6 +24,7 @@ bool works_by_row(const Operands& operands) {
   const Shape& shape = operands.output().shape;
   if (shape.size() < 3 || shape[0] != 1) return false;
   if (const auto* concat = std::get_if<op::Concat>(&operation)) return concat->axis > 1;
+  if (const auto* gather = std::get_if<op::Gather>(&operation)) return gather->axis > 1;
   if (is_one_of<op::Pad>(operation)) return operands.input().shape[1] == shape[1];
   return is_one_of<op::Unary, op::Binary, op::Softmax, op::Normalise>(operation);
 }

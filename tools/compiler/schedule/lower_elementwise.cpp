@@ -40,7 +40,18 @@ BroadcastShapes join_axes(const Shape& a, const Shape& b, const Shape& out) {
 bool is_rescaled(const Tensor& out) { return bytes_of(out.type) < 4 && !out.is_q(); }
 
 Literal rescale_of(Kind kind, const Tensor& a, const Tensor& b, const Tensor& out) {
-  if (!is_rescaled(out)) return braced({});
+  if (!is_rescaled(out) || kind == Kind::kMaximum || kind == Kind::kMinimum) return braced({});
+  if (kind == Kind::kPrelu) {
+    const PreluRescale prelu = prelu_rescale(a, b, out);
+    return braced({constant(prelu.a_zero_point), constant(prelu.b_zero_point),
+                   constant(prelu.above), constant(prelu.below), constant(prelu.zero_point)});
+  }
+  if (kind == Kind::kSquaredDifference) {
+    const DistanceRescale distance = distance_rescale(a, b, out);
+    return braced({constant(distance.a_zero_point), constant(distance.b_zero_point),
+                   constant(distance.a_multiplier), constant(distance.b_multiplier),
+                   constant(distance.output)});
+  }
   if (kind == Kind::kAdd || kind == Kind::kSub) {
     const AddRescale sum = add_rescale(a, b, out, kind == Kind::kSub);
     return braced({constant(sum.a_zero_point), constant(sum.b_zero_point),
@@ -57,6 +68,15 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
   if (bytes_of(operands.input().type) == 1 && bytes_of(type) == 1) {
     layer.name = "Lookup";
     layer.constants.add("table", constant(lookup_table(unary, operands), type));
+  } else if (!unary.table.empty() && operands.input().type == ElementType::kInt32) {
+    layer.name = "Staircase";
+    layer.constants.add("thresholds", constant(unary.table, ElementType::kInt32));
+  } else if (!operands.graph.calibrated &&
+             (unary.function == Function::kLogistic || unary.function == Function::kTanh)) {
+    const auto [factor, shift] = squash_factor(unary.function, operands.input(), operands.output());
+    layer.name = "Squash";
+    layer.arguments.push_back(spell(unary.function));
+    layer.constants.add("factor", constant(factor)).add("shift", constant(shift));
   } else if (suits_convert(unary.function)) {
     const ConvertConstants<std::int32_t> convert = convert_constants(unary, operands);
     layer.name = "Convert";
@@ -94,8 +114,9 @@ std::optional<Layer> linear_layer(const op::Binary& binary, const Operands& oper
 }  // namespace
 
 Layer lower(const op::Binary& binary, const Operands& operands, Tuning tuning) {
-  constexpr const char* kNames[] = {"Add",   "Sub",     "Mul",     "Div",   "Maximum", "Minimum",
-                                    "Prelu", "Greater", "AtLeast", "Equal", "Mask",    "Power"};
+  constexpr const char* kNames[] = {
+      "Add",     "Sub",     "Mul",   "Div",  "Maximum", "Minimum",          "Prelu",
+      "Greater", "AtLeast", "Equal", "Mask", "Power",   "SquaredDifference"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first. If scales may change, that is data.
   const bool is_affine_sum =

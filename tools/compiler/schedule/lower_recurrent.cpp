@@ -54,16 +54,30 @@ Literal by_gate(const Multiplier (&gates)[4]) {
   return braced({constant(gates[0]), constant(gates[1]), constant(gates[2]), constant(gates[3])});
 }
 
+/// Each sum goes to the format of `sums`.
+CellWeights wide_weights(const Literal& cell, const Tensor& sums, const Operands& operands,
+                         MatrixUse use) {
+  const std::vector<WeightMatrix> matrices = matrices_of(operands);
+  if (matrices[0].depth % 2 != 0) use.pixels = 1;  // A panel takes whole words.
+  const bool is_two =
+      std::get<op::Recurrent>(operands.node.operation).cell == Cell::kGruResetBefore;
+  return {
+      cell, pack_wide({operands, matrices[0], sums}, use),
+      pack_wide({operands, matrices[1], sums}, {use.target}, is_two ? 2 * matrices[1].depth : 0)};
+}
+
 CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const Int8Lstm lstm(layer, operands);
   const Int8CellParameters& p = lstm.parameters();
-  const bool tolerant = operands.graph.updatable;
-  return {
+  const Literal cell =
       braced({by_gate(p.input_sums), by_gate(p.hidden_sums), constant(p.kept), constant(p.learnt),
               constant(p.hidden), constant(p.memory_exponent),
-              constant(Bounds<std::int32_t>{p.memory.low, p.memory.high}, ElementType::kInt16)}),
-      pack_sums(lstm.input_channels(), operands.input(1).shape[1], use, tolerant),
-      pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target}, tolerant)};
+              constant(Bounds<std::int32_t>{p.memory.low, p.memory.high}, ElementType::kInt16)});
+  if (operands.input().type == ElementType::kInt16)
+    return wide_weights(cell, {"", ElementType::kInt32, {}, {{0x1p-12F}}, {}}, operands, use);
+  const bool tolerant = operands.graph.updatable;
+  return {cell, pack_sums(lstm.input_channels(), operands.input(1).shape[1], use, tolerant),
+          pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target}, tolerant)};
 }
 
 std::int32_t to_cell_value(float real) {
@@ -87,12 +101,8 @@ CellWeights fixed_weights(const op::Recurrent& layer, const Operands& operands, 
       braced({fixed_parameters(layer.activation), fixed_parameters(layer.gate),
               fixed_parameters(layer.recall), constant(Bounds<std::int32_t>{-limit, limit}),
               constant(layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0)});
-  const Tensor sums = {"", ElementType::kInt32, {}, Scaling::q(detail::kCellBits), {}};
-  const std::vector<WeightMatrix> matrices = matrices_of(operands);
-  if (matrices[0].depth % 2 != 0) use.pixels = 1;  // A panel takes whole words.
-  return {cell, pack_wide({operands, matrices[0], sums}, use),
-          pack_wide({operands, matrices[1], sums}, {use.target},
-                    layer.cell == Cell::kGruResetBefore ? 2 * matrices[1].depth : 0)};
+  return wide_weights(cell, {"", ElementType::kInt32, {}, Scaling::q(detail::kCellBits), {}},
+                      operands, use);
 }
 
 /// Without the arguments that have their default.

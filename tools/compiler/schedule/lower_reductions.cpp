@@ -20,7 +20,7 @@ Layer layer_of_runs(const std::string& name, const Operands& operands) {
   }
   const Shape shape = {in.size() / in.shape.back(), in.shape.back()};
   Layer layer = simple_layer(name, operands, shape, shape);
-  layer.leads = {0};
+  if (operands.output().bytes() == in.bytes()) layer.leads = {0};
   return layer;
 }
 
@@ -97,6 +97,8 @@ Layer lower(const op::MatMul& /*product*/, const Operands& operands) {
     const auto [mantissa, shift, zero_point] = wide_rescale(factor, output, a.is_q() && b.is_q());
     layer.constants.add("output",
                         braced({constant(mantissa), constant(shift), constant(zero_point)}));
+  } else if (output.type == ElementType::kInt32 && factor == 1) {
+    layer.constants.add("output", constant(Rescale{kUnchanged, output.zero_point()}));
   } else {
     layer.constants.add("output", constant(rescale_to(output, factor)));
   }
@@ -113,6 +115,8 @@ Layer lower(const op::Softmax& softmax, const Operands& operands) {
   Layer layer = layer_of_runs("Softmax", operands);
   const Tensor& input = operands.input();
   if (input.type == ElementType::kInt8) {
+    if (operands.output().type != input.type && input.shape.back() >= 4096)
+      refuse("a sum over {} classes can overflow; give it an int8 output", input.shape.back());
     layer.constants.add(
         "exponentials",
         constant(softmax_table(softmax.beta, input, operands.output()), ElementType::kInt32));
@@ -120,6 +124,24 @@ Layer lower(const op::Softmax& softmax, const Operands& operands) {
     const auto [mantissa, exponent] = softmax_multiplier(softmax.beta, input, operands.output());
     layer.constants.add("mantissa", constant(mantissa)).add("exponent", constant(exponent));
   }
+  return layer;
+}
+
+Layer lower(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
+  Layer layer = layer_of_runs("LogSoftmax", operands);
+  const auto [multiplier, radius] = log_softmax_argument(operands.input(), operands.output());
+  layer.constants.add("to_argument", constant(multiplier)).add("radius", constant(radius));
+  return layer;
+}
+
+Layer lower(const op::UnitLength& /*normalise*/, const Operands& operands) {
+  const Tensor& input = operands.input();
+  require_output(operands.output(), 128, 0);
+  if (input.shape.back() > 1 << 15)
+    refuse("a sum of {} squares can overflow; use float32", input.shape.back());
+  Layer layer = layer_of_runs("UnitLength", operands);
+  layer.constants.add("zero_point", constant(input.zero_point()))
+      .add("early_bits", constant(input.rounds_as_uint8() ? 7 : 0));
   return layer;
 }
 

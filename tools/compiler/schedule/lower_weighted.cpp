@@ -54,7 +54,7 @@ class Weights {
     layer.kernel = packed.family;
     layer.macs = std::int64_t{output.size()} * depth();
     layer.cost = cost_of({target_,
-                          packed.family,
+                          packed.family == "PlainTwice" ? "Plain" : packed.family,
                           packed.panel,
                           {matrix_.channels, depth()},
                           4 * static_cast<int>(packed.words.size()),

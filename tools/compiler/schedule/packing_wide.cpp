@@ -8,7 +8,7 @@
 namespace kilonet::compiler {
 namespace {
 
-enum class Form { kPlain, kTwos, kFours, kTaps };
+enum class Form { kPlain, kTwice, kTwos, kFours, kTaps };
 
 template <typename Weight, typename Out>
 class WidePacker {
@@ -26,6 +26,7 @@ class WidePacker {
   }
 
   Packed in(Form form) const {
+    if (form == Form::kTwice) return pack<layout::PlainTwice<Weight, Out>>("PlainTwice", formats_);
     if (form == Form::kPlain || !is_held<layout::WideTaps<Weight, Out>>())
       return pack<layout::Plain<Int16, Weight, Out>>("Plain", "Int16, " + formats_);
     if (form == Form::kTaps) return pack<layout::WideTaps<Weight, Out>>("WideTaps", formats_);
@@ -81,6 +82,7 @@ Packed pack_with(const WideFilters& filters, Form form, int second) {
 
 Packed pack(const WideFilters& filters, Target target, Form form, int second) {
   if (!suits_tiles(filters.shape, target)) form = Form::kPlain;
+  if (filters.rounds_twice) form = Form::kTwice;
   return (filters.weight_type == ElementType::kInt8 ? pack_with<Int8>
                                                     : pack_with<Int16>)(filters, form, second);
 }

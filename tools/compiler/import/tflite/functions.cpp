@@ -1,4 +1,5 @@
-// The TFLite operators that work value by value.
+// The TFLite operators of one value, and the changes of type.
+#include "graph/logic.hpp"
 #include "import/tflite/reader.hpp"
 
 namespace kilonet::compiler {
@@ -6,148 +7,154 @@ namespace {
 
 using Kind = tflite::OperatorKind;
 using Reader = const OperatorReader&;
-using Pair = op::Binary::Kind;
+using F = Function;
 
-template <Pair Which, typename Options>
-Values read_arithmetic(Reader reader) {
-  const Activation activation = activation_of(reader.find_options<Options>());
-  if (!reader.input()->is_index() || !activation.is_none()) {
-    Which == Pair::kDiv ? reader.compute_narrow(2) : reader.compute(2);
-  }
-  return {combine({Which, activation}, reader.input(0), reader.input(1))};
+template <Function Which, int A = 0, int B = 0>
+Values read_real(Reader reader) {
+  return {map({Which, A, B}, reader.real_input())};
 }
 
-template <Pair Which>
-Values read_pair(Reader reader) {
-  return {combine({Which}, reader.input()->is_index() ? reader.input() : reader.real_input(),
-                  reader.input(1))};
-}
-
-Values read_sum(Reader reader) {
-  Value sum = reader.real_input();
-  for (std::size_t i = 1; reader.has_input(i); ++i) sum = sum + reader.input(i);
-  return {sum};
-}
-
-Values read_power(Reader reader) {
-  const Floats exponents = reader.input(1)->floats();
-  if (exponents.size() != 1) refuse("only one exponent is supported; replace the layer");
-  return {power(reader.real_input(), exponents[0])};
-}
-
-Values float_or_int8(Reader reader, const op::Unary& unary) {
+template <Function Which, int A = 0, int B = 0>
+Values read_narrow(Reader reader) {
   reader.compute_narrow();
-  return {map(unary, reader.input())};
+  return {map({Which, A, B}, reader.input())};
 }
 
-Values rectifier(Reader reader, const op::Unary& unary) {
+template <Function Which, int A = 0, int B = 0>
+Values read_scaled(Reader reader) {
   reader.compute();
-  if (unary.a < 0 && reader.input()->type == ElementType::kInt16)
-    refuse("a negative alpha is not supported in int16; use int8 or float32");
-  return {map(unary, reader.input())};
+  return {map({Which, A, B}, reader.input())};
 }
 
-Values real(Reader reader, const op::Unary& unary) { return {map(unary, reader.real_input())}; }
+Values read_abs(Reader reader) {
+  const Value x = reader.input();
+  if (reader.compute_or_count()) return {combine({op::Binary::Kind::kMaximum}, x, -x)};
+  return {map({F::kAbs}, x)};
+}
+
+Values read_relu(Reader reader) {
+  reader.compute();
+  return {relu(reader.input())};
+}
+
+/// TFLite Micro keeps the input's scale, whatever the output's is.
+Values read_relu6(Reader reader) {
+  reader.compute();
+  const Value x = reader.input();
+  if (!x->rounds_as_uint8()) reader.builder().produce(x.tensor());
+  return {map({F::kClamp, 0, 6}, x)};
+}
+
+/// TFLite Micro rounds a product with a negative alpha before it changes the sign.
+Values read_leaky_relu(Reader reader) {
+  reader.compute();
+  const float alpha = reader.options<tflite::LeakyReluOptions>().alpha();
+  if (alpha < 0 && reader.input()->type == ElementType::kInt16)
+    return {map({F::kAbs}, map({F::kLeakyRelu, -alpha}, reader.input()))};
+  return {map({F::kLeakyRelu, alpha}, reader.input())};
+}
 
 Values read_gelu(Reader reader) {
   const auto* options = reader.find_options<tflite::GeluOptions>();
-  return real(reader, {options != nullptr && options->approximate() ? Function::kGeluTanh
-                                                                    : Function::kGelu});
+  return options != nullptr && options->approximate() ? read_narrow<F::kGeluTanh>(reader)
+                                                      : read_narrow<F::kGelu>(reader);
+}
+
+Values read_inverse_root(Reader reader) {
+  reader.compute_narrow();
+  const Value x = reader.input();
+  return {x->is_float() ? reciprocal(power(x, 0.5F)) : map({F::kPower, -0.5F}, x)};
 }
 
 Values convert(Reader reader) {
-  reader.builder().produce(reader.output());
-  return {reader.builder().apply(op::Unary{Function::kIdentity}, {reader.input()})};
+  reader.builder().produce(reader.stored_output());
+  return {reader.builder().apply(op::Unary{F::kIdentity}, {reader.stored_input()})};
 }
 
 Values read_quantize(Reader reader) {
-  require_type(reader.input().tensor(),
+  require_type(reader.stored_input().tensor(),
                {ElementType::kFloat32, ElementType::kInt8, ElementType::kUint8, ElementType::kInt16,
                 ElementType::kInt32});
-  require_type(reader.output(),
+  require_type(reader.stored_output(),
                {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16, ElementType::kInt32});
+  reader.require_scales(1);
   return convert(reader);
 }
 
 /// Constants may be float16, or have a scale for each channel.
 Values read_dequantize(Reader reader) {
-  if (!reader.input()->data)
-    require_type(reader.input().tensor(),
+  if (!reader.stored_input()->data) {
+    require_type(reader.stored_input().tensor(),
                  {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16});
+    reader.require_scales(1);
+  }
   require_type(reader.output(), {ElementType::kFloat32});
   return convert(reader);
 }
 
+/// The raw values of a tensor, as real ones. Floats find those of up to 16 bits exactly.
+Value raw_values(Value x) {
+  if (x->scale() == 1 && x->zero_point() == 0) return x;
+  require_type(x.tensor(), {ElementType::kInt8, ElementType::kUint8, ElementType::kInt16});
+  const Value steps = cast(x, ElementType::kFloat32) * (1 / x->scale());
+  return map({F::kRound}, steps + static_cast<float>(x->zero_point()));
+}
+
+/// An integer that the new type cannot hold wraps, as in C++.
 Values read_cast(Reader reader) {
-  if (!reader.input()->scaling.scales.empty())
-    refuse("a cast of quantised values is not supported; dequantise them");
-  return {cast(reader.input(), reader.output().type)};
+  const Value source = reader.stored_input();
+  Value x = raw_values(source);
+  if (reader.gives_truth()) return {truth_of(x)};
+  const ElementType type = reader.stored_output().type;
+  const auto [low, high] = limits_of(type);
+  if (bytes_of(type) < 4 && !source->is_float() && !reader.takes_truth() &&
+      (limits_of(source->type).low < low || limits_of(source->type).high > high)) {
+    x = cast(x, ElementType::kInt32);
+    const Value count = constant_like(x, static_cast<float>(high - low + 1));
+    x = remainder(x, count, true);
+    x = x + count * (compare(Relation::kLess, x, constant_like(x, static_cast<float>(low))) -
+                     compare(Relation::kGreater, x, constant_like(x, static_cast<float>(high))));
+  }
+  return {cast(x, type)};
 }
 
 }  // namespace
 
 std::vector<Entry> tflite_functions() {
-  constexpr const char* kReal = "float32";
-  constexpr const char* kBoth = "float32, int8";
-  constexpr const char* kAll = "float32, int8, int16";
-  return {
-      {Kind::ABS, [](Reader r) { return real(r, {Function::kAbs}); }, kReal},
-      {Kind::ADD, read_arithmetic<Pair::kAdd, tflite::AddOptions>, kAll},
-      {Kind::ADD_N, read_sum, kReal},
-      {Kind::CAST, read_cast, "of constants"},
-      {Kind::DEQUANTIZE, read_dequantize, "int8, uint8, int16 or float16 weights to float32"},
-      {Kind::DIV, read_arithmetic<Pair::kDiv, tflite::DivOptions>, kBoth},
-      {Kind::ELU,
-       [](Reader r) {
-         return real(r, {Function::kElu, 1, 1});
-       },
-       kReal},
-      {Kind::EXP, [](Reader r) { return real(r, {Function::kExp}); }, kReal},
-      {Kind::GELU, read_gelu, kReal},
-      {Kind::HARD_SWISH, [](Reader r) { return real(r, {Function::kHardSwish}); }, kReal},
-      {Kind::LEAKY_RELU,
-       [](Reader r) {
-         return rectifier(r, {Function::kLeakyRelu, r.options<tflite::LeakyReluOptions>().alpha()});
-       },
-       kAll},
-      {Kind::LOG, [](Reader r) { return real(r, {Function::kLog}); }, kReal},
-      {Kind::LOGISTIC, [](Reader r) { return float_or_int8(r, {Function::kLogistic}); }, kBoth},
-      {Kind::MAXIMUM, read_pair<Pair::kMaximum>, kReal},
-      {Kind::MINIMUM, read_pair<Pair::kMinimum>, kReal},
-      {Kind::MUL, read_arithmetic<Pair::kMul, tflite::MulOptions>, kAll},
-      {Kind::NEG, [](Reader r) { return Values{-r.input()}; }, kReal},
-      {Kind::POW, read_power, "float32; one constant exponent"},
-      {Kind::PRELU, read_pair<Pair::kPrelu>, kReal},
-      {Kind::QUANTIZE, read_quantize, "float32 or integers to int8, uint8, int16 or int32"},
-      {Kind::RELU,
-       [](Reader r) {
-         return rectifier(r, {Function::kClamp, 0, INFINITY});
-       },
-       kAll},
-      {Kind::RELU6,
-       [](Reader r) {
-         return rectifier(r, {Function::kClamp, 0, 6});
-       },
-       kAll},
-      {Kind::RELU_0_TO_1,
-       [](Reader r) {
-         return real(r, {Function::kClamp, 0, 1});
-       },
-       kReal},
-      {Kind::RELU_N1_TO_1,
-       [](Reader r) {
-         return real(r, {Function::kClamp, -1, 1});
-       },
-       kReal},
-      {Kind::RSQRT, [](Reader r) { return Values{reciprocal(power(r.real_input(), 0.5F))}; },
-       kReal},
-      {Kind::SQRT, [](Reader r) { return real(r, {Function::kSqrt}); }, kReal},
-      {Kind::SQUARE, [](Reader r) { return Values{power(r.real_input(), 2)}; }, kReal},
-      {Kind::SQUARED_DIFFERENCE,
-       [](Reader r) { return Values{power(r.real_input() - r.input(1), 2)}; }, kReal},
-      {Kind::SUB, read_arithmetic<Pair::kSub, tflite::SubOptions>, kAll},
-      {Kind::TANH, [](Reader r) { return float_or_int8(r, {Function::kTanh}); }, kBoth},
-  };
+  using namespace scope;
+  return tflite_pairs() +
+         std::vector<Entry>{
+             {Kind::ABS, read_abs, kNumbers},
+             {Kind::CAST, read_cast, kAny},
+             {Kind::CEIL, read_real<F::kCeil>, kReal},
+             {Kind::COS, read_real<F::kCos>, kReal},
+             {Kind::DEQUANTIZE, read_dequantize,
+              "int8, uint8, int16 or float16 weights to float32"},
+             {Kind::ELU, read_narrow<F::kElu, 1, 1>, kNarrow},
+             {Kind::EXP, read_narrow<F::kExp>, kNarrow},
+             {Kind::FLOOR, read_real<F::kFloor>, kReal},
+             {Kind::GELU, read_gelu, kNarrow},
+             {Kind::HARD_SWISH, read_narrow<F::kHardSwish>, kNarrow},
+             {Kind::LEAKY_RELU, read_leaky_relu, kScaled},
+             {Kind::LOG, read_narrow<F::kLog>, kNarrow},
+             {Kind::LOGICAL_NOT, [](Reader r) { return Values{logical_not(r.stored_input())}; },
+              kTruths},
+             {Kind::LOGISTIC, read_scaled<F::kLogistic>, kScaled},
+             {Kind::NEG, [](Reader r) { return Values{-r.unscaled_input()}; }, kUnscaled},
+             {Kind::QUANTIZE, read_quantize, "float32 or integers to int8, uint8, int16 or int32"},
+             {Kind::RELU, read_relu, kScaled},
+             {Kind::RELU6, read_relu6, kScaled},
+             {Kind::RELU_0_TO_1, read_scaled<F::kClamp, 0, 1>, kScaled},
+             {Kind::RELU_N1_TO_1, read_scaled<F::kClamp, -1, 1>, kScaled},
+             {Kind::ROUND, read_real<F::kRound>, kReal},
+             {Kind::RSQRT, read_inverse_root, kNarrow},
+             {Kind::SIGN, [](Reader r) { return Values{sign(r.unscaled_input())}; }, kUnscaled},
+             {Kind::SIN, read_real<F::kSin>, kReal},
+             {Kind::SQRT, read_real<F::kSqrt>, kReal},
+             {Kind::SQUARE, [](Reader r) { return Values{power(r.unscaled_input(), 2)}; },
+              kUnscaled},
+             {Kind::TANH, read_scaled<F::kTanh>, kScaled},
+         };
 }
 
 }  // namespace kilonet::compiler

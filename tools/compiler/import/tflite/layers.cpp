@@ -1,14 +1,18 @@
-// The TFLite operators with weights or windows, and the reductions.
-#include <cmath>
-
+// The TFLite operators with weights or windows.
 #include "import/tflite/reader.hpp"
+#include "import/tflite/sums.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
 using Kind = tflite::OperatorKind;
 using Reader = const OperatorReader&;
-using Reduction = op::Reduce::Kind;
+
+bool is_same(tflite::Padding padding) {
+  if (padding != tflite::Padding::SAME && padding != tflite::Padding::VALID)
+    refuse("its padding is neither SAME nor VALID; the file is damaged");
+  return padding == tflite::Padding::SAME;
+}
 
 /// `size` is height and width.
 template <typename Options>
@@ -20,48 +24,59 @@ SlidingWindow window_of(const Options& options, Value x, std::pair<int, int> siz
     window.rows.slide.dilation = options.dilation_h();
     window.columns.slide.dilation = options.dilation_w();
   }
-  if (options.padding() == tflite::Padding::SAME) {
+  if (is_same(options.padding())) {
     window.rows.pad_same(x.dim(1));
     window.columns.pad_same(x.dim(2));
-  } else if (options.padding() != tflite::Padding::VALID) {
-    refuse("its padding is neither SAME nor VALID; the file is damaged");
   }
   return window;
 }
 
-/// FLOAT32, the field's default, means that the file does not say.
-void require_usual_sums(Reader reader, tflite::TensorType type) {
-  const auto usual = reader.input()->type == ElementType::kInt16 ? tflite::TensorType::INT64
-                                                                 : tflite::TensorType::INT32;
-  if (type == tflite::TensorType::FLOAT32 || type == usual) return;
-  refuse("its quantized_bias_type is not {}; convert the model with the default",
-         tflite::EnumNameTensorType(usual));
+/// A 16-bit layer sums in the type of its bias, or without one in `sums`.
+Weights weights_of(Reader reader, int axis, tflite::TensorType sums = tflite::TensorType::INT64) {
+  reader.compute();
+  Weights weights = {reader.weights(1, axis), {}};
+  if (reader.has_input(2)) weights.bias = reader.bias(2);
+  const bool has_short_sums = weights.bias ? (*weights.bias)->type == ElementType::kInt32
+                                           : sums == tflite::TensorType::INT32;
+  if (reader.input()->type == ElementType::kInt16 && has_short_sums) {
+    Scaling scaling = weights.values->scaling;
+    scaling.rounding = Rounding::kShortSums;
+    weights.values = reader.builder().reinterpret(weights.values, scaling);
+  }
+  return weights;
 }
 
-Weights weights_of(Reader reader, int axis) {
-  reader.compute();
-  return {reader.weights(1, axis), reader.has_input(2) ? reader.bias(2) : std::optional<Value>()};
+/// Only in uint8 does a convolution take a zero point from its weights.
+Weights kernel_of(Reader reader, int axis, tflite::TensorType sums = tflite::TensorType::INT64) {
+  const Weights weights = weights_of(reader, axis, sums);
+  if (!weights.values->rounds_as_uint8()) require_symmetric(weights.values.tensor());
+  return weights;
 }
 
 Values read_dense(Reader reader) {
-  const Weights weights = weights_of(reader, 0);
   const auto* options = reader.find_options<tflite::FullyConnectedOptions>();
-  if (options != nullptr) {
-    if (options->weights_format() != 0) {
-      refuse("its shuffled weights_format is not supported; convert the model with the default");
-    }
-    require_usual_sums(reader, options->quantized_bias_type());
-  }
+  const Weights weights = options == nullptr
+                              ? weights_of(reader, 0)
+                              : weights_of(reader, 0, options->quantized_bias_type());
+  if (options != nullptr && options->weights_format() != 0)
+    refuse("its shuffled weights_format is not supported; convert the model with the default");
+  if (weights.values->scaling.scales.size() > 1) require_symmetric(weights.values.tensor());
   const bool keeps_axes = options != nullptr && options->keep_num_dims();
   const Value x =
       keeps_axes ? reader.input() : reshape(reader.input(), {kOpen, weights.values.dim(1)});
+  if (x->rounds_as_uint8())
+    return {dense_rounding_once(x, weights, activation_of(options), reader.output())};
+  if (!weights.values->data && x->is_float()) {
+    const Value product = matmul(x, transpose(weights.values, {1, 0}));
+    return {activated(weights.bias ? product + *weights.bias : product,
+                      options == nullptr ? tflite::FusedActivation::NONE : options->activation())};
+  }
   return {weigh(op::Dense{activation_of(options)}, x, weights)};
 }
 
 Values read_conv(Reader reader) {
-  const Weights weights = weights_of(reader, 0);
   const auto& options = reader.options<tflite::Conv2DOptions>();
-  require_usual_sums(reader, options.quantized_bias_type());
+  const Weights weights = kernel_of(reader, 0, options.quantized_bias_type());
   const Value x = reader.input();
   const Activation activation = activation_of(&options);
   const SlidingWindow window =
@@ -69,8 +84,26 @@ Values read_conv(Reader reader) {
   return {convolve(x, weights, window, activation)};
 }
 
+/// It crops what a convolution from the output to the input would pad. If the output's shape is not
+/// constant, the one that the file states counts.
+Values read_transposed_conv(Reader original) {
+  const auto& options = original.options<tflite::TransposeConvOptions>();
+  const Shape shape = original.input()->data ? original.numbers(0) : original.output().shape;
+  const OperatorReader reader = original.with_inputs({2, 1, 3});
+  const Weights weights = kernel_of(reader, 0, options.quantized_bias_type());
+  if (shape.size() != 4 || shape[1] < 1 || shape[2] < 1)
+    refuse("its output has no fixed height and width; export the model with a fixed shape");
+  const auto spread = [&](int axis, int stride) {
+    WindowAxis window = {{weights.values.dim(axis), stride}};
+    if (is_same(options.padding())) window.pad_same(shape[axis]);
+    return Spread{stride, 1, window.slide.padding, shape[axis]};
+  };
+  return {convolve_transposed(reader.input(), weights, spread(1, options.stride_h()),
+                              spread(2, options.stride_w()), activation_of(&options))};
+}
+
 Values read_depthwise(Reader reader) {
-  const Weights weights = weights_of(reader, 3);
+  const Weights weights = kernel_of(reader, 3);
   const auto& options = reader.options<tflite::DepthwiseConv2DOptions>();
   const Value x = reader.input();
   const std::int64_t multiplier = options.depth_multiplier();
@@ -84,101 +117,68 @@ Values read_depthwise(Reader reader) {
 
 Values read_matmul(Reader reader) {
   const auto* options = reader.find_options<tflite::BatchMatMulOptions>();
-  Value a = reader.real_input();
-  Value b = reader.weights(1, 0);
+  reader.compute(reader.input()->is_float() ? 1 : 2);
+  Value a = reader.input();
+  Value b = a->is_float() ? reader.weights(1, 0) : reader.input(1);
   if (options != nullptr && options->adj_x()) a = move_axis(a, -1, -2);
   if (options != nullptr && options->adj_y()) b = move_axis(b, -1, -2);
   return {matmul(a, b)};
 }
 
-template <bool Average>
-Values read_pool(Reader reader) {
-  reader.compute();
+op::Pool pool_of(Reader reader, bool average) {
   const auto& options = reader.options<tflite::Pool2DOptions>();
-  const SlidingWindow window =
-      window_of(options, reader.input(), {options.filter_height(), options.filter_width()});
-  return {
-      reader.builder().apply(op::Pool{Average, window, activation_of(&options)}, {reader.input()})};
+  return {average,
+          window_of(options, reader.input(), {options.filter_height(), options.filter_width()}),
+          activation_of(&options)};
 }
 
-bool keeps_axes(Reader reader) {
-  const auto* options = reader.find_options<tflite::ReducerOptions>();
-  return options != nullptr && options->keep_dims();
-}
-
-template <Reduction Which>
-Values read_reduction(Reader reader) {
+Values read_max_pool(Reader reader) {
   reader.compute();
-  const Value x = Which == Reduction::kSum ? reader.real_input() : reader.input();
-  return {reduce(Which, x, reader.numbers(1), keeps_axes(reader))};
+  return {reader.builder().apply(pool_of(reader, false), {reader.input()})};
 }
 
-Values read_minimum(Reader reader) {
-  return {reduce_min(reader.real_input(), reader.numbers(1), keeps_axes(reader))};
-}
-
-Values read_product(Reader reader) {
-  return {fold(op::Binary::Kind::kMul, reader.input(), reader.numbers(1), keeps_axes(reader))};
-}
-
-Values read_softmax(Reader reader) {
+/// Ties go away from a raw 0, so uint8 stays as it is.
+Values read_average_pool(Reader reader) {
   reader.compute();
-  const float beta = reader.options<tflite::SoftmaxOptions>().beta();
-  if (!std::isfinite(beta) || beta <= 0) refuse("its beta is {}; make it positive", beta);
-  const Value x = reader.input();
-  return {x->is_float() ? softmax(x * beta, {-1}) : reader.builder().apply(op::Softmax{beta}, {x})};
+  if (reader.stored_input()->type != reader.stored_output().type)
+    refuse("it mixes int8 and uint8; convert the model again");
+  return {reader.builder().apply_as(reader.stored_output(), pool_of(reader, true),
+                                    {reader.stored_input()})};
 }
 
-Values read_log_softmax(Reader reader) { return {log_softmax(reader.real_input(), {-1})}; }
-
-template <typename Options>
-Values read_resize(Reader reader) {
-  constexpr bool kLinear = std::is_same_v<Options, tflite::ResizeBilinearOptions>;
-  const auto* options = reader.find_options<Options>();
-  const bool corners = options != nullptr && options->align_corners();
-  const float half = options != nullptr && options->half_pixel_centers() ? 0.5F : 0;
-  const Shape sizes = reader.numbers(1);
-  if (sizes.size() != 2 || size_of(sizes) == 0)
-    refuse("it needs a height and a width; the file is damaged");
-  Value x = kLinear ? reader.real_input() : reader.input();
-  for (const int axis : {2, 1}) {
-    const int size = sizes[axis - 1];
-    const int less = corners && size > 1 ? 1 : 0;
-    const float scale = static_cast<float>(x.dim(axis) - less) / static_cast<float>(size - less);
-    Floats positions;
-    for (const int index : axes_between(0, size)) {
-      const float position = (static_cast<float>(index) + half) * scale;
-      positions.push_back(kLinear ? position - half : corners ? std::round(position) : position);
-    }
-    x = resample(x, axis, positions, kLinear);
-  }
-  return {x};
+Values read_l2_pool(Reader reader) {
+  op::Pool pool = pool_of(reader, true);
+  pool.activation = {};
+  const Value mean = reader.builder().apply(pool, {power(reader.real_input(), 2)});
+  return {activated(power(mean, 0.5F), reader.options<tflite::Pool2DOptions>().activation())};
 }
 
 }  // namespace
 
 std::vector<Entry> tflite_layers() {
-  return {
-      {Kind::AVERAGE_POOL_2D, read_pool<true>, "float32, int8, int16"},
-      {Kind::BATCH_MATMUL, read_matmul, "float32; one operand constant"},
-      {Kind::CONV_2D, read_conv, "float32; int8 and int16 with one group"},
-      {Kind::DEPTHWISE_CONV_2D, read_depthwise, "float32, int8, int16"},
-      {Kind::FULLY_CONNECTED, read_dense, "float32, int8, int16"},
-      {Kind::GRU, read_gru, "float32; of .circle files"},
-      {Kind::LOG_SOFTMAX, read_log_softmax, "float32"},
-      {Kind::MAX_POOL_2D, read_pool<false>, "float32, int8, int16"},
-      {Kind::MEAN, read_reduction<Reduction::kMean>, "float32, int8, int16"},
-      {Kind::REDUCE_MAX, read_reduction<Reduction::kMax>, "float32, int8, int16"},
-      {Kind::REDUCE_MIN, read_minimum, "float32"},
-      {Kind::REDUCE_PROD, read_product, "for computing shapes"},
-      {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, "float32"},
-      {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>,
-       "any type"},
-      {Kind::SOFTMAX, read_softmax, "float32, int8, int16"},
-      {Kind::SUM, read_reduction<Reduction::kSum>, "float32"},
-      {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
-       "float32, int8; four gates, tanh, no projection or peephole"},
-  };
+  using namespace scope;
+  constexpr const char* kWeighted = "float32, int8, uint8, int16; also int4 weights";
+  return tflite_reductions() +
+         std::vector<Entry>{
+             {Kind::AVERAGE_POOL_2D, read_average_pool, kScaled},
+             {Kind::BATCH_MATMUL, read_matmul, "float32, int8, int16"},
+             {Kind::CONV_2D, read_conv, kWeighted},
+             {Kind::CUSTOM, read_custom,
+              "TFLite_Detection_PostProcess with one class a box; CIRCULAR_BUFFER with cycles_max "
+              "1"},
+             {Kind::DEPTHWISE_CONV_2D, read_depthwise, kWeighted},
+             {Kind::FULLY_CONNECTED, read_dense, kWeighted},
+             {Kind::GRU, read_gru, "float32; of .circle files"},
+             {Kind::L2_POOL_2D, read_l2_pool, kReal},
+             {Kind::MAX_POOL_2D, read_max_pool, kScaled},
+             {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, kScaled},
+             {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>,
+              kAny},
+             {Kind::SVDF, read_svdf, "float32; int8 with a state of 8 or 16 bits"},
+             {Kind::TRANSPOSE_CONV, read_transposed_conv, kWeighted},
+             {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
+              "float32, int8, int16; four gates, tanh, no projection or peephole"},
+         };
 }
 
 }  // namespace kilonet::compiler

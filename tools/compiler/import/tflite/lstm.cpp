@@ -35,6 +35,7 @@ Value joined_weights(const OperatorReader& reader, std::size_t first) {
       refuse("its gates differ in shape; the file is damaged");
     if (!gate->is_float()) {
       require_type(gate.tensor(), {ElementType::kInt8});
+      require_symmetric(gate.tensor());
       scaling.scales.insert(scaling.scales.end(), gate.dim(0), gate->scale());
     }
     gates.push_back(builder.reinterpret(gate, {}));
@@ -47,7 +48,7 @@ Value joined_weights(const OperatorReader& reader, std::size_t first) {
 Values read_lstm(const OperatorReader& reader) {
   const auto& options = reader.options<tflite::UnidirectionalSequenceLSTMOptions>();
   require_plain_cell(reader, options);
-  reader.compute_narrow();
+  reader.compute();
   Builder& builder = reader.builder();
   const auto batch_first = [&](Value x) {
     return options.time_major() ? transpose(x, {1, 0, 2}) : x;
@@ -66,6 +67,9 @@ Values read_lstm(const OperatorReader& reader) {
   const Value bias = concat({reader.bias(kBiases), reader.bias(kBiases + 1),
                              reader.bias(kBiases + 2), reader.bias(kBiases + 3)},
                             0);
+  if (x->type == ElementType::kInt16 &&
+      (bias->type != ElementType::kInt64 || hidden->zero_point() != 0))
+    refuse("in int16 it needs an int64 bias and no zero point; convert it with the defaults");
   builder.produce(hidden.tensor());
   const Values results = builder.apply_all(layer, {x, joined_weights(reader, kInputWeights), bias,
                                                    joined_weights(reader, kHiddenWeights),

@@ -22,6 +22,11 @@ void require_type(const Tensor& tensor, std::initializer_list<ElementType> types
   }
 }
 
+void require_symmetric(const Tensor& weights) {
+  if (weights.zero_point() == 0) return;
+  refuse("its weights have the zero point {}; quantise them symmetrically", weights.zero_point());
+}
+
 Activation activation_of(tflite::FusedActivation activation) {
   switch (activation) {
     case tflite::FusedActivation::NONE:
@@ -38,6 +43,12 @@ Activation activation_of(tflite::FusedActivation activation) {
   }
 }
 
+Value activated(Value x, tflite::FusedActivation activation) {
+  if (activation == tflite::FusedActivation::TANH) return map({Function::kTanh}, x);
+  const Activation bounds = activation_of(activation);
+  return bounds.is_none() ? x : map({Function::kClamp, bounds.low, bounds.high}, x);
+}
+
 OperatorReader::OperatorReader(const tflite::Operator& source, TfliteTensors& tensors,
                                Builder& builder)
     : source_(source),
@@ -46,9 +57,17 @@ OperatorReader::OperatorReader(const tflite::Operator& source, TfliteTensors& te
       inputs_(items(source.inputs())),
       outputs_(items(source.outputs())) {}
 
-Value OperatorReader::input(std::size_t index) const {
+OperatorReader OperatorReader::with_inputs(const std::vector<std::size_t>& order) const {
+  OperatorReader reader = *this;
+  reader.inputs_.clear();
+  for (const std::size_t index : order)
+    reader.inputs_.push_back(has_input(index) ? inputs_[index] : -1);
+  return reader;
+}
+
+int OperatorReader::input_at(std::size_t index) const {
   if (!has_input(index)) refuse("its input {} is missing; the file is damaged", index);
-  return tensors_.value_of(inputs_[index]);
+  return inputs_[index];
 }
 
 Values OperatorReader::inputs() const {
@@ -59,7 +78,17 @@ Values OperatorReader::inputs() const {
 
 Tensor OperatorReader::output(std::size_t index) const {
   if (outputs_.empty()) refuse("it has no output; the file is damaged");
-  return tensors_.stated(outputs_.at(index));
+  return tensors_.result(outputs_.at(index));
+}
+
+Tensor OperatorReader::stored_output() const {
+  return output().type == ElementType::kInt8 ? tensors_.stated(outputs_[0]) : output();
+}
+
+std::vector<std::uint8_t> OperatorReader::custom_options() const {
+  if (source_.large_custom_options_offset() != 0)
+    refuse("its options lie outside the flatbuffer; convert the model without buffer offsets");
+  return items(source_.custom_options());
 }
 
 int OperatorReader::number(std::size_t index) const {
@@ -78,7 +107,21 @@ void OperatorReader::compute(std::size_t inputs) const {
              literal(operand.name));
     }
   }
+  require_scales(inputs);
   builder_.produce(output());
+}
+
+bool OperatorReader::compute_or_count(std::size_t inputs) const {
+  if (!input()->is_index()) compute(inputs);
+  return input()->is_index();
+}
+
+void OperatorReader::require_scales(std::size_t inputs) const {
+  for (std::size_t i = 0; i <= inputs; ++i) {
+    const Tensor operand = i < inputs ? stored_input(i).tensor() : stored_output();
+    if (bytes_of(operand.type) <= 2 && !tensors_.has_scale(i < inputs ? inputs_[i] : outputs_[0]))
+      refuse("{} needs one scale above 0; quantise the model again", literal(operand.name));
+  }
 }
 
 void OperatorReader::compute_narrow(std::size_t inputs) const {
@@ -92,7 +135,7 @@ Value OperatorReader::real_input() const {
 }
 
 Value OperatorReader::weights(std::size_t index, int axis) const {
-  const Value weights = input(index);
+  const Value weights = input()->is_float() ? stored_input(index) : input(index);
   if (input()->is_float()) {
     require_one_of(weights.tensor(), {ElementType::kFloat32, ElementType::kInt8});
     if (weights->is_float()) return weights;
@@ -101,10 +144,8 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
     return builder_.declare(weights->as_floats(weights->floats()));
   }
   require_one_of(weights.tensor(), {ElementType::kInt8});
-  if (weights->zero_point() != 0) {
-    refuse("its weights have the zero point {}; quantise them symmetrically",
-           weights->zero_point());
-  }
+  if (weights->rounds_as_uint8() != input()->rounds_as_uint8())
+    refuse("it mixes int8 and uint8; convert the model again");
   if (weights->scaling.scales.size() != 1 && weights->scaling.axis != axis) {
     refuse("its weights need one scale, or one for each output channel; quantise the model again");
   }
@@ -112,26 +153,24 @@ Value OperatorReader::weights(std::size_t index, int axis) const {
 }
 
 Value OperatorReader::bias(std::size_t index) const {
-  const bool wide = input()->type == ElementType::kInt16;
-  if (wide && input(index)->type == ElementType::kInt32) {
-    refuse("its int32 bias asks for sums that can wrap; convert the model with the default, int64");
+  if (input()->type == ElementType::kInt16) {
+    require_one_of(input(index).tensor(),
+                   {ElementType::kInt16, ElementType::kInt32, ElementType::kInt64});
+    return builder_.reinterpret(input(index), {});
   }
-  require_one_of(input(index).tensor(), {input()->is_float() ? ElementType::kFloat32
-                                         : wide              ? ElementType::kInt64
-                                                             : ElementType::kInt32});
+  require_one_of(input(index).tensor(),
+                 {input()->is_float() ? ElementType::kFloat32 : ElementType::kInt32});
   return input(index);
 }
 
 Values OperatorReader::custom(const std::string& name) const {
   using Type = ElementType;
-  if (source_.large_custom_options_offset() != 0)
-    refuse("its options lie outside the flatbuffer; convert the model without buffer offsets");
-  const std::vector<std::uint8_t> options = items(source_.custom_options());
-  op::Custom custom = {name, {options.begin(), options.end()}, {output()}};
-  while (custom.results.size() < outputs_.size())
-    custom.results.push_back(output(custom.results.size()));
+  const std::vector<std::uint8_t> options = custom_options();
+  op::Custom custom = {name, {options.begin(), options.end()}, {}};
+  if (outputs_.empty()) refuse("it has no output; the file is damaged");
+  for (const int index : outputs_) custom.results.push_back(tensors_.stated(index));
   for (const Tensor& result : custom.results) {
-    require_type(result, {Type::kFloat32, Type::kInt8, Type::kUint8, Type::kInt16, Type::kInt32});
+    require_one_of(result, {Type::kFloat32, Type::kInt8, Type::kUint8, Type::kInt16, Type::kInt32});
     if (result.data)
       refuse("{} is empty or constant; export the model again", literal(result.name));
   }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "graph/logic.hpp"
+#include "import/tflite/packed.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -15,8 +17,10 @@ ElementType type_of(const tflite::Tensor& source) {
     case tflite::TensorType::FLOAT32:
     case tflite::TensorType::FLOAT16:
       return ElementType::kFloat32;
+    case tflite::TensorType::INT4:
     case tflite::TensorType::INT8:
       return ElementType::kInt8;
+    case tflite::TensorType::BOOL:
     case tflite::TensorType::UINT8:
       return ElementType::kUint8;
     case tflite::TensorType::INT16:
@@ -72,6 +76,46 @@ Shape shape_of(const tflite::Tensor& source, bool constant) {
   return shape;
 }
 
+/// Gives the elements of a constant the tensor's type.
+void unpack(Tensor& tensor, const tflite::Tensor& source) {
+  const bool is_half = source.type() == tflite::TensorType::FLOAT16;
+  const bool is_nibble = source.type() == tflite::TensorType::INT4;
+  if (source.sparsity() != nullptr) {
+    if (is_nibble || tensor.zero_point() != 0)
+      refuse("sparse weights need 8 bits or more and no zero point; convert without sparsity");
+    tensor.data = densified(tensor.data.value_or(""), source, is_half ? 2 : bytes_of(tensor.type));
+  }
+  if (!is_half && !is_nibble) return;
+  if (!tensor.data) {
+    refuse("{} is supported only for weights; convert the model to float32 or int8",
+           is_half ? "float16" : "int4");
+  }
+  if (is_nibble) {
+    tensor.data = from_nibbles(*tensor.data, tensor.size());
+    return;
+  }
+  Floats values;
+  for (const std::uint16_t bits : elements_of<std::uint16_t>(*tensor.data))
+    values.push_back(from_half(bits));
+  tensor.set_floats(values);
+}
+
+/// The format of uint8 values less 128.
+Tensor as_signed(Tensor tensor) {
+  tensor.type = ElementType::kInt8;
+  tensor.scaling.zero_point -= 128;
+  tensor.scaling.rounding = Rounding::kUint8;
+  return tensor;
+}
+
+/// Between uint8 and int8, where only the top bit changes.
+Value shifted(Value x, const Tensor& like) {
+  if (!x->data) return convert(x, like);
+  Tensor result = {x->name, like.type, x->shape, like.scaling, x->data};
+  for (char& byte : result.data.value()) byte = static_cast<char>(byte ^ 0x80);
+  return x.builder().declare(result);
+}
+
 }  // namespace
 
 TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph,
@@ -84,24 +128,17 @@ TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& su
 Tensor TfliteTensors::stated(int index) const {
   const tflite::Tensor& source = source_at(index);
   return concerning("tensor " + literal(name_at(index)), [&] {
-    if (source.sparsity() != nullptr) {
-      refuse("sparse weights are not supported; convert the model without sparsity");
-    }
     Tensor tensor = {name_at(index), type_of(source), {}, {}, data_of(source)};
     // A bias has the scale of its sum, whatever the file says.
     if (bytes_of(tensor.type) <= 2 || (tensor.type == ElementType::kInt32 && !tensor.data))
       tensor.scaling = scaling_of(source.quantization(), tensor);
+    if (tensor.type == ElementType::kInt32 && tensor.scale() == 0) tensor.scaling = {};
+    if (is_truth(index) || (bytes_of(tensor.type) <= 2 && !tensor.data && !has_scale(index)))
+      tensor.scaling = boolean_format().scaling;
     tensor.shape = shape_of(source, tensor.data.has_value());
     if (std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0 && !tensor.data)
       tensor.data.emplace();
-    if (source.type() == tflite::TensorType::FLOAT16) {
-      if (!tensor.data)
-        refuse("float16 is supported only for weights; convert the model to float32");
-      Floats values;
-      for (const std::uint16_t bits : elements_of<std::uint16_t>(*tensor.data))
-        values.push_back(from_half(bits));
-      tensor.set_floats(values);
-    }
+    unpack(tensor, source);
     return tensor;
   });
 }
@@ -109,6 +146,11 @@ Tensor TfliteTensors::stated(int index) const {
 std::string TfliteTensors::name_at(int index) const {
   const auto at = static_cast<std::size_t>(index);
   return at < sources_.size() ? flatbuffers::GetString(sources_[at]->name()) : "";
+}
+
+std::string TfliteTensors::custom_name(const tflite::Operator& source) const {
+  const auto codes = items(tflite::GetModel(file_.data())->operator_codes());
+  return flatbuffers::GetString(codes.at(source.code())->custom_name());
 }
 
 Value TfliteTensors::value_of(int index) {
@@ -126,8 +168,32 @@ Value TfliteTensors::value_of(int index) {
   return values_.emplace(index, builder_.declare(tensor)).first->second;
 }
 
+Value TfliteTensors::operand(int index) {
+  const Value value = value_of(index);
+  if (is_truth(index)) return cast(value, ElementType::kInt32);
+  if (value->type != ElementType::kUint8 || value->scaling.scales.empty()) return value;
+  if (signed_.count(index) == 0) signed_.emplace(index, shifted(value, as_signed(value.tensor())));
+  return signed_.at(index);
+}
+
+Tensor TfliteTensors::result(int index) const {
+  Tensor tensor = stated(index);
+  if (is_truth(index)) return {tensor.name, ElementType::kInt32, tensor.shape, {}, {}};
+  return tensor.type == ElementType::kUint8 ? as_signed(tensor) : tensor;
+}
+
+bool TfliteTensors::is_truth(int index) const {
+  return source_at(index).type() == tflite::TensorType::BOOL;
+}
+
+bool TfliteTensors::has_scale(int index) const {
+  const tflite::Quantization* const source = source_at(index).quantization();
+  return source != nullptr && source->scale() != nullptr && source->scale()->size() != 0;
+}
+
 Value TfliteTensors::with_stated_scaling(int index) {
   const Value value = value_of(index);
+  if (is_truth(index)) return as_output(value, boolean_format());
   if (value->is_float()) return value;
   return builder_.reinterpret(value, scaling_of(source_at(index).quantization(), value.tensor()));
 }
@@ -141,11 +207,17 @@ void TfliteTensors::write(int index, Value value) {
     refuse("the file gives its output the shape {}, but it computes {}; export the model again",
            to_string(claim.shape), to_string(value->shape));
   }
-  if (claim.type != value->type && !(claim.is_index() && value->is_index())) {
+  if (claim.type == ElementType::kUint8 && value->type == ElementType::kInt8) {
+    value = builder_.reinterpret(value, as_signed(claim).scaling);
+    signed_.emplace(index, value);
+    value = shifted(value, claim);
+  }
+  if (claim.type != value->type && !(claim.is_index() && value->is_index()) && !is_truth(index)) {
     refuse("it changes the type from {} to {}; the file is damaged", name_of(value->type),
            name_of(claim.type));
   }
-  if (!values_.emplace(index, builder_.reinterpret(value, claim.scaling)).second) {
+  if (!is_truth(index)) value = builder_.reinterpret(value, claim.scaling);
+  if (!values_.emplace(index, value).second) {
     refuse("{} is written twice; export the model again", literal(claim.name));
   }
 }

@@ -27,16 +27,28 @@ class TfliteTensors {
  public:
   TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, Builder& builder);
 
-  /// What the file says of a tensor. Sizes may be open.
+  /// What the file says of a tensor. Sizes may be open. Integers of 8 or 16 bits that are not
+  /// quantised have scale 1.
   Tensor stated(int index) const;
 
   /// Empty if there is no such tensor.
   std::string name_at(int index) const;
 
+  std::string custom_name(const tflite::Operator& source) const;
+
   /// A variable gives its latest value.
   Value value_of(int index);
 
-  /// The same, where even an int32 constant has the scales of the file.
+  /// As operators take it: uint8 as int8, less 128, and a truth value as a whole number.
+  Value operand(int index);
+  /// What the file says, in those terms. `write` takes either form.
+  Tensor result(int index) const;
+
+  /// Its value is a real 0 or 1 in any format.
+  bool is_truth(int index) const;
+  bool has_scale(int index) const;
+
+  /// As value_of(), where even an int32 constant has the scales of the file.
   Value with_stated_scaling(int index);
 
   /// Refuses a value that is not what the file says.
@@ -60,6 +72,8 @@ class TfliteTensors {
   std::vector<const tflite::Buffer*> buffers_;
   Builder& builder_;
   std::map<int, Value> values_;
+  /// The int8 forms of uint8 tensors. Whichever form nothing reads is dropped later.
+  std::map<int, Value> signed_;
   /// What each variable holds when a run starts.
   std::map<int, Value> states_;
   std::set<int> lost_;

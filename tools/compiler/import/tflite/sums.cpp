@@ -1,0 +1,69 @@
+#include "import/tflite/sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "quantise/rescaling.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+Tensor steps_of(float scale) {
+  if (!std::isnormal(scale)) refuse("its sums have the scale {}; quantise the model again", scale);
+  return {"", ElementType::kInt32, {}, {{scale}}, {}};
+}
+
+}  // namespace
+
+Value in_steps_of(Value x, float scale) { return convert(x, steps_of(scale)); }
+
+Value add_steps(Value a, Value b) {
+  Builder& builder = a.builder();
+  b = reshape(builder.reinterpret(b, a->scaling), with_rank(b->shape, a->rank()));
+  return builder.apply_as(a.tensor(), op::Binary{op::Binary::Kind::kAdd}, {a, b});
+}
+
+Value sums_of_products(Value a, Value b, std::optional<Value> bias) {
+  const Value sums = a.builder().apply_as(steps_of(a->scale() * b->scale()), op::MatMul{}, {a, b});
+  return bias ? add_steps(sums, *bias) : sums;
+}
+
+Value finish_sum(Value sum, int count, const Tensor& input, const Tensor& output) {
+  if (count >= 1 << 22) refuse("a sum of {} values can overflow; use float32", count);
+  if (input.zero_point() != 0) {
+    Tensor start = {input.name, ElementType::kInt32, {}, {}, {}};
+    start.set_integers({-input.zero_point()});
+    sum = add_steps(sum, sum.builder().declare(start));
+  }
+  // TFLite Micro takes 19 more bits, and wraps. Fewer do where the output would show that.
+  const float reach = 255 * std::min(static_cast<float>(count + 1), output.scale() / input.scale());
+  const int bits = std::min(19, 30 - std::ilogb(std::max(reach, 1.0F)));
+  return convert(in_steps_of(sum, std::ldexp(input.scale(), -bits)), output);
+}
+
+Value dense_rounding_once(Value x, const Weights& weights, Activation activation,
+                          const Tensor& output) {
+  const Value matrix = weights.values;
+  Shape shape = x->shape;
+  if (matrix->rank() != 2 || x.dim(-1) != matrix.dim(1) || matrix->scaling.scales.size() != 1)
+    refuse("its weights do not suit its input, or have several scales; convert the model again");
+  shape.back() = matrix.dim(0);
+  const Value sums =
+      sums_of_products(reshape(x, {1, kOpen, x.dim(-1)}), unsqueeze(matrix, {0}), weights.bias);
+
+  const double factor = double(x->scale()) * double(matrix->scale()) / double(output.scale());
+  const Bounds<std::int32_t> bounds = bounds_of(activation, output);
+  op::Unary stage = {Function::kClamp, activation.low, activation.high};
+  for (int raw = INT8_MIN + 1; raw <= INT8_MAX; ++raw) {
+    std::int64_t least = INT32_MAX;
+    for (std::int64_t stride = std::int64_t{1} << 31; stride > 0; stride /= 2) {
+      const double y = std::round(static_cast<double>(least - stride) * factor);
+      if (detail::clamp(y + output.zero_point(), bounds) >= raw) least -= stride;
+    }
+    stage.table.push_back(static_cast<std::int32_t>(least));
+  }
+  return reshape(x.builder().apply_as(output, stage, {sums}), shape);
+}
+
+}  // namespace kilonet::compiler
