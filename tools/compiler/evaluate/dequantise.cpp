@@ -20,6 +20,7 @@ Graph dequantised(const Graph& graph) {
       const Tensor& bias = operands.input(matrix.index + 1);
       node.inputs[matrix.index + 1] = real.add(bias.as_floats(real_bias(operands, matrix)));
     }
+    if (auto* unary = std::get_if<op::Unary>(&node.operation)) unary->table.clear();
     if (auto* pad = std::get_if<op::Pad>(&node.operation)) {
       pad->value = output.scale() * (pad->value - static_cast<float>(output.zero_point()));
     }

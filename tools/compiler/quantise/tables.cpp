@@ -136,7 +136,7 @@ void require_output(const Tensor& output, int steps_per_unit, int zero_point) {
 }
 
 std::vector<std::int32_t> lookup_table(const op::Unary& unary, const Operands& operands) {
-  if (!unary.table.empty() && !operands.graph.calibrated) return unary.table;
+  if (!unary.table.empty()) return unary.table;
   const bool is_signed = operands.input().type == ElementType::kInt8;
   std::vector<std::int32_t> table(256);
   for (int byte = 0; byte < 256; ++byte) {

@@ -163,7 +163,10 @@ Value TfliteTensors::value_of(int index) {
     return values_.emplace(index, before).first->second;
   }
   if (!tensor.data)
-    refuse("nothing writes {} before it is read; export the model again", literal(tensor.name));
+    refuse(
+        "nothing writes {} before it is read; the layers form a cycle or are out of order, so "
+        "export the model again",
+        literal(tensor.name));
   tensor.mark_as_stored(tensor.name, index);
   return values_.emplace(index, builder_.declare(tensor)).first->second;
 }
