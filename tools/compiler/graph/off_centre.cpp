@@ -28,14 +28,26 @@ class Parts {
   const std::vector<int>& counts() const { return counts_; }
   int most() const { return *std::max_element(counts_.begin(), counts_.end()); }
 
-  /// With the shape and the scales of the weights. Those beyond the last are all 0.
+  /// Those beyond the last are all 0.
   Value part(int index) const {
+    const int length = weights_.dim(-1);
+    return joined(axes_between(index * length, (index + 1) * length));
+  }
+
+  /// These indices of the last axis, as if the parts lay one after another along it.
+  Value joined(const std::vector<int>& columns) const {
+    const int length = weights_.dim(-1);
     Integers values;
-    for (const std::int64_t step : steps_) {
-      const auto size = detail::clamp<int>(std::abs(step) - index * kLargest, {0, kLargest});
-      values.push_back(step < 0 ? -size : size);
+    for (auto row = steps_.begin(); row != steps_.end(); row += length) {
+      for (const int column : columns) {
+        const std::int64_t step = row[column % length];
+        const auto size =
+            detail::clamp<int>(std::abs(step) - column / length * kLargest, {0, kLargest});
+        values.push_back(step < 0 ? -size : size);
+      }
     }
     Tensor part = {weights_->name, weights_->type, weights_->shape, {}, {}};
+    part.shape.back() = static_cast<int>(columns.size());
     part.set_integers(values);
     return weights_.builder().declare(part);
   }
@@ -65,9 +77,7 @@ Value with_repeated_channels(const Operation& operation, Value x, const Parts& p
   }
   while (parts.most() > 1 && channels > kGranule && columns.size() % kGranule != 0)
     columns.push_back(parts.most() * channels);
-  Values all;
-  for (int index = 0; index <= parts.most(); ++index) all.push_back(parts.part(index));
-  const Value weights = parts.scaled(gather(concat(all, -1), -1, columns));
+  const Value weights = parts.scaled(parts.joined(columns));
   for (int& column : columns) column %= channels;
   return weigh(operation, gather(x, -1, columns), {weights, bias});
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "import/tflite/reader.hpp"
+#include "kilonet/numeric/real.hpp"
 
 namespace kilonet::compiler {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "graph/logic.hpp"
 #include "import/tflite/reader.hpp"
+#include "kilonet/numeric/real.hpp"
 
 namespace kilonet::compiler {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "graph/indexing.hpp"
 #include "import/tflite/reader.hpp"
+#include "kilonet/numeric/real.hpp"
 
 namespace kilonet::compiler {
 namespace {
