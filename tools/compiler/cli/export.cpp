@@ -34,12 +34,13 @@ void require_suitable_name(const Path& output, const ModelFile& file) {
 }
 
 std::string tensors_table(const std::vector<LearntTensor>& tensors,
-                          const std::vector<Rounding>& roundings) {
+                          const std::vector<RoundedTensor>& roundings) {
   std::vector<Row> rows = {
       {"#", "tensor", "shape", "type", roundings.empty() ? "" : "signal to noise", "name"}};
   for (const LearntTensor& tensor : tensors) {
-    const auto rounding = std::find_if(roundings.begin(), roundings.end(),
-                                       [&](const Rounding& any) { return any.tensor == &tensor; });
+    const auto rounding =
+        std::find_if(roundings.begin(), roundings.end(),
+                     [&](const RoundedTensor& any) { return any.tensor == &tensor; });
     const bool is_exact = rounding == roundings.end();
     rows.push_back({std::to_string(tensor.layer.index), spelling_of(tensor.role, kRoles).option,
                     to_string(tensor.stored.shape), is_exact ? "float32" : rounding->type,

@@ -195,7 +195,7 @@ class Exporter {
   /// By the tensor's index.
   std::map<std::uint32_t, std::string> data_;
   std::map<std::uint32_t, const LearntTensor*> biases_;
-  std::vector<Rounding> roundings_;
+  std::vector<RoundedTensor> roundings_;
 };
 
 }  // namespace

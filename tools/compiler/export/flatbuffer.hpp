@@ -9,7 +9,7 @@
 
 namespace kilonet::compiler {
 
-struct Rounding {
+struct RoundedTensor {
   const LearntTensor* tensor;
   std::string type;
   Noise noise;
@@ -18,7 +18,7 @@ struct Rounding {
 struct ExportedFile {
   std::string bytes;
   /// Of the learnt tensors that the file does not hold as float32.
-  std::vector<Rounding> roundings;
+  std::vector<RoundedTensor> roundings;
 };
 
 /// `graph` is that of `file`, as it was imported.

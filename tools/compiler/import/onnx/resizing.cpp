@@ -7,7 +7,7 @@ namespace kilonet::compiler {
 namespace {
 
 enum class Transform { kHalfPixel, kAsymmetric, kAlignCorners, kPytorch, kSymmetric, kForNearest };
-enum class Rounding { kHalfDown, kHalfUp, kDown, kUp };
+enum class Nearest { kHalfDown, kHalfUp, kDown, kUp };
 enum class Method { kNearest, kLinear, kCubic };
 
 struct Stretch {
@@ -31,10 +31,10 @@ struct Stretch {
   }
 };
 
-float rounded(Rounding rounding, float position) {
-  if (rounding == Rounding::kDown) return std::floor(position);
-  if (rounding == Rounding::kUp) return std::ceil(position);
-  return rounding == Rounding::kHalfDown ? std::ceil(position - 0.5F) : std::floor(position + 0.5F);
+float rounded(Nearest rounding, float position) {
+  if (rounding == Nearest::kDown) return std::floor(position);
+  if (rounding == Nearest::kUp) return std::ceil(position);
+  return rounding == Nearest::kHalfDown ? std::ceil(position - 0.5F) : std::floor(position + 0.5F);
 }
 
 Stretch checked(int from, float to, float scale) {
@@ -130,7 +130,7 @@ Values read_resize(NodeReader& node) {
                    node.choice("coordinate_transformation_mode",
                                {"half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel",
                                 "half_pixel_symmetric", "tf_half_pixel_for_nn"}));
-  const auto rounding = static_cast<Rounding>(
+  const auto rounding = static_cast<Nearest>(
       node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   node.has("extrapolation_value");
   Value x = node.input();
@@ -142,7 +142,7 @@ Values read_resize(NodeReader& node) {
   for (std::size_t i = axes.size(); i-- > 0;) {
     const Stretch& stretch = stretches[i];
     if (stretch.scale == 1) continue;
-    const Rounding rule = !is_old ? rounding : stretch.scale < 1 ? Rounding::kUp : Rounding::kDown;
+    const Nearest rule = !is_old ? rounding : stretch.scale < 1 ? Nearest::kUp : Nearest::kDown;
     const bool is_nearest = filter.method == Method::kNearest;
     Floats positions;
     for (int index = 0; index < stretch.to; ++index) {
