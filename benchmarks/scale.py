@@ -113,7 +113,7 @@ def unrolled(steps: int, units: int = 16) -> bytes:
     """Ten operators a step, in a cell that is none of the library's. All steps are the output."""
     nodes: list[Any] = []
 
-    def add(kind: str, *inputs: str, **attributes: int) -> str:
+    def add(kind: str, *inputs: str, **attributes: Any) -> str:
         nodes.append(onnx.helper.make_node(kind, inputs, [f"t{len(nodes)}"], **attributes))
         return str(nodes[-1].output[0])
 
@@ -127,12 +127,12 @@ def unrolled(steps: int, units: int = 16) -> bytes:
         gate = add("Sigmoid", add("Add", add("MatMul", x, "a"), add("MatMul", states[-1], "b")))
         fresh = add("Tanh", add("Add", add("MatMul", x, "c"), "bias"))
         states.append(add("Sub", add("Mul", gate, fresh), states[-1]))
-    ports = [
+    inputs, outputs = [
         [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [steps, units])]
         for name in ("x", add("Concat", *states[1:], axis=0))
     ]
     stored = [onnx.numpy_helper.from_array(value, name) for name, value in constants.items()]
-    graph = onnx.helper.make_graph(nodes, "unrolled", *ports, stored)
+    graph = onnx.helper.make_graph(nodes, "unrolled", inputs, outputs, stored)
     model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)])
     return bytes(model.SerializeToString())
 
