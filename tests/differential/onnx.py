@@ -33,7 +33,10 @@ class Network(Builder):
         self.rng = rng
         self.tensors = {}
         self.frames = []
-        shape = [self.pick([1, 1, 1, 2]), *self.integers(2, 8, self.pick([1, 2, 2, 3, 3, 3]))]
+        shape = [
+            self.pick([1, 1, 1, 2]),
+            *self.integers(2, 8, self.pick([1, 1, 2, 2, 2, 3, 3, 3, 3, 4])),
+        ]
         for index in range(self.pick([1, 1, 2])):
             self.frames.append(random_frames(rng, shape))
             self.tensors[self.input(f"x{index}", shape)] = self.frames[-1]

@@ -13,13 +13,13 @@ REDUCTIONS = "Mean Sum Max Min Prod L1 L2 SumSquare LogSumExp"
 TRANSFORMS = "half_pixel asymmetric align_corners pytorch_half_pixel"
 
 
-def window(net, x, dilates=True):
+def window(net, x):
     spatial = len(net.shape(x)) - 2
     sizes = net.integers(1, 3, spatial)
     options = {"kernel_shape": sizes, "strides": net.integers(1, 2, spatial)}
     if net.chance(0.25):
         return options | {"auto_pad": net.pick("SAME_UPPER SAME_LOWER VALID")}
-    if dilates and net.chance(0.3):
+    if net.chance(0.3):
         options["dilations"] = net.integers(1, 3, spatial)
     return options | {"pads": [net.integer(0, size - 1) for size in 2 * sizes]}
 
@@ -45,6 +45,8 @@ def conv(net, x):
 
 
 def transposed_conv(net, x):
+    if len(net.shape(x)) > 4:
+        return conv(net, x)
     channels, options = net.shape(x)[1], window(net, x)
     groups, each = groups_of(net, channels), net.integer(1, 3)
     if "pads" in options:
@@ -56,12 +58,13 @@ def transposed_conv(net, x):
 
 
 def pool(net, x):
-    options = window(net, x, dilates=False)
+    options = window(net, x)
     if "pads" in options:
         options["ceil_mode"] = net.integer(0, 1)
     else:  # Likewise, it pads by a negative count.
         options["strides"] = list(map(min, options["strides"], options["kernel_shape"]))
-    if any(size > n for size, n in zip(options["kernel_shape"], net.shape(x)[2:], strict=True)):
+    spans = np.subtract(options["kernel_shape"], 1) * options.get("dilations", 1) + 1
+    if any(spans > net.shape(x)[2:]):
         return net.op(net.pick("GlobalAveragePool GlobalMaxPool"), x)
     if net.chance(0.5):
         return net.op("MaxPool", x, **options)

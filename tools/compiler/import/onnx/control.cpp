@@ -27,6 +27,8 @@ Values read_if(NodeReader& node) {
         refuse("they give {} and {}; export the model with one of them",
                to_string(results[i]->shape), to_string(others[i]->shape));
       }
+      if (node.import().sequences.count(results[i].id()) != 0)
+        refuse("they give sequences; export the model with tensors");
       results[i] = select(condition, results[i], others[i]);
     }
     return results;

@@ -23,8 +23,10 @@ std::optional<float> step_of(Run values, bool symmetric) {
   const float low = std::min(*least, 0.0F);
   const float high = std::max(*most, 0.0F);
   if (std::all_of(values.begin, values.end, [](float value) { return value == 0; })) return 0;
-  for (int count = symmetric ? -INT8_MIN : UINT8_MAX; count > 0; --count) {
-    const float step = std::max(-low, high) / static_cast<float>(count);
+  // The fastest kernels do not take -128, so that comes last.
+  const int most_steps = symmetric ? INT8_MAX : UINT8_MAX;
+  for (int count = most_steps; count >= 0; --count) {
+    const float step = std::max(-low, high) / static_cast<float>(count > 0 ? count : -INT8_MIN);
     const bool fits = symmetric ? std::rint(high / step) <= INT8_MAX
                                 : std::rint((high - low) / step) <= UINT8_MAX;
     const auto is_multiple = [&](float value) {

@@ -3,6 +3,7 @@
 #include "import/formats.hpp"
 #include "import/onnx/integer_layers.hpp"
 #include "import/onnx/reader.hpp"
+#include "passes/passes.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -80,7 +81,8 @@ Graph walk(const OnnxFile& model, ModelFile& file) {
   refusals.throw_if_any();
   for (const OnnxPort& port : model.graph.outputs)
     concerning("output " + literal(port.name), [&] { add_output(scope, port); });
-  Graph graph = import.builder.finish();
+  // Most booleans are read only in their wide form.
+  Graph graph = remove_dead_nodes(import.builder.finish());
   return import.is_quantised ? with_integer_layers(std::move(graph)) : std::move(graph);
 }
 
@@ -90,9 +92,10 @@ const std::map<std::string, OnnxEntry>& onnx_operators() {
   static const auto kOperators = [] {
     std::map<std::string, OnnxEntry> operators;
     for (const auto list :
-         {onnx_attention, onnx_constants, onnx_control, onnx_functions, onnx_indexing, onnx_logic,
-          onnx_moves, onnx_normalisations, onnx_products, onnx_quantised, onnx_recurrent,
-          onnx_reductions, onnx_resizing, onnx_sequences, onnx_spectra, onnx_windows}) {
+         {onnx_attention, onnx_constants, onnx_control, onnx_convolutions, onnx_functions,
+          onnx_indexing, onnx_logic, onnx_moves, onnx_normalisations, onnx_pools, onnx_products,
+          onnx_quantised, onnx_recurrent, onnx_reductions, onnx_resizing, onnx_sequences,
+          onnx_spectra}) {
       for (const OnnxEntry& entry : list()) operators.emplace(entry.kind, entry);
     }
     return operators;

@@ -230,17 +230,17 @@ Values read_integer_conv(NodeReader& node) {
 std::vector<OnnxEntry> onnx_quantised() {
   constexpr const char* kTypes = "int8, uint8 or int16";
   return {
-      {"ConvInteger", read_integer_conv, "1-D and 2-D; sums in float32, so exact up to 2^24"},
+      {"ConvInteger", read_integer_conv, "sums in float32, so exact up to 2^24"},
       {"DequantizeLinear", read_dequantise, "int8, uint8, int16 or int32"},
       {"DynamicQuantizeLinear", read_dynamic},
       {"MatMulInteger", read_integer_matmul},
-      {"QLinearConv", read_conv, "1-D and 2-D"},
+      {"QLinearConv", read_conv},
       {"QLinearMatMul", read_matmul},
       {"QuantizeLinear", read_quantise, kTypes},
       {"com.microsoft.DequantizeLinear", read_dequantise, "int8, uint8, int16 or int32"},
       {"com.microsoft.QGemm", read_gemm},
       {"com.microsoft.QLinearAdd", read_binary},
-      {"com.microsoft.QLinearAveragePool", read_pool, "1-D and 2-D"},
+      {"com.microsoft.QLinearAveragePool", read_pool},
       {"com.microsoft.QLinearConcat", read_concat},
       {"com.microsoft.QLinearGlobalAveragePool", read_pool},
       {"com.microsoft.QLinearLeakyRelu", read_unary},

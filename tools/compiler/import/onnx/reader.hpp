@@ -95,11 +95,13 @@ struct OnnxEntry {
 std::vector<OnnxEntry> onnx_attention();
 std::vector<OnnxEntry> onnx_constants();
 std::vector<OnnxEntry> onnx_control();
+std::vector<OnnxEntry> onnx_convolutions();
 std::vector<OnnxEntry> onnx_functions();
 std::vector<OnnxEntry> onnx_indexing();
 std::vector<OnnxEntry> onnx_logic();
 std::vector<OnnxEntry> onnx_moves();
 std::vector<OnnxEntry> onnx_normalisations();
+std::vector<OnnxEntry> onnx_pools();
 std::vector<OnnxEntry> onnx_products();
 std::vector<OnnxEntry> onnx_quantised();
 std::vector<OnnxEntry> onnx_recurrent();
@@ -107,7 +109,6 @@ std::vector<OnnxEntry> onnx_reductions();
 std::vector<OnnxEntry> onnx_resizing();
 std::vector<OnnxEntry> onnx_sequences();
 std::vector<OnnxEntry> onnx_spectra();
-std::vector<OnnxEntry> onnx_windows();
 
 /// All of those, by kind.
 const std::map<std::string, OnnxEntry>& onnx_operators();

@@ -90,7 +90,10 @@ std::optional<Value> Scope::find(const std::string& name) const {
   if (withheld_.count(name) != 0)
     refuse("{} is an optional output that is not supported; do not use it", literal(name));
   if (outer_ != nullptr) return outer_->find(name);
-  refuse("nothing writes {} before it is read; export the model again", literal(name));
+  refuse(
+      "nothing writes {} before it is read; the layers form a cycle or are out of order, so export "
+      "the model again",
+      literal(name));
 }
 
 OnnxNode Scope::with_callers_attributes(OnnxNode node) const {

@@ -5,7 +5,7 @@ namespace kilonet::compiler {
 namespace {
 
 Values as_sequence(NodeReader& node, Values items) {
-  node.import().spend(items.size() / 16);
+  node.import().spend(items.size() / 8);
   const Value handle = node.builder().declare({node.output_name(), {}, {}, {}, {}});
   node.import().sequences.emplace(handle.id(), std::move(items));
   return {handle};
