@@ -82,6 +82,8 @@ def dense(net, x):
 
 
 def activation(net, x):
+    if net.chance(0.1):
+        return net.op("PRelu", x, net.weights(net.shape(x)[-1]))
     if net.chance(0.3):
         return net.op("Clip", x, net.pick([0.0, -0.5]), net.pick([6.0, 0.75]))
     return net.op(net.pick(["Relu", net.pick(FUNCTIONS)]), x)

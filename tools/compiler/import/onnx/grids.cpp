@@ -70,12 +70,15 @@ std::optional<Tensor> on_grid(const Tensor& constant) {
 std::optional<IntegerWeights> integer_weights(const Operands& layer, const Tensor& input,
                                               const Tensor& output) {
   // Products and bias each fill at most half of a sum.
-  constexpr int kDeepest = 1 << 15;
+  constexpr int kDeepest = 1 << 14;
   const bool is_wide = input.type == ElementType::kInt16;
   const float largest_bias = is_wide ? 0x1p45F : 0x1p30F;
   const WeightMatrix matrix = matrices_of(layer).front();
   const Floats weights = real_weights(layer, matrix);
   std::optional<Floats> steps = steps_of(weights, matrix.depth);
+  const std::optional<Tensor> off_centre =
+      steps || is_wide ? std::nullopt : on_grid(layer.input(1));
+  if (off_centre) steps = off_centre->scaling.scales;
   if (!steps || matrix.depth > kDeepest) return {};
   // A channel without weights needs only a step that is fine enough for its bias.
   std::replace(steps->begin(), steps->end(), 0.0F, output.scale() / input.scale() / 4096);
@@ -90,12 +93,13 @@ std::optional<IntegerWeights> integer_weights(const Operands& layer, const Tenso
     if (!(std::abs(real / step) < largest_bias && step < output.scale() * 64)) return {};
     bias.push_back(std::llround(real / step));
   }
+  result.bias.set_integers(bias);
+  if (off_centre) return IntegerWeights{*off_centre, result.bias};
   Integers raw(weights.size());
   const std::vector<int> places = matrix.places();
   for (std::size_t i = 0; i < raw.size(); ++i)
     raw[places[i]] = std::llround(weights[i] / result.values.scale_of(i / matrix.depth));
   result.values.set_integers(raw);
-  result.bias.set_integers(bias);
   return result;
 }
 

@@ -32,6 +32,9 @@ std::int32_t raw_of(float real, const Tensor& format) {
 
 /// Whether it gives the same if its values are quantised first.
 bool only_picks(const Operation& operation) {
+  using Kind = op::Binary::Kind;
+  if (const auto* binary = std::get_if<op::Binary>(&operation))
+    return binary->kind == Kind::kMaximum || binary->kind == Kind::kMinimum;
   if (const auto* pool = std::get_if<op::Pool>(&operation)) return !pool->average;
   if (const auto* reduce = std::get_if<op::Reduce>(&operation))
     return reduce->kind == op::Reduce::Kind::kMax;

@@ -21,8 +21,9 @@ std::optional<Value> weighted(const Operands& layer, Value x, const Tensor& outp
   const std::optional<IntegerWeights> weights = integer_weights(layer, x.tensor(), output);
   if (!weights) return {};
   Builder& builder = x.builder();
-  return builder.apply_as(output, layer.node.operation,
-                          {x, builder.declare(weights->values), builder.declare(weights->bias)});
+  builder.produce(output);
+  return weigh(layer.node.operation, x,
+               {builder.declare(weights->values), builder.declare(weights->bias)});
 }
 
 /// An average that changes its scale, as a mean or as a convolution whose weights are all 1.
@@ -53,6 +54,8 @@ bool has_kernel(const Operation& operation, const Values& inputs, const Tensor& 
   const bool has_mild_gain = std::max(x.scale(), other) < kLargestGain * output.scale();
   const bool has_mild_product = x.scale() * other < kLargestGain * output.scale();
   if (const auto* binary = std::get_if<op::Binary>(&operation)) {
+    if (binary->kind == Kind::kPrelu)
+      return is_narrow && has_mild_gain && has_mild_product && binary->activation.is_none();
     return binary->kind == Kind::kMul
                ? has_mild_product
                : has_mild_gain && (binary->kind == Kind::kAdd || binary->kind == Kind::kSub);
