@@ -5,4 +5,4 @@
 Each of `FORMATS` is a module here, whose `generate(rng)` makes a model and records its outputs.
 """
 
-FORMATS = ("tflite", "keras", "onnx")
+FORMATS = ("tflite", "keras", "onnx", "loops")
