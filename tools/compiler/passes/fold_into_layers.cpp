@@ -131,12 +131,15 @@ class Folder {
     return node.inputs.size() > 2 ? graph_.tensors[node.inputs[2]].floats() : Floats(channels);
   }
 
-  /// As new tensors, since other layers may share the old ones.
+  /// As new tensors, since other layers may share the old ones. The rounds of a loop share the new.
   void set_weights(Node& node, const Floats& weights, const Floats& bias) {
-    Tensor tensor = graph_.tensors[node.inputs[1]];
+    const TensorId old = node.inputs[1];
+    Tensor tensor = graph_.tensors[old];
     node.inputs.resize(std::max<std::size_t>(node.inputs.size(), 3));
     tensor.set_floats(weights);
-    node.inputs[1] = graph_.add(tensor);
+    if (scaled_.count(old) == 0 || graph_.tensors[scaled_[old]].data != tensor.data)
+      scaled_[old] = graph_.add(tensor);
+    node.inputs[1] = scaled_[old];
     tensor.shape = {static_cast<int>(bias.size())};
     tensor.set_floats(bias);
     node.inputs[2] = graph_.add(tensor);
@@ -176,6 +179,8 @@ class Folder {
   Graph& graph_;
   std::vector<int> readers_;
   std::map<TensorId, Node*> writers_;
+  /// The latest weights that were made from each tensor.
+  std::map<TensorId, TensorId> scaled_;
 };
 
 }  // namespace

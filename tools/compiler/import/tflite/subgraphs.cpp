@@ -4,15 +4,13 @@
 
 #include "graph/loops.hpp"
 #include "import/formats.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
 using Kind = tflite::OperatorKind;
-
-constexpr std::size_t kDeepestCall = 16;
-constexpr int kMostOperatorsRead = 250'000;
 
 Kind kind_of(const tflite::OperatorCode& code) {
   const auto small = static_cast<Kind>(code.small_kind());
@@ -147,9 +145,7 @@ void SubgraphReader::find_changing_variables() {
 }
 
 void SubgraphReader::read(const tflite::Operator& source, Scope& scope) {
-  if (++operators_read_ > kMostOperatorsRead)
-    refuse("with its loops the model has over {} operators; use a smaller one",
-           with_commas(kMostOperatorsRead));
+  operators_.add_layer();
   const OperatorReader reader(source, scope.tensors, builder_);
   if (!read_control(source, reader, scope))
     reader.write(read_plain(code_of(source), reader, file_));
@@ -202,8 +198,7 @@ SubgraphReader::Arguments SubgraphReader::call(int index, const Arguments& argum
     refuse("it calls subgraph {}, but there are {}; the file is damaged", index, subgraphs_.size());
   if (!open_.insert(index).second)
     refuse("subgraph {} calls itself in a cycle; export the model again", index);
-  if (open_.size() > kDeepestCall)
-    refuse("its subgraphs nest over {} deep; flatten the model", kDeepestCall);
+  require_shallow(static_cast<int>(open_.size()));
 
   const tflite::Subgraph& subgraph = *subgraphs_[index];
   TfliteTensors tensors(file_.bytes(), subgraph, builder_);

@@ -8,6 +8,7 @@
 #include "import/import.hpp"
 #include "import/tflite/reader.hpp"
 #include "import/tflite/variables.hpp"
+#include "support/limits.hpp"
 
 namespace kilonet::compiler {
 
@@ -54,7 +55,8 @@ class SubgraphReader {
   std::set<int> open_;
   /// By subgraph and tensor, so that each round of a loop has the same ones.
   std::map<int, std::map<int, Value>> constants_;
-  int operators_read_ = 0;
+  /// Some operators add no node, and a loop of them must end too.
+  Budget operators_;
 };
 
 }  // namespace kilonet::compiler
