@@ -98,14 +98,18 @@ class Folder {
 
  private:
   /// The node that computes `id` for one reader alone, behind any reshapes that keep the last axis.
-  Node* sole_writer(TensorId id) const {
-    const auto writer = writers_.find(id);
-    if (writer == writers_.end() || readers_[id] != 1) return nullptr;
-    if (!is_one_of<op::Reshape>(writer->second->operation)) return writer->second;
-    const Operands operands = {graph_, *writer->second};
-    if (with_rank(operands.input().shape, 1).back() != with_rank(operands.output().shape, 1).back())
-      return nullptr;
-    return sole_writer(writer->second->inputs[0]);
+  Node* sole_writer(const TensorId id) {
+    for (TensorId at = id; writers_.count(at) != 0 && readers_[at] == 1;) {
+      // The next search starts from here.
+      Node* const writer = writers_[id] = writers_[at];
+      if (!is_one_of<op::Reshape>(writer->operation)) return writer;
+      const Operands operands = {graph_, *writer};
+      if (with_rank(operands.input().shape, 1).back() !=
+          with_rank(operands.output().shape, 1).back())
+        break;
+      at = writer->inputs[0];
+    }
+    return nullptr;
   }
 
   void absorb(Node& keeper, Node& folded, TensorId x) const {
