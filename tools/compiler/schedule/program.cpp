@@ -165,6 +165,7 @@ class Speller {
       opened.sources = {stage.source};
       opened.layer.name = "Repeat";
       opened.rounds = lowered.loop.value().rounds;
+      opened.layer.kernel = fmt::format("{} rounds", opened.rounds);
     }
     Step& loop = program_.steps.back();
     loop.output = stage.output;
