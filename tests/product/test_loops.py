@@ -68,7 +68,7 @@ def test_only_the_variable_that_changes_is_state():
 
 def test_a_page_shows_a_loop(tmp_path):
     kilonet("report", model_file("while_int8"), "-o", tmp_path / "page.html")
-    assert "Repeat" in (tmp_path / "page.html").read_text()
+    assert "WHILE" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

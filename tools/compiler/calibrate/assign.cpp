@@ -27,7 +27,7 @@ bool stays_unquantised(const Operands& operands) {
                                                               unary->function <= Function::kRound)
     return true;
   const auto* const binary = std::get_if<op::Binary>(&operation);
-  return operands.output().is_index() ||
+  return operands.output().is_index() || is_one_of<op::Detect>(operation) ||
          (binary != nullptr && binary->kind == op::Binary::Kind::kPower);
 }
 

@@ -6,6 +6,7 @@
 
 #include "calibrate/assign.hpp"
 #include "calibrate/equalise.hpp"
+#include "calibrate/masks.hpp"
 #include "calibrate/weights.hpp"
 #include "evaluate/evaluate.hpp"
 #include "kilonet/numeric/fixed_functions.hpp"
@@ -157,7 +158,8 @@ void adapt(Node& node, const Graph& graph) {
 
 Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
                      bool for_narrow_weights)
-    : graph_(dequantised(graph)), for_narrow_weights_(for_narrow_weights) {
+    : graph_(with_shallow_masks(dequantised(graph), samples)),
+      for_narrow_weights_(for_narrow_weights) {
   take_global_pools_as_means(graph_);
   const Observations unequalised = observe(graph_, samples, false);
   graph_ = equalised(graph_, unequalised, format);

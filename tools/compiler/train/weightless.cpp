@@ -173,7 +173,7 @@ class BackwardPass {
     if (kind == Kind::kMinimum) return flow(wins, {other, own});
     if (kind == Kind::kMask && is_first) return flow("IfSet", {other});
     if (kind == Kind::kPrelu && is_first) return flow("Leak", {own, other});
-    if (kind == Kind::kPower) refuse_backward();
+    if (kind >= Kind::kPower) refuse_backward();
     if (kind == Kind::kPrelu) refuse("its slopes depend on a trained layer; make them constant");
   }
 

@@ -41,7 +41,7 @@ void require_port_type(const Tensor& tensor) {
 Graph import_tflite(ModelFile& file) {
   const tflite::Model& model = verified_model(file.bytes());
   const tflite::Subgraph& subgraph = *model.subgraphs()->Get(0);
-  Builder builder;
+  Builder builder(file.budget());
   TfliteTensors tensors(file.bytes(), subgraph, builder);
   LayerRefusals refusals;
   for (const int index : items(subgraph.inputs())) {

@@ -48,10 +48,7 @@ Values read_plain(const tflite::OperatorCode& code, const OperatorReader& reader
   const auto entry =
       std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
   if (entry != entries.end()) return entry->read(reader);
-  refuse("not supported; {}",
-         kind == Kind::CUSTOM
-             ? "if the firmware has a kernel for it, give its name to `kilonet compile --custom`"
-             : "replace it by what `kilonet ops` lists");
+  refuse("not supported; replace it by what `kilonet ops` lists");
 }
 
 }  // namespace
