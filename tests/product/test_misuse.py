@@ -155,7 +155,6 @@ MISUSES = {
     "LogSoftmax: use Int8": "LogSoftmax<F<2>, F<2>>",
     "UnitLength: use Int8": "UnitLength<F<2>, F<2>>",
     "Squash: give it": "Squash<I<2>, I<2>, function::Tanh>",
-    "Staircase: go from": "Staircase<I<2>, I<2>>",
     "ResizeBilinear: give both": "ResizeBilinear<I<2, 2, 1>, I<4, 4, 2>>",
     "Detect: give it": "Detect<F<9, 3>, F<9, 2>, F<9, 4>, 2, 5>",
     "both Q in 16 bits": "Gru<B<7, 2, 2>, Q8<7>, B<7, 2>>",

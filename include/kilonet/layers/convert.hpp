@@ -136,34 +136,4 @@ struct Squash {
   }
 };
 
-/// Any function from Int32 to Int8 that never falls.
-template <typename InputT, typename OutputT>
-struct Staircase {
-  static_assert(std::is_same_v<typename InputT::Format, Int32> &&
-                    std::is_same_v<typename InputT::template As<Int8>, OutputT>,
-                "kilonet::Staircase: go from Int32 to Int8 of the same shape");
-
-  using Input = InputT;
-  using Output = OutputT;
-
-  struct Constants {
-    /// The least input that gives -127 or more, then -126, and so on.
-    std::int32_t thresholds[255];
-  };
-
-  static constexpr int kWorkspaceBytes = 0;
-  static constexpr int kLead = 0;
-
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
-    for (int i = 0; i < Input::kSize; ++i) {
-      const auto x = detail::load<std::int32_t>(in, i);
-      int passed = 0;
-      for (int stride = 128; stride > 0; stride /= 2) {
-        if (x >= constants.thresholds[passed + stride - 1]) passed += stride;
-      }
-      detail::store(out, i, static_cast<std::int8_t>(passed + INT8_MIN));
-    }
-  }
-};
-
 }  // namespace kilonet

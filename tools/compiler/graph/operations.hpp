@@ -132,8 +132,8 @@ struct Unary {
   Function function;
   float a = 0;
   float b = 0;
-  /// If not empty, the raw results that an importer has worked out: from 8 bits the table of a
-  /// Lookup, and from int32 the thresholds of a Staircase.
+  /// If not empty, the table of a Lookup, where an importer has worked out the raw results by the
+  /// rules of its format.
   std::vector<std::int32_t> table = {};
 };
 

@@ -68,9 +68,6 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
   if (bytes_of(operands.input().type) == 1 && bytes_of(type) == 1) {
     layer.name = "Lookup";
     layer.constants.add("table", constant(lookup_table(unary, operands), type));
-  } else if (!unary.table.empty() && operands.input().type == ElementType::kInt32) {
-    layer.name = "Staircase";
-    layer.constants.add("thresholds", constant(unary.table, ElementType::kInt32));
   } else if (!operands.graph.calibrated &&
              (unary.function == Function::kLogistic || unary.function == Function::kTanh)) {
     const auto [factor, shift] = squash_factor(unary.function, operands.input(), operands.output());

@@ -1,6 +1,5 @@
 // The TFLite operators with weights or windows.
 #include "import/tflite/reader.hpp"
-#include "import/tflite/sums.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -64,8 +63,6 @@ Values read_dense(Reader reader) {
   const bool keeps_axes = options != nullptr && options->keep_num_dims();
   const Value x =
       keeps_axes ? reader.input() : reshape(reader.input(), {kOpen, weights.values.dim(1)});
-  if (x->rounds_as_uint8())
-    return {dense_rounding_once(x, weights, activation_of(options), reader.output())};
   if (!weights.values->data && x->is_float()) {
     const Value product = matmul(x, transpose(weights.values, {1, 0}));
     return {activated(weights.bias ? product + *weights.bias : product,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "quantise/rescaling.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -40,30 +39,6 @@ Value finish_sum(Value sum, int count, const Tensor& input, const Tensor& output
   const float reach = 255 * std::min(static_cast<float>(count + 1), output.scale() / input.scale());
   const int bits = std::min(19, 30 - std::ilogb(std::max(reach, 1.0F)));
   return convert(in_steps_of(sum, std::ldexp(input.scale(), -bits)), output);
-}
-
-Value dense_rounding_once(Value x, const Weights& weights, Activation activation,
-                          const Tensor& output) {
-  const Value matrix = weights.values;
-  Shape shape = x->shape;
-  if (matrix->rank() != 2 || x.dim(-1) != matrix.dim(1) || matrix->scaling.scales.size() != 1)
-    refuse("its weights do not suit its input, or have several scales; convert the model again");
-  shape.back() = matrix.dim(0);
-  const Value sums =
-      sums_of_products(reshape(x, {1, kOpen, x.dim(-1)}), unsqueeze(matrix, {0}), weights.bias);
-
-  const double factor = double(x->scale()) * double(matrix->scale()) / double(output.scale());
-  const Bounds<std::int32_t> bounds = bounds_of(activation, output);
-  op::Unary stage = {Function::kClamp, activation.low, activation.high};
-  for (int raw = INT8_MIN + 1; raw <= INT8_MAX; ++raw) {
-    std::int64_t least = INT32_MAX;
-    for (std::int64_t stride = std::int64_t{1} << 31; stride > 0; stride /= 2) {
-      const double y = std::round(static_cast<double>(least - stride) * factor);
-      if (detail::clamp(y + output.zero_point(), bounds) >= raw) least -= stride;
-    }
-    stage.table.push_back(static_cast<std::int32_t>(least));
-  }
-  return reshape(x.builder().apply_as(output, stage, {sums}), shape);
 }
 
 }  // namespace kilonet::compiler

@@ -20,8 +20,4 @@ Value sums_of_products(Value a, Value b, std::optional<Value> bias);
 /// CUMSUM, the sum starts from a raw 0, not from a real one.
 Value finish_sum(Value sum, int count, const Tensor& input, const Tensor& output);
 
-/// Desktop TFLite's FULLY_CONNECTED for uint8, which rounds once and in double.
-Value dense_rounding_once(Value x, const Weights& weights, Activation activation,
-                          const Tensor& output);
-
 }  // namespace kilonet::compiler
