@@ -1,6 +1,7 @@
 """Small functional models of random layers and operations, with Keras's own outputs."""
 
 import logging
+import warnings
 from functools import partial
 
 import numpy as np
@@ -60,6 +61,7 @@ def _is_steady(rng, model, inputs, expected):
 
 def generate(rng, version=3):
     """Version 2 needs the package tf_keras."""
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"(tf_)?keras\.")
     while True:
         g = Network(rng, framework.load(version), version)
         for talkative in ("absl", "tensorflow"):
@@ -68,6 +70,6 @@ def generate(rng, version=3):
         inputs = [framework.frames_for(rng, port, FRAMES) for port in model.inputs]
         expected = _outputs(model, inputs)
         if _is_steady(rng, model, inputs, expected):
-            file = g.one_of("model.keras", "model.h5")
+            file = g.one_of(*g.files)
             files = {file: framework.saved(model.save, file)}
             return Recording(files, inputs, expected, Case(stateful=g.stateful, exact=False))

@@ -108,21 +108,29 @@ def upsampling(g, x):
     return g.n.UpSampling2D(size, interpolation=g.one_of(*INTERPOLATIONS), **_layout(g, x)[0])(x)
 
 
+def _picture_size(g, most):
+    """Keras 2 fails where a crop to another aspect leaves nothing."""
+    height = g.between(1, most)
+    return height, g.between(1, most) if g.version >= 3 else height
+
+
 @step(4)
 def resizing(g, x):
     options = g.one_of({}, {"crop_to_aspect_ratio": True}, g.newer(pad_to_aspect_ratio=True))
     options |= g.newer(antialias=g.chance(), fill_value=g.number(-1, 1)) | _layout(g, x)[0]
     method = g.one_of(*INTERPOLATIONS, "area")
-    return g.n.Resizing(g.between(1, 9), g.between(1, 9), method, **options)(x)
+    return g.n.Resizing(*_picture_size(g, 9), method, **options)(x)
 
 
 @step(4)
 def centre_crop(g, x):
-    return g.n.CenterCrop(g.between(1, 6), g.between(1, 6), **_layout(g, x)[0])(x)
+    return g.n.CenterCrop(*_picture_size(g, 6), **_layout(g, x)[0])(x)
 
 
 @step(4, since=3)
 def augmentation(g, x):
+    """Keras cannot write some of them to a .h5 file."""
+    g.files = ("model.keras",)
     makers = [
         *(lambda name=name: getattr(g.n, name)(*_factor(name)) for name in AUGMENTATIONS),
         *(g.n.RandomFlip, g.n.AugMix, g.n.CutMix, g.n.MixUp, g.n.RandAugment),
@@ -210,7 +218,7 @@ def dot(g, x):
 def einsum_dense(g, x):
     steps, channels = x.shape[1:]
     equation, shape, bias = g.one_of(
-        ("abc,cd->abd", (None, 3), "d"),
+        ("abc,cd->abd", (steps, 3), "d"),
         ("abc,cde->abde", (steps, 2, 3), "de"),
         ("abc,bcd->ad", (4,), "d"),
         ("abc,bcd->abd", (steps, 2), "bd"),
@@ -234,11 +242,25 @@ def _attention_call(g, x):
     return [value, g.like(value)] if g.chance(0.3) else [value], keywords
 
 
+def _flat(result):
+    if not isinstance(result, list | tuple):
+        return [result]
+    return [y for part in result for y in _flat(part)]
+
+
+def _without_scores(g, result):
+    """They become an output, since Keras states a wrong shape for some."""
+    y, *scores = _flat(result)
+    g.outputs += scores
+    return y
+
+
 @step(3)
 def attention(g, x):
     others, keywords = _attention_call(g, x)
     scored = g.n.Attention(g.chance(), g.one_of("dot", "concat"))
-    return g.one_of(scored, g.n.AdditiveAttention(g.chance()))([x, *others], **keywords)
+    layer = g.one_of(scored, g.n.AdditiveAttention(g.chance()))
+    return _without_scores(g, layer([x, *others], **keywords))
 
 
 @step(3)
@@ -254,14 +276,14 @@ def attention_with_heads(g, x):
     else:
         options["output_shape"] = g.one_of(None, (3,), (2, 2))
         layer = g.n.MultiHeadAttention(heads, depth, g.one_of(None, 2), **options)
-    return layer(x, *others, **keywords)
+    return _without_scores(g, layer(x, *others, **keywords))
 
 
 @step(4)
 def attention_over_picture(g, x):
     axes = g.one_of(None, (1,), (2,), (2, 1))
     layer = g.n.MultiHeadAttention(g.between(1, 2), 2, attention_axes=axes)
-    return layer(x, g.like(x), return_attention_scores=g.chance(0.3))
+    return _without_scores(g, layer(x, g.like(x), return_attention_scores=g.chance(0.3)))
 
 
 def _cell(g, suffix=""):
@@ -277,12 +299,6 @@ def _cell(g, suffix=""):
 
 def _direction(g):
     return {key: g.chance(0.4) for key in ("return_sequences", "return_state", "go_backwards")}
-
-
-def _flat(result):
-    if not isinstance(result, list | tuple):
-        return [result]
-    return [y for part in result for y in _flat(part)]
 
 
 @step(3)

@@ -26,6 +26,7 @@ class Network:
         self.n = k.layers
         self.inputs, self.tensors, self.outputs = [], [], []
         self.stateful = False
+        self.files = ("model.keras", "model.h5")
 
     def between(self, low, high):
         return int(self.rng.integers(low, high + 1))

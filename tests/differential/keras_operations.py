@@ -10,7 +10,7 @@ SMOOTH = (
     *("abs", "absolute", "arctan", "copy", "cos", "erf", "exp", "hard_sigmoid", "hard_silu"),
     *("hard_tanh", "log_sigmoid", "negative", "relu", "relu6", "selu", "sigmoid", "silu", "sin"),
     *("softplus", "softsign", "sparse_plus", "sparse_sigmoid", "square", "stop_gradient", "tan"),
-    *("tanh", "tanh_shrink"),
+    *("tanh", "tanh_shrink", "convert_to_tensor"),
 )
 OF_POSITIVE = ("log", "log10", "log1p", "log2", "reciprocal", "rsqrt", "sqrt")
 WITH_NUMBER = ("celu", "elu", "hard_shrink", "leaky_relu", "soft_shrink", "squareplus")
@@ -139,7 +139,7 @@ def indices(g, ops, x):
     listed = g.rng.integers(-x.shape[axis], x.shape[axis], g.one_of((3,), (2, 2))).astype(np.int32)
     return g.one_of(
         lambda: ops.take_along_axis(x, best, axis),
-        lambda: ops.take(x, ops.ravel(best)[None][0, :3], axis),
+        lambda: ops.take(x, ops.ravel(ops.argmax(g.input((2, x.shape[axis])), -1)), axis),
         lambda: ops.take(x, listed, axis),
         lambda: ops.one_hot(best, x.shape[axis], axis=g.one_of(-1, 1)),
     )()

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from tests.differential.runner import check_seeds
@@ -90,3 +91,18 @@ def test_nesting_is_bounded(tmp_path, kind, depth, cause):
         layers[-1] = wrapped(layers[-1], kind, depth)
 
     assert cause in refusal("inspect", edited_keras(tmp_path, "keras3_sequential", edit))
+
+
+@pytest.mark.parametrize(("numbers", "decibels"), [("int8", 28), ("int16x8", 45)])
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_a_causal_transformer_in_integers(tmp_path, dtype, numbers, decibels):
+    """Neither may the tokens be rounded, nor may the mask take up the range of the scores."""
+    model = edited_keras(
+        tmp_path, "keras3_transformer", lambda layers: layers[0]["config"].update(dtype=dtype)
+    )
+    rng = np.random.default_rng(0)
+    for name in ("calibration", "data"):
+        np.save(tmp_path / f"{name}.npy", rng.integers(0, 11, (100, 1, 8)).astype(dtype))
+    options = ["--format", numbers, "--calibration", tmp_path / "calibration.npy"]
+    assert report(model, *options)["inputs"][0]["type"] == dtype
+    kilonet("verify", model, *options, "--data", tmp_path / "data.npy", "--min-snr", decibels)

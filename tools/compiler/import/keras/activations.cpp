@@ -202,7 +202,8 @@ KerasEntries keras_activations() {
        "ops.SparseSigmoid ops.Sparsemax ops.Squareplus ops.Tanh ops.TanhShrink ops.Threshold "
        "tf.math.sigmoid tf.math.softplus tf.math.tanh tf.nn.elu tf.nn.gelu tf.nn.leaky_relu "
        "tf.nn.log_softmax tf.nn.relu tf.nn.relu6 tf.nn.selu tf.nn.silu tf.nn.softmax "
-       "tf.nn.softsign tf.nn.swish",
+       "tf.nn.softsign tf.nn.swish tf.raw_ops.Relu tf.raw_ops.Relu6 tf.raw_ops.Sigmoid "
+       "tf.raw_ops.Softmax tf.raw_ops.Tanh",
        read_function},
       {"ThresholdedReLU",
        [](Call& c) {

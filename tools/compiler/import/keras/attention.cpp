@@ -198,7 +198,7 @@ KerasEntries keras_attention() {
   return {
       {"AdditiveAttention Attention", read_attention, "without masks, but for the causal one"},
       {"GroupedQueryAttention MultiHeadAttention", read_heads,
-       "with attention_mask and the causal mask", "value key"},
+       "with attention_mask, a causal mask or a sliding window", "value key"},
   };
 }
 

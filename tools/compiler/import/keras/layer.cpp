@@ -49,6 +49,9 @@ KerasLayer parse(const Json& description, int depth, int& count) {
   if (layer.kind() == "TFOpLambda" || layer.kind() == "SlicingOpLambda") {
     layer.source.kind = "tf." + settings.text("function", "");
     layer.is_operator = true;
+  } else if (layer.kind() == "TensorFlowOpLayer") {
+    layer.source.kind = "tf.raw_ops." + layer.config->at("node_def").at("op").get<std::string>();
+    layer.is_operator = true;
   }
 
   for (const Json* child : descriptions_within(layer)) {

@@ -5,32 +5,12 @@
 
 #include "import/keras/call.hpp"
 #include "import/keras/models.hpp"
+#include "import/keras/references.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-/// [layer, call, output], perhaps with keywords after them.
-bool is_reference(const Json& json) {
-  return json.is_array() && json.size() >= 3 && json[0].is_string() && json[1].is_number();
-}
-
-/// Keras 2 writes a constant in the place of the output.
-bool is_constant(const Json& reference) { return reference[0] == "_CONSTANT_VALUE"; }
-
-void collect_references(const Json& json, std::vector<const Json*>& found) {
-  if (is_reference(json)) return found.push_back(&json);
-  for (const Json& item : unwrapped(json)) {
-    if (item.is_structured()) collect_references(item, found);
-  }
-}
-
-std::vector<const Json*> references_in(const Json& json) {
-  std::vector<const Json*> found;
-  collect_references(json, found);
-  return found;
-}
 
 using LayersByName = std::map<std::string, const KerasLayer*>;
 
@@ -43,27 +23,6 @@ LayersByName layers_by_name(const KerasLayer& model) {
 const KerasLayer& layer_named(const LayersByName& layers, const std::string& name) {
   if (layers.count(name) == 0) refuse("there is no layer {}; the file is damaged", literal(name));
   return *layers.at(name);
-}
-
-/// Keras 2 writes the first argument, and the keywords into each of its references.
-Json as_in_keras_3(const Json& call) {
-  if (call.contains("args")) return call;
-  const std::vector<const Json*> references = references_in(call);
-  const bool has_keywords = !references.empty() && references[0]->size() > 3;
-  return {{"args", Json::array({call})},
-          {"kwargs", has_keywords ? references[0]->at(3) : Json::object()}};
-}
-
-/// Puts `replace(reference)` in the place of each.
-template <typename Replace>
-void replace_references(Json& json, const Replace& replace) {
-  if (is_reference(json)) {
-    json = is_constant(json) ? Json(json[2]) : replace(json);
-  } else if (json.is_object() && json.value("class_name", "") == "__keras_tensor__") {
-    json = replace(unwrapped(json.at("config").at("keras_history")));
-  } else if (json.is_structured()) {
-    for (Json& item : json) replace_references(item, replace);
-  }
 }
 
 /// A size or a shape that the model computes from sizes. It is null for other tensors.
@@ -124,7 +83,7 @@ class Functional {
     const auto [layer, call] = key;
     if (layer->calls == nullptr || call >= layer->calls->size())
       refuse("{} has no call {}; the file is damaged", literal(layer->source.name), call);
-    return as_in_keras_3(layer->calls->at(call));
+    return as_in_keras_3(*layer, layer->calls->at(call));
   }
 
   /// The result is nothing, if the call is refused.

@@ -126,7 +126,7 @@ Axes given_or_all_axes(Call& call) {
 KerasEntries keras_reductions() {
   return {
       {"ops.All tf.math.reduce_all", read_all},
-      {"ops.Amax ops.Max tf.math.reduce_max", read_of_operand<greatest>},
+      {"ops.Amax ops.Max tf.math.reduce_max tf.raw_ops.Max", read_of_operand<greatest>, "", "axis"},
       {"ops.Amin ops.Min tf.math.reduce_min", read_of_operand<reduce_min>},
       {"ops.Any tf.math.reduce_any", read_any},
       {"ops.Argmax tf.math.argmax", read_arg_max<false>},
@@ -136,12 +136,12 @@ KerasEntries keras_reductions() {
       {"ops.Einsum", read_einsum},
       {"ops.Logsumexp tf.math.reduce_logsumexp", read_of_real<log_sum_exp>},
       {"ops.Matmul tf.linalg.matmul", read_matmul, "", "b"},
-      {"ops.Mean tf.math.reduce_mean", read_of_real<mean>},
+      {"ops.Mean tf.math.reduce_mean tf.raw_ops.Mean", read_of_real<mean>, "", "axis"},
       {"ops.Moments tf.nn.moments", read_moments},
       {"ops.Norm tf.compat.v1.norm tf.norm", read_norm, "of order 1 or 2, or Frobenius"},
       {"ops.Prod tf.math.reduce_prod", read_of_operand<product>},
       {"ops.Std tf.math.reduce_std", read_of_real<deviation>},
-      {"ops.Sum tf.math.reduce_sum", read_of_operand<sum>},
+      {"ops.Sum tf.math.reduce_sum tf.raw_ops.Sum", read_of_operand<sum>, "", "axis"},
       {"ops.Var tf.math.reduce_variance", read_of_real<variance>},
   };
 }

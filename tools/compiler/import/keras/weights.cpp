@@ -137,20 +137,29 @@ class ArchiveWeights {
     return file_.has(old) ? old : path + "layers/";
   }
 
-  /// A layer that several models share is stored only where it comes first.
-  void load_own(KerasLayer& layer, const std::string& path) {
+  void read(KerasLayer& layer, const std::string& path) const {
     for (const std::string& folder : folders_of(layer)) {
       for (int i = 0; file_.has(path + folder + std::to_string(i)); ++i)
         layer.weights.push_back(file_.floats(path + folder + std::to_string(i)));
     }
-    const KerasLayer*& first = by_name_[layer.source.name];
-    if (layer.weights.empty() && first != nullptr && *first->config == *layer.config)
-      layer.weights = first->weights;
-    if (first == nullptr) first = &layer;
   }
 
+  /// A layer that several models share is stored only where it comes first.
+  void load_own(KerasLayer& layer, const std::string& path) {
+    read(layer, path);
+    const Stored& first =
+        by_name_.emplace(layer.source.name, Stored{layer.config, path}).first->second;
+    if (layer.weights.empty() && first.path != path && *first.config == *layer.config)
+      read(layer, first.path);
+  }
+
+  struct Stored {
+    const Json* config;
+    std::string path;
+  };
+
   const Hdf5File& file_;
-  std::map<std::string, const KerasLayer*> by_name_;
+  std::map<std::string, Stored> by_name_;
 };
 
 }  // namespace

@@ -1,0 +1,19 @@
+// How a functional model writes down a call. A reference to a tensor is [layer, call, output].
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "import/keras/layer.hpp"
+
+namespace kilonet::compiler {
+
+std::vector<const Json*> references_in(const Json& json);
+
+/// One of the layer's calls, as the list "args" and the object "kwargs".
+Json as_in_keras_3(const KerasLayer& layer, const Json& call);
+
+/// Puts `replace(reference)` in the place of each.
+void replace_references(Json& json, const std::function<Json(const Json&)>& replace);
+
+}  // namespace kilonet::compiler
