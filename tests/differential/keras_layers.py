@@ -317,14 +317,11 @@ def recurrent(g, x):
 def recurrent_wrapper(g, x):
     cells = [kind(**options) for kind, options in (_cell(g, "Cell") for _ in range(2))]
     kind, options = _cell(g)
-    layer = g.one_of(
-        g.n.RNN(cells[0], **_direction(g)),
-        g.n.RNN(cells, **_direction(g)),
-        g.n.Bidirectional(
-            g.one_of(kind(**options, **_direction(g)), g.n.RNN(cells[1], **_direction(g))),
-            g.one_of("concat", "sum", "mul", "ave", None),
-        ),
-    )
+    if g.chance(0.6):
+        return _flat(g.n.RNN(g.one_of(cells[0], cells), **_direction(g))(x))
+    forward = _direction(g) | g.newer(go_backwards=False)
+    half = g.one_of(kind(**options, **forward), g.n.RNN(cells[1], **forward))
+    layer = g.n.Bidirectional(half, g.one_of("concat", "sum", "mul", "ave", None))
     return _flat(layer(x))
 
 
