@@ -15,6 +15,8 @@ FRAMES = 2
 NUDGE = 1e-6
 # Of an output's peak: how far a nudge to the inputs may move it.
 STEADY = 3e-5
+# A lower peak may be no more than what a cancellation left.
+LEAST_PEAK = 1e-3
 
 
 def _first_tensor(g):
@@ -48,8 +50,10 @@ def _outputs(model, inputs):
 
 
 def _is_steady(rng, model, inputs, expected):
-    """Whether the outputs are finite, and the model does not amplify rounding errors."""
+    """Whether the outputs are sound, and the model does not amplify rounding errors."""
     if not all(np.isfinite(y).all() for y in expected):
+        return False
+    if any(y.dtype.kind == "f" and np.abs(y).max() < LEAST_PEAK for y in expected):
         return False
     nudged = [
         x + rng.uniform(0, NUDGE, x.shape).astype(x.dtype) if x.dtype.kind == "f" else x

@@ -56,7 +56,7 @@ class Network:
         return sorted({self.axis(x) % rank for _ in range(self.between(1, 2))})
 
     def activation(self):
-        names = ACTIVATIONS + (NEWER_ACTIVATIONS + ("sparsemax",) if self.version >= 3 else ())
+        names = ACTIVATIONS + ((*NEWER_ACTIVATIONS, "sparsemax") if self.version >= 3 else ())
         return self.one_of(None, "relu", self.one_of(*(name for name in names if name != "glu")))
 
     def input(self, shape, dtype="float32", prefix="input"):

@@ -1,11 +1,13 @@
-"""Random Keras models against Keras, and what the reader does with a hostile configuration."""
+"""Random Keras models against Keras, and what the reader makes of edited configurations."""
 
 import json
 
 import numpy as np
 import pytest
 
-from tests.differential.runner import check_seeds
+from tests.differential.runner import check, check_seeds
+from tests.fixtures.make.recording import FLOAT_STATEFUL, Recording
+from tests.product.recorded import frames
 from tests.product.test_importers import edited_keras, report
 from tests.toolchain import kilonet, model_file, refusal
 
@@ -24,6 +26,14 @@ def test_one_model_in_three_formats_is_one_program():
         return [[p["values"] for p in step.get("parameters", [])] for step in listed["steps"]]
 
     assert steps("keras2") == steps("keras3") == steps("keras3_h5") != []
+
+
+def test_an_lstm_that_is_not_stateful_repeats_its_outputs(tmp_path):
+    name = "keras3_recurrent"
+    inputs, expected = ([x[[0, 0]] for x in frames(name, kind)] for kind in ("input", "expected"))
+    files = {"model.keras": model_file(name).read_bytes()}
+    twice = Recording(files, inputs, expected, FLOAT_STATEFUL)
+    assert check({"twice": twice}, tmp_path).right == ["twice"]
 
 
 def named(layers, kind):
