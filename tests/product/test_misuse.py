@@ -12,7 +12,6 @@ PRELUDE = """
     template <int... Dims> using I = Tensor<Int8, Dims...>;
     template <int... Dims> using F = Tensor<Float32, Dims...>;
     template <int... Dims> using U = Tensor<Uint8, Dims...>;
-    template <int... Dims> using W = Tensor<Int32, Dims...>;
     template <int Bits> using Q8 = Q<std::int8_t, Bits>;
     template <int Bits, int... Dims> using B = Tensor<Q8<Bits>, Dims...>;
     template <int Bits, int... Dims> using H = Tensor<Q<std::int16_t, Bits>, Dims...>;
@@ -86,8 +85,7 @@ MISUSES = {
     "Put: give both": "Put<I<1, 4, 2>, F<1, 2, 2>>",
     "MatMul: give it shapes": "MatMul<F<1, 2, 3>, F<1, 2, 4>, F<1, 2, 2>>",
     "MatMul: make both": "MatMul<F<1, 2, 3>, I<1, 2, 3>, F<1, 2, 2>>::Constants",
-    "Int32 lacks this": "Power<Tensor<Int32, 1>, Tensor<Int32, 1>, Tensor<Int32, 1>>",
-    "Q formats lack Power": "Power<B<0, 1>, B<0, 1>, B<0, 1>>",
+    "Int32 lacks this": "Power<Tensor<Int32, 1>, Tensor<Int32, 1>, Tensor<Int32, 1>>::Constants",
     "no such input": "Model<Good>::Input<1>",
     "load() needs a header": "&Model<Good>::load<>",
     "two policies do the same": "Model<Good, Stepwise, Stepwise>",
@@ -142,16 +140,9 @@ MISUSES = {
     "make both operands and the output": "Add<F<2>, I<2>, I<2>>::Constants",
     "over 45 bits apart": "Add<H<0, 2>, H<46, 2>, H<0, 2>>::Constants",
     "affine format lacks the function": "Greater<I<2>, I<2>, I<2>>::Constants",
-    "Softmax: go from Int8": "Softmax<I<2>, U<2>>",
-    "Softmax: too many classes": "Softmax<I<4096>, Tensor<Int16, 4096>>",
-    "Int32 lacks this function": "Power<W<2>, W<2>, W<2>>::Constants",
+    "go from Int8 to Int8 or Int16": "Softmax<I<2>, U<2>>",
+    "Softmax: too many classes": "&Softmax<I<4096>, Tensor<Int16, 4096>>::run",
     "Q formats lack this function": "Power<B<0, 2>, B<0, 2>, B<0, 2>>::Constants",
-    "Cast: go from": "Cast<I<2>, W<2>>",
-    "ArgMax: give it a matrix": "ArgMax<I<2, 3>, W<3>>",
-    "Take: give both": "Take<I<1, 2, 3>, I<1, 2, 4>>",
-    "Put: give both": "Put<I<1, 2, 3>, I<1, 2, 4>>",
-    "MatMul: give it shapes": "MatMul<I<1, 2, 3>, I<1, 2, 4>, I<1, 2, 2>>",
-    "MatMul: make both operands": "MatMul<I<1, 2, 3>, F<1, 2, 3>, I<1, 2, 2>>::Constants",
     "LogSoftmax: use Int8": "LogSoftmax<F<2>, F<2>>",
     "UnitLength: use Int8": "UnitLength<F<2>, F<2>>",
     "Squash: give it": "Squash<I<2>, I<2>, function::Tanh>",

@@ -9,12 +9,15 @@ namespace {
 
 using Kind = op::Binary::Kind;
 
-/// Narrow integers go to int32, with their raw values.
+/// Narrow integers go to int32, less their zero point.
 Value widened(Value x) {
   if (bytes_of(x->type) >= 4) return x;
   Tensor wide = {x->name, ElementType::kInt32, x->shape, x->scaling, {}};
+  wide.scaling.zero_point = 0;
   if (!x->data) return convert(x, wide);
-  wide.set_integers(x->integers());
+  Integers steps = x->integers();
+  for (std::int64_t& step : steps) step -= x->zero_point();
+  wide.set_integers(steps);
   return x.builder().declare(wide);
 }
 
@@ -69,7 +72,7 @@ Value select(Value truth, Value a, Value b) {
     refuse("its inputs differ in type or scale; convert the model again");
   truth = truth_beside(a, truth);
   const Value wide = widened(a);
-  Tensor format = {"", std::max(wide->type, b->type), {}, a->scaling, {}};
+  Tensor format = {"", std::max(wide->type, b->type), {}, wide->scaling, {}};
   if (a->is_index() && !(truth->data && a->data && b->data)) format.type = ElementType::kInt32;
   const Value sum = combine_as(format, Kind::kAdd, combine_as(format, Kind::kMask, wide, truth),
                                combine_as(format, Kind::kMask, widened(b), logical_not(truth)));
