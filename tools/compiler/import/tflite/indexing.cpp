@@ -62,8 +62,8 @@ Values read_slice(Reader reader) {
     const int size = sizes[axis];
     if (begins->data || size == -1 || size >= x.dim(axis)) {
       const int begin = begins->data || size == -1 ? reader.numbers(1)[axis] : 0;
-      slice.spans.push_back(
-          {begin, 1, size == -1 ? to_int(std::int64_t{x.dim(axis)} - begin) : size});
+      const int count = size == -1 ? to_int(std::int64_t{x.dim(axis)} - begin) : size;
+      slice.spans.push_back({count == 0 ? 0 : begin, 1, count});
       continue;
     }
     const Value begin = held_within(take(begins, 0, axis), x.dim(axis) - size);
