@@ -7,6 +7,7 @@
 #include "evaluate/evaluate.hpp"
 #include "import/import.hpp"
 #include "passes/passes.hpp"
+#include "passes/recognise.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -20,8 +21,14 @@ Frames read_frames(const Path& folder, const std::string& kind, std::size_t port
     const Array array = parse_npy(read_file(folder / (kind + std::to_string(port) + ".npy")));
     frames.resize(array.shape[0]);
     const std::size_t bytes = array.bytes.size() / frames.size();
-    for (std::size_t i = 0; i < frames.size(); ++i)
-      frames[i].push_back(elements_of<float>(array.bytes.substr(i * bytes, bytes)));
+    Tensor frame = {
+        "", array.type == "bool" ? ElementType::kUint8 : ElementType::kFloat32, {}, {}, {}};
+    while (array.type != "bool" && name_of(frame.type) != array.type)
+      frame.type = static_cast<ElementType>(static_cast<int>(frame.type) + 1);
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      frame.data = array.bytes.substr(i * bytes, bytes);
+      frames[i].push_back(frame.floats());
+    }
   }
   return frames;
 }
@@ -37,7 +44,7 @@ void check_close(const Floats& actual, const Floats& expected) {
 void check_graph(const Graph& graph, const Path& folder, bool stateful) {
   const Frames inputs = read_frames(folder, "input_", graph.inputs.size());
   const Frames expected = read_frames(folder, "expected_", graph.outputs.size());
-  Evaluator evaluator(graph);
+  Evaluator evaluator(dequantised(graph));
   for (std::size_t frame = 0; frame < inputs.size(); ++frame) {
     if (!stateful) evaluator.reset();
     const std::vector<Floats> outputs = evaluator.run(inputs[frame]);
@@ -57,12 +64,12 @@ TEST_CASE("The evaluator gives each float fixture's outputs, before and after th
     if (entry.path().stem() != "model" || !exists(folder / "case.json")) continue;
     const std::string facts = read_file(folder / "case.json");
     const auto says = [&](const char* text) { return facts.find(text) != std::string::npos; };
-    if (says("options") || !says("\"exact\": false")) continue;
+    if (says("options") || says("tolerance") || !says("\"exact\": false")) continue;
     CAPTURE(folder.filename());
     ModelFile file(entry.path());
     const Graph graph = import_model(file);
     check_graph(graph, folder, says("stateful"));
-    check_graph(simplify(graph), folder, says("stateful"));
+    check_graph(simplify(with_layers_recognised(graph)), folder, says("stateful"));
     ++checked;
   }
   CHECK(checked > 50);

@@ -45,6 +45,7 @@ DisjointSets format_groups(const Graph& graph) {
         if (!graph.tensors[id].is_index()) groups.join(id, node.output());
       }
     }
+    if (!is_one_of<op::Recurrent>(node.operation)) continue;
     for (std::size_t i = 1; i < node.outputs.size(); ++i)
       groups.join(node.outputs[i], node.inputs[op::Recurrent::kFirstState + i - 1]);
     if (node.outputs.size() > 1) groups.join(node.outputs[1], node.output());
