@@ -71,7 +71,7 @@ Values read_mirror_pad(Reader reader) {
 
 /// The blocks of SPACE_TO_BATCH_ND and its inverse, which divide the axes after the batch.
 Shape blocks_of(Reader reader) {
-  const Shape blocks = reader.numbers(1);
+  Shape blocks = reader.numbers(1);
   if (size_of(blocks) == 0 || blocks.size() >= reader.input()->shape.size())
     refuse("its blocks {} do not suit its input; the file is damaged", to_string(blocks));
   return blocks;
