@@ -56,7 +56,7 @@ Value filtered(Value x, int axis, const Floats& positions, const Method& method)
   std::vector<double> row(shape[1]);
   for (const float position : positions) {
     for (int i = 0; i < shape[1]; ++i)
-      row[i] = weight_of(method, double{position}, 1.0 * shape[1] / shape[0], i);
+      row[i] = weight_of(method, double(position), 1.0 * shape[1] / shape[0], i);
     const double total = std::accumulate(row.begin(), row.end(), 0.0);
     for (const double weight : row) matrix.push_back(static_cast<float>(weight / total));
   }

@@ -65,7 +65,7 @@ std::int64_t whole_number_of(const Json& json) {
 
 float float_of(const Json& json) {
   const double number = number_of(json);
-  return static_cast<float>(std::abs(number) > double{FLT_MAX} ? number * HUGE_VAL : number);
+  return static_cast<float>(std::abs(number) > double(FLT_MAX) ? number * HUGE_VAL : number);
 }
 
 Index index_of(const Json& json) {
