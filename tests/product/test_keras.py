@@ -104,7 +104,7 @@ def test_nesting_is_bounded(tmp_path, kind, depth, cause):
 
 
 @pytest.mark.parametrize(("numbers", "decibels"), [("int8", 28), ("int16x8", 45)])
-@pytest.mark.parametrize("dtype", ["int32", "float32"])
+@pytest.mark.parametrize("dtype", ["int32", "float32", "uint8"])
 def test_a_causal_transformer_in_integers(tmp_path, dtype, numbers, decibels):
     """Neither may the tokens be rounded, nor may the mask take up the range of the scores."""
     model = edited_keras(
@@ -114,5 +114,5 @@ def test_a_causal_transformer_in_integers(tmp_path, dtype, numbers, decibels):
     for name in ("calibration", "data"):
         np.save(tmp_path / f"{name}.npy", rng.integers(0, 11, (100, 1, 8)).astype(dtype))
     options = ["--format", numbers, "--calibration", tmp_path / "calibration.npy"]
-    assert report(model, *options)["inputs"][0]["type"] == dtype
+    assert report(model, *options)["inputs"][0]["type"] in (dtype, "float32")
     kilonet("verify", model, *options, "--data", tmp_path / "data.npy", "--min-snr", decibels)

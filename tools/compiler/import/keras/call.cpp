@@ -132,14 +132,15 @@ Value Call::stated_as(const Tensor& format, Value x) const {
 Value Call::boolean(Value truth) const { return stated_as(boolean_format(), truth); }
 
 Value Call::cast_to(const std::string& type, Value x) const {
-  if (type == "bool") return boolean(truth_of(x));
+  // Narrow integers do not pass through float, which the quantiser would round.
+  const auto whole = [&] { return cast(x->is_index() ? computable(x) : x, ElementType::kInt32); };
+  if (type == "bool") return boolean(truth_of(computable(x)));
   if (type == "float32" || type == "float64" || type == "float16" || type == "bfloat16")
     return real(x);
-  if (type == "int32") return cast(x, ElementType::kInt32);
-  if (type == "int64")
-    return stated_as({"", ElementType::kInt64, {}, {}, {}}, cast(x, ElementType::kInt32));
-  if (type == "uint8") return cast(x, ElementType::kUint8);
-  if (type == "int8") return cast(x, ElementType::kInt8);
+  if (type == "int32") return whole();
+  if (type == "int64") return stated_as({"", ElementType::kInt64, {}, {}, {}}, whole());
+  if (type == "uint8") return cast(computable(x), ElementType::kUint8);
+  if (type == "int8") return cast(computable(x), ElementType::kInt8);
   refuse("its type {} is not supported; use float32 or int32", literal(type));
 }
 

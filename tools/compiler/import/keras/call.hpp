@@ -61,7 +61,7 @@ class Call : public Settings {
   /// All in float, or if none is, in int32.
   Values alike(Values values) const;
 
-  /// In the type that Keras calls `type`. `x` is computable.
+  /// In the type that Keras calls `type`.
   Value cast_to(const std::string& type, Value x) const;
   /// In Keras's type bool, from a value that is 0 or 1.
   Value boolean(Value truth) const;

@@ -159,7 +159,7 @@ Values read_embedding(Call& call) {
   const Value table = call.weight();
   if (table->shape != Shape{call.integer("input_dim", 0), call.integer("output_dim", 0)})
     refuse("its options contradict its weights; the file is damaged");
-  return {gather(table, 0, cast(call.operand(), ElementType::kInt32))};
+  return {gather(table, 0, call.cast_to("int32", call.tensor()))};
 }
 
 }  // namespace

@@ -189,7 +189,7 @@ Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasCont
   Values results = entry->read(call);
   if (results.empty()) refuse("it has no outputs; the file is damaged");
   if (layer.is_operator && call.has("dtype")) {
-    for (Value& y : results) y = call.cast_to(call.text("dtype", ""), call.computable(y));
+    for (Value& y : results) y = call.cast_to(call.text("dtype", ""), y);
   }
   call.finish();
   return results;

@@ -21,7 +21,7 @@ Values parts_of(Call& call) {
   return std::any_of(parts.begin(), parts.end(), differs) ? call.alike(parts) : parts;
 }
 
-Value indices_of(Call& call) { return cast(call.operand("indices"), ElementType::kInt32); }
+Value indices_of(Call& call) { return call.cast_to("int32", call.tensor("indices")); }
 
 Values read_shape(Call& call) {
   const Shape shape = call.tensor()->shape;
@@ -191,9 +191,8 @@ Values read_take_along(Call& call) {
 Values read_one_hot(Call& call) {
   const int count = size_of({call.integer(call.either("num_classes", "depth"), 0)});
   const Axes classes = axes_between(0, count);
-  const Value hot =
-      compare(Relation::kEqual, unsqueeze(cast(call.operand(), ElementType::kInt32), {-1}),
-              call.builder().integers({count}, {classes.begin(), classes.end()}));
+  const Value hot = compare(Relation::kEqual, unsqueeze(call.cast_to("int32", call.tensor()), {-1}),
+                            call.builder().integers({count}, {classes.begin(), classes.end()}));
   return {call.real(move_axis(hot, -1, call.integer("axis", -1)))};
 }
 
