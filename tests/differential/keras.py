@@ -6,7 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from tests.differential import keras_layers, keras_operations  # noqa: F401 (they register steps)
+from tests.differential import (  # noqa: F401 (they register steps)
+    keras_layers,
+    keras_nested_layers,
+    keras_operations,
+)
 from tests.differential.keras_network import Network
 from tests.fixtures.make.frameworks import keras as framework
 from tests.fixtures.make.recording import Case, Recording, each_frame
