@@ -57,7 +57,7 @@ BAD_MODELS = {
     "nest": 'y = own.F(x) } <domain: "own", opset_import: ["own" : 1]> F (x) => (y) { y = own.F(x)',
     "rounds": "n = Constant<value_int = 1000000>() " + LOOP.format(count="n"),
     "before the model runs": "n = ArgMax<keepdims = 0>(x) " + LOOP.format(count="n"),
-    "scale is 0": "s = Constant<value_float = 0.0>() q = QuantizeLinear(x, s) y = DequantizeLinear(q, s)",
+    "scale is 0": "s = Constant<value_float = 0.0>() y = QuantizeLinear(x, s)",
     "no index 4": "i = Constant<value = int64[1, 1] {4}>() u = ReduceMax(x) y = ScatterND(x, i, u)",
     "cycle": "y = Relu(z) z = Relu(y)",
 }
