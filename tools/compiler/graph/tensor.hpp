@@ -27,7 +27,9 @@ enum class Rounding {
   /// Desktop TFLite's for uint8, which TFLite Micro lacks. The tensor may be that less 128.
   kUint8,
   /// Of weights for 16-bit values: TFLite Micro's for sums of 32 bits.
-  kShortSums
+  kShortSums,
+  /// ONNX's: the real formula, rounded once.
+  kOnce
 };
 
 /// real = scale * (raw - zero_point), with one scale, or one for each index of `axis`.
@@ -96,6 +98,7 @@ struct Tensor {
   float scale() const { return scaling.scales.empty() ? 1 : scaling.scales[0]; }
   std::int32_t zero_point() const { return scaling.zero_point; }
   bool is_float() const { return type == ElementType::kFloat32; }
+  bool rounds_once() const { return is_q() || scaling.rounding == Rounding::kOnce; }
   bool rounds_as_uint8() const { return scaling.rounding == Rounding::kUint8; }
   bool is_q() const { return scaling.fixed_point; }
   /// Of a Q format. Weights may have a count for each channel.

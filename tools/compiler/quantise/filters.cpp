@@ -64,7 +64,7 @@ WideFilters::WideFilters(const Operands& operands, const WeightMatrix& matrix, c
 
 Filters::Filters(const Operands& operands, Activation activation)
     : bounds_(bounds_of(activation, operands.output())),
-      rounds_once_(operands.output().is_q()),
+      rounds_once_(operands.output().rounds_once()),
       may_change_(operands.graph.updatable),
       rectified_(rounds_once_ || (may_change_ ? activation.low >= 0
                                               : bounds_.low >= operands.output().zero_point())) {

@@ -30,9 +30,9 @@ Multiplier to_multiplier(double factor) {
 }
 
 Rescale rescale_to(const Tensor& output, double factor) {
-  if (!output.is_q() || std::abs(factor) >= 0.5)
+  if (!output.rounds_once() || std::abs(factor) >= 0.5)
     return {to_multiplier(factor), output.zero_point()};
-  return {{static_cast<std::int32_t>(std::llround(factor * 0x1p31)), 0}, 0};
+  return {{static_cast<std::int32_t>(std::llround(factor * 0x1p31)), 0}, output.zero_point()};
 }
 
 /// TFLite Micro rounds the mantissa to 15 bits.
@@ -114,7 +114,7 @@ detail::MeanStage<Int8, Int8> mean_stage(const op::Reduce& reduce, const Operand
   const Tensor& output = operands.output();
   const int count = input.size() / output.size();
   require_room_for_sum(input, count);
-  if (operands.graph.calibrated || reduce.kind == op::Reduce::Kind::kSum) {
+  if (follows_formula(operands) || reduce.kind == op::Reduce::Kind::kSum) {
     const int divisor = reduce.kind == op::Reduce::Kind::kMean ? count : 1;
     return {-input.zero_point() * count,
             rescale_to(output, double(input.scale()) / double(output.scale()) / divisor)};

@@ -16,6 +16,11 @@ inline constexpr Multiplier kUnchanged = {INT32_MAX, 0};
 
 /// The nearest Multiplier. Factors below 2^-32 become 0.
 Multiplier to_multiplier(double factor);
+
+/// Whether a layer's integers follow the real formula, and not TFLite's arithmetic.
+inline bool follows_formula(const Operands& operands) {
+  return operands.graph.calibrated || operands.output().rounds_once();
+}
 /// Takes a value to `output`, by that format's rounding.
 Rescale rescale_to(const Tensor& output, double factor);
 

@@ -112,7 +112,7 @@ std::int32_t result_of(const op::Unary& unary, int raw, const Operands& operands
   const Tensor& input = operands.input();
   const Tensor& output = operands.output();
   const int steps = raw - input.zero_point();
-  if (operands.graph.calibrated)
+  if (follows_formula(operands))
     return nearest_raw(value_of(unary, input.scale() * static_cast<float>(steps)), output);
   if (!suits_convert(unary.function)) {
     return detail::clamp(curve(unary, steps, input, output) + output.zero_point(),

@@ -68,7 +68,7 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
   if (bytes_of(operands.input().type) == 1 && bytes_of(type) == 1) {
     layer.name = "Lookup";
     layer.constants.add("table", constant(lookup_table(unary, operands), type));
-  } else if (!operands.graph.calibrated &&
+  } else if (!follows_formula(operands) &&
              (unary.function == Function::kLogistic || unary.function == Function::kTanh)) {
     const auto [factor, shift] = squash_factor(unary.function, operands.input(), operands.output());
     layer.name = "Squash";

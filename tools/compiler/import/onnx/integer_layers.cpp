@@ -18,7 +18,7 @@ bool is_narrow(const Tensor& tensor) { return bytes_of(tensor.type) < 4; }
 /// The format of the same real values in `type`, which has the tensor's width.
 Tensor shifted_to(ElementType type, const Tensor& tensor) {
   const std::int32_t shift = limits_of(type).low - limits_of(tensor.type).low;
-  return {"", type, {}, {tensor.scaling.scales, tensor.zero_point() + shift}, {}};
+  return {"", type, {}, onnx_scaling(tensor.scale(), tensor.zero_point() + shift), {}};
 }
 
 Tensor signed_format(const Tensor& tensor) {
@@ -118,9 +118,11 @@ class Rewriter {
   void add_output(TensorId id) {
     const Tensor& stated = old_.tensors[id];
     const Value x = known(id);
-    builder_.add_output(
-        is_narrow(stated) ? convert(x, shifted_to(stated.type, x.tensor())) : as_stated(id),
-        stated.name);
+    const bool has_scale =
+        is_narrow(stated) &&
+        !shifted_to(stated.type, x.tensor()).has_format_of(shifted_to(stated.type, stated));
+    builder_.add_output(has_scale ? convert(x, shifted_to(stated.type, x.tensor())) : as_stated(id),
+                        stated.name);
   }
 
   /// Of a float tensor: its real values. Of an integer one: its raw values, perhaps shifted to
@@ -137,7 +139,11 @@ class Rewriter {
     return is_narrow(stated) ? builder_.reinterpret(x, shifted_to(x->type, stated).scaling) : x;
   }
 
-  Value as_stated(TensorId id) { return converted(labelled(id), old_.tensors[id]); }
+  Value as_stated(TensorId id) {
+    const Tensor& stated = old_.tensors[id];
+    if (known(id)->has_format_of(stated)) return known(id);
+    return converted(labelled(id), stated);
+  }
 
   Value as_signed(Value x) {
     return is_narrow(x.tensor()) && !x->data ? converted(x, signed_format(x.tensor())) : x;
@@ -145,7 +151,9 @@ class Rewriter {
 
   /// Readers share a conversion.
   Value converted(Value x, const Tensor& format) {
-    if (x->has_format_of(format)) return x;
+    if (x->type == format.type && x->scale() == format.scale() &&
+        x->zero_point() == format.zero_point())
+      return builder_.reinterpret(x, format.scaling);
     Values& forms = forms_[x.id()];
     for (const Value form : forms) {
       if (form->has_format_of(format)) return form;
@@ -237,10 +245,7 @@ Graph with_integer_layers(Graph graph) {
   // Gains, biases and clamps join their layers while those are still float.
   graph = simplify(std::move(graph));
   label_inputs(graph);
-  graph = remove_dead_nodes(Rewriter(graph).rebuild());
-  // Tables and means follow the real formulas, as for formats of our own choice.
-  graph.calibrated = true;
-  return graph;
+  return remove_dead_nodes(Rewriter(graph).rebuild());
 }
 
 }  // namespace kilonet::compiler

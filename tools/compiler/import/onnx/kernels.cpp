@@ -67,7 +67,7 @@ bool has_kernel(const Operation& operation, const Values& inputs, const Tensor& 
   if (is_one_of<op::MatMul>(operation))
     return is_narrow && has_mild_product && x.shape[2] <= 1 << 15;
   if (is_one_of<op::Softmax>(operation))
-    return is_narrow && output.scaling == Scaling{{1.0F / 256}, INT8_MIN};
+    return is_narrow && output.scale() == 1.0F / 256 && output.zero_point() == INT8_MIN;
   return is_narrow && is_one_of<op::Unary>(operation);
 }
 

@@ -69,8 +69,9 @@ Value pool_by_gathering(Reduction kind, Value x, int axis, const WindowAxis& win
 }
 
 /// The library's layer takes two axes without dilation. Other pools go axis by axis.
-Value pooled(Reduction kind, Pooling pooling) {
-  auto& [x, axes] = pooling;
+Value pooled(Reduction kind, const Pooling& pooling) {
+  Value x = pooling.x;
+  const std::vector<WindowAxis>& axes = pooling.axes;
   if (kind == Reduction::kMax && bytes_of(x->type) == 1) x.builder().produce(x.tensor());
   const auto is_dilated = [](const WindowAxis& axis) { return axis.slide.dilation > 1; };
   if (kind == Reduction::kSum || axes.size() > 2 ||

@@ -3,6 +3,7 @@
 #include <cfloat>
 
 #include "graph/logic.hpp"
+#include "import/onnx/integer_layers.hpp"
 #include "import/onnx/reader.hpp"
 #include "kilonet/numeric/real.hpp"
 
@@ -18,7 +19,7 @@ struct Steps {
   std::optional<Scaling> scaling() const {
     if (!scale->data || !zero_point->data || scale->size() != 1 || zero_point->size() != 1)
       return {};
-    return Scaling{scale->floats(), detail::whole(zero_point->floats()[0])};
+    return onnx_scaling(scale->floats()[0], detail::whole(zero_point->floats()[0]));
   }
 };
 
