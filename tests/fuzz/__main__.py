@@ -27,8 +27,8 @@ def fuzz(target, seconds):
     with log.open("w") as output:
         command = [BUILD / f"bin/fuzz_{target}", *options, corpus, *kept]
         status = subprocess.run(command, stderr=output, check=False).returncode
-    last = log.read_text(errors="replace").rpartition("\n#")[2]
-    print(f"{target}: #{last}", flush=True)
+    last = log.read_text(errors="replace").rpartition("\n#")[2].partition("\n")[2]
+    print(f"{target}: {last}", flush=True)
     return status == 0
 
 

@@ -64,6 +64,20 @@ def call_itself(model, subgraph):
     subgraph.operators = [layer]
 
 
+def read_one_buffer_often(model, subgraph):
+    model.operatorCodes.append(schema.OperatorCodeT())
+    model.operatorCodes[-1].builtinCode = schema.BuiltinOperator.ABS
+    model.buffers.append(schema.BufferT())
+    model.buffers[-1].data = np.zeros(4 << 16, np.uint8)
+    for _ in range(1000):
+        stored, result, layer = schema.TensorT(), schema.TensorT(), schema.OperatorT()
+        stored.buffer, stored.shape = len(model.buffers) - 1, [1 << 16]
+        layer.opcodeIndex = len(model.operatorCodes) - 1
+        layer.inputs, layer.outputs = [len(subgraph.tensors)], [len(subgraph.tensors) + 1]
+        subgraph.tensors += [stored, result]
+        subgraph.operators.append(layer)
+
+
 def edited_keras(member, change):
     def write(path):
         source = zipfile.ZipFile(model_file("keras3_sequential"))
@@ -159,6 +173,7 @@ CASES = {
     "tflite_scale_nan": (with_scale(np.nan), "scale is nan"),
     "tflite_cycle": (edited_tflite(read_last_output_first), "cycle"),
     "subgraph_calls_itself": (edited_tflite(call_itself), "calls itself"),
+    "shared_buffer": (edited_tflite(read_one_buffer_often), "constants take over"),
     "large_member": (
         edited_keras("model.weights.h5", lambda _: bytes(129 * MIB)),
         "unpacks to over 128 MiB",
