@@ -68,7 +68,10 @@ def pool(net, x):
         return net.op(net.pick("GlobalAveragePool GlobalMaxPool"), x)
     if net.chance(0.5):
         return net.op("MaxPool", x, **options)
-    return net.op("AveragePool", x, count_include_pad=net.integer(0, 1), **options)
+    counts_padding = net.integer(0, 1)
+    if counts_padding and "dilations" in options:  # The standard and the runtime differ there.
+        options["ceil_mode"] = 0
+    return net.op("AveragePool", x, count_include_pad=counts_padding, **options)
 
 
 def dense(net, x):

@@ -31,6 +31,11 @@ Pooling pooling_of(NodeReader& node, Value x, bool counts_padding) {
   for (int i = 1; i + 1 < x->rank(); ++i) {
     WindowAxis& axis = axes[i - 1];
     const int extra = rounds_up ? overhang(axis, x.dim(i)) : 0;
+    if (counts_padding && extra > 0 && axis.slide.dilation > 1) {
+      refuse(
+          "runtimes differ on a dilated average with ceil_mode and count_include_pad; drop one of "
+          "them");
+    }
     if (counts_padding) {
       std::swap(pad.before[i], axis.slide.padding);
       std::swap(pad.after[i], axis.padding_after);
