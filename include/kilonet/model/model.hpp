@@ -98,6 +98,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
       sizeof(Graph::constants()) + Dispatcher::offered_bytes(typename Graph::Steps{});
   static constexpr std::uint64_t kModelHash = Graph::kModelHash;
   static constexpr std::uint64_t kStructureHash = Graph::kStructureHash;
+  static constexpr bool kUpdatable = Graph::kUpdatable;
   /// The same for all types of one header, and for no other's.
   static constexpr std::uint64_t kIdentity = Graph::kIdentity;
   /// Which groups of the header's model it runs.

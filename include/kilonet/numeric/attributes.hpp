@@ -4,6 +4,9 @@
 /// A helper of a hot loop: inlined at every optimisation level.
 #define KILONET_INLINE __attribute__((always_inline)) inline
 
+/// The same for a lambda.
+#define KILONET_DETAIL_INLINED __attribute__((always_inline))
+
 /// A layer's entry point: kept out of run(), so that layers of one shape share code and no two
 /// stack frames add up.
 #define KILONET_KERNEL __attribute__((noinline))

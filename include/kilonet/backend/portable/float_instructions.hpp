@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kilonet/numeric/real.hpp"
+
+namespace kilonet::detail::portable {
+
+/// For a value from 0 up.
+KILONET_INLINE float root_of(float value) noexcept { return __builtin_sqrtf(value); }
+
+/// Toward 0. It saturates.
+KILONET_INLINE std::int32_t truncated(float value) noexcept { return whole(value); }
+
+KILONET_INLINE float product_of(float a, float b) noexcept { return a * b; }
+
+}  // namespace kilonet::detail::portable

@@ -1,0 +1,131 @@
+// Triangular bands whose feet and peaks are evenly spaced in mels. Between two such edges, one band
+// rises as another falls, so each bin needs one weight.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/signal/spectrum.hpp"
+
+namespace kilonet::signal::detail {
+
+/// Slaney's scale has 15 mels at 1 kHz, and 27 more for each factor of 6.4.
+constexpr double mels_of(double hertz, MelScale scale) noexcept {
+  if (scale == MelScale::kHtk) return 1127 * logarithm(1 + hertz / 700);
+  return hertz < 1000 ? hertz * 0.015 : 15 + 27 * logarithm(hertz / 1000) / logarithm(6.4);
+}
+
+constexpr double hertz_of(double mels, MelScale scale) noexcept {
+  if (scale == MelScale::kHtk) return 700 * (exponential(mels / 1127) - 1);
+  return mels < 15 ? mels / 0.015 : 1000 * exponential((mels - 15) / 27 * logarithm(6.4));
+}
+
+/// In Hz, for an index from 0 to bands + 1.
+constexpr double edge_at(const Settings& s, int index) noexcept {
+  const double low = mels_of(s.low, s.mel_scale);
+  return hertz_of(low + (mels_of(s.high, s.mel_scale) - low) * index / (s.bands + 1), s.mel_scale);
+}
+
+/// The first bin above an edge, from 1 to fft / 2.
+constexpr int bin_above(const Settings& s, double hertz) noexcept {
+  return kilonet::detail::clamp<int>(static_cast<int>(hertz * s.fft / s.sample_rate) + 1,
+                                     {1, s.fft / 2});
+}
+
+/// `FractionBits` are those of the samples.
+template <const Settings& S, typename Arithmetic, int FractionBits>
+class MelBands {
+  using M = Math<Arithmetic>;
+  using Level = typename M::Level;
+
+ public:
+  /// `exponent` is the transform's.
+  KILONET_KERNEL static void logarithms(const Spectrum<S, Arithmetic>& spectrum, int exponent,
+                                        typename M::Value* out) noexcept {
+    Level risen = 0;
+    int bin = kBins[0];
+    for (int gap = 0; gap <= S.bands; ++gap) {
+      Level total = 0;
+      Level rising = 0;
+      const auto add = [&](auto count) KILONET_DETAIL_INLINED {
+        Table<Level, count> levels;
+        Table<Level, count> parts;
+        unrolled<count>([&](int i) KILONET_DETAIL_INLINED { levels[i] = spectrum.level(bin + i); });
+        unrolled<count>([&](int i) KILONET_DETAIL_INLINED {
+          parts[i] = M::part_of(levels[i], kShares[bin + i]);
+        });
+        unrolled<count>([&](int i) KILONET_DETAIL_INLINED {
+          total += levels[i];
+          rising += parts[i];
+        });
+        bin += count;
+      };
+      const int end = kBins[gap + 1];
+      if ((end - bin) % 2 != 0) add(std::integral_constant<int, 1>{});
+      if ((end - bin) % 4 != 0) add(std::integral_constant<int, 2>{});
+      while (bin != end) add(std::integral_constant<int, 4>{});
+      if (gap > 0)
+        out[gap - 1] = M::template logarithm<S>(risen + (total - rising),
+                                                kBands[S.unit_area ? gap - 1 : 0], exponent);
+      risen = rising;
+    }
+  }
+
+ private:
+  static constexpr auto kEdges = tabulate<S.bands + 2>([](int i) { return edge_at(S, i); });
+  static constexpr auto kBins = tabulate<S.bands + 2>(
+      [](int i) { return static_cast<std::uint16_t>(bin_above(S, kEdges[i])); });
+
+  static constexpr auto kShares = [] {
+    Table<typename M::Share, S.fft / 2> shares = {};
+    const auto place = [](double hertz) {
+      return S.slopes_in_mel ? mels_of(hertz, S.mel_scale) : hertz;
+    };
+    for (int gap = 0; gap <= S.bands; ++gap) {
+      const double foot = place(kEdges[gap]);
+      const double width = place(kEdges[gap + 1]) - foot;
+      for (int bin = kBins[gap]; bin < kBins[gap + 1]; ++bin)
+        shares[bin] = M::share((place(double(bin) * S.sample_rate / S.fft) - foot) / width);
+    }
+    return shares;
+  }();
+
+  static constexpr auto kBands = tabulate<(S.unit_area ? S.bands : 1)>([](int band) {
+    const double unit = 0.5 / (S.full_scale * (1 << FractionBits));
+    const double height = S.unit_area ? 2 / (kEdges[band + 2] - kEdges[band]) : 1;
+    return M::band(height * (S.power ? unit * unit : unit), S.floor);
+  });
+};
+
+/// Takes a column's logarithms to its values.
+template <const Settings& S, typename Arithmetic>
+class Cepstrum {
+  using M = Math<Arithmetic>;
+  using Value = typename M::Value;
+
+ public:
+  KILONET_KERNEL static void transform(const Value* bands, Value* out) noexcept {
+    const typename M::Factor* cosine = kCosines.items;
+    for (int k = 0; k < S.coefficients; ++k) {
+      Value sum = 0;
+      for (int band = 0; band < S.bands; ++band) sum += M::times(bands[band], *cosine++);
+      out[k] = 2 * sum;
+    }
+  }
+
+ private:
+  /// Halved, so that each is a factor.
+  static constexpr auto kCosines = [] {
+    constexpr double kGain = exponential(logarithm(0.5 / S.bands) / 2);
+    constexpr auto kTurn =
+        tabulate<4 * S.bands>([](int i) { return cosine_of_turn(i, 4 * S.bands); });
+    Table<typename M::Factor, S.values()* S.bands> cosines = {};
+    for (int i = 0; i < S.coefficients * S.bands; ++i) {
+      const bool is_smaller = i < S.bands && S.dct == Dct::kOrthonormal;
+      const double cosine = kTurn[i / S.bands * (2 * (i % S.bands) + 1) % (4 * S.bands)];
+      cosines[i] = M::factor(kGain * (is_smaller ? 0.7071067811865476 : cosine));
+    }
+    return cosines;
+  }();
+};
+
+}  // namespace kilonet::signal::detail

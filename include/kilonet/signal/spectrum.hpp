@@ -1,0 +1,204 @@
+// A real transform of N samples is a complex one of their N / 2 pairs, which is then split. That
+// one decimates in time: its first pass picks the samples in digit-reversed order, and tapers them.
+#pragma once
+
+#include <cstdint>
+
+#include "kilonet/backend/cortex_m4/spectrum.hpp"
+#include "kilonet/signal/butterfly.hpp"
+#include "kilonet/signal/fixed_math.hpp"
+#include "kilonet/signal/settings.hpp"
+
+namespace kilonet::signal::detail {
+
+namespace m4 = kilonet::detail::cortex_m4;
+
+constexpr int least_factor(int count) noexcept {
+  int factor = 2;
+  while (count % factor != 0) ++factor;
+  return factor;
+}
+
+/// The last pass holds two butterflies at once.
+constexpr int last_radix(int pairs) noexcept { return pairs % 4 == 0 ? 4 : least_factor(pairs); }
+
+/// Of the pass that joins transforms of this length.
+constexpr int radix_at(int length, int pairs) noexcept {
+  const int left = pairs / length / last_radix(pairs);
+  if (left == 1) return last_radix(pairs);
+  return left % 8 == 0 && left != 16 ? 8 : left % 4 == 0 ? 4 : least_factor(left);
+}
+
+/// For a sample of the transform.
+constexpr double taper_at(const Settings& s, int index) noexcept {
+  const int at = index - (s.span() - s.frame) / 2;
+  if (at < 0 || at >= s.frame) return 0;
+  if (s.taper == Taper::kRectangular) return 1;
+  const int period = s.periodic ? s.frame : s.frame - 1;
+  const double cosine = cosine_of_turn(at, period);
+  if (s.taper == Taper::kBlackman) return 0.42 - 0.5 * cosine + 0.08 * (2 * cosine * cosine - 1);
+  return s.taper == Taper::kHann ? 0.5 - 0.5 * cosine : 0.54 - 0.46 * cosine;
+}
+
+template <const Settings& S, typename Arithmetic>
+class Spectrum {
+  using M = Math<Arithmetic>;
+  using C = Complex<M>;
+  static constexpr bool kIsFloat = std::is_same_v<Arithmetic, Float>;
+
+ public:
+  static constexpr int kBins = S.fft / 2;
+
+  /// Returns an exponent: the real spectrum is 2^exponent / 2 times the one that has these levels.
+  template <typename Sample>
+  KILONET_INLINE int transform(const Sample* samples) noexcept {
+    const int headroom = M::template headroom<S.span()>(samples);
+    if constexpr (kIsFloat && sizeof(Sample) == 2 && kFirstRadix == 8 &&
+                  kSequences <= m4::kMostSequences) {
+      m4::taper_eights<kSequences>(samples, kStarts.items, kTaper.items, &pairs_);
+    } else {
+      first_pass(samples, headroom);
+    }
+    middle_passes<kFirstRadix>();
+    if constexpr (kIsFloat && kLastRadix == 4 && kLastLength <= m4::kLongestFours) {
+      m4::join_fours_and_split<kLastLength, S.power>(&pairs_, &kLastTwiddles);
+    } else {
+      last_pass();
+    }
+    return M::template exponent<S.fft>(headroom);
+  }
+
+  /// For a bin from 1 to under kBins. The two others lie in no band.
+  KILONET_INLINE typename M::Level level(int bin) const noexcept {
+    return kilonet::detail::load<typename M::Level>(&pairs_[bin]);
+  }
+
+ private:
+  static constexpr int kLastRadix = last_radix(kBins);
+  static constexpr int kLastLength = kBins / kLastRadix;
+  static constexpr int kFirstRadix = kLastLength == 1 ? 1 : radix_at(1, kBins);
+  static constexpr int kSequences = kBins / kFirstRadix;
+
+  /// The first pair of each short sequence. The last pass's digit of a place is that of least
+  /// weight.
+  static constexpr auto kStarts = tabulate<kSequences>([](int place) {
+    int start = 0;
+    for (int length = kFirstRadix; length < kBins;) {
+      const int radix = radix_at(length, kBins);
+      length *= radix;
+      start += place % radix * (kBins / length);
+      place /= radix;
+    }
+    return static_cast<std::uint16_t>(start);
+  });
+
+  // Each table lies in the order of its use, which flash delivers fastest.
+  static constexpr auto kTaper = tabulate<S.fft>([](int i) {
+    const int pair = kStarts[i / 2 / kFirstRadix] + i / 2 % kFirstRadix * kSequences;
+    return M::template taper<S.fft>(taper_at(S, 2 * pair + i % 2));
+  });
+
+  template <int Length, int Radix>
+  static constexpr auto kTwiddles = tabulate<(Length - 1) * (Radix - 1)>([](int i) {
+    return C::twiddle((i / (Radix - 1) + 1) * (i % (Radix - 1) + 1), Length * Radix);
+  });
+
+  /// For each butterfly its own, and then those of its splits.
+  static constexpr int kLastCount = 2 * kLastRadix - 1;
+  static constexpr auto kLastTwiddles = tabulate<(kLastLength / 2 + 1) * kLastCount>([](int i) {
+    const int k = i / kLastCount;
+    const int n = i % kLastCount + 1;
+    return n < kLastRadix ? C::twiddle(n * k, kBins)
+                          : C::twiddle(k + (n - kLastRadix) * kLastLength, S.fft);
+  });
+
+  template <int Stride, int Radix>
+  KILONET_INLINE static void join(const Table<C, Radix>& in, C* out) noexcept {
+    const Table<C, Radix> joined = butterfly<M, Radix>(in);
+    unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { out[n * Stride] = joined[n]; });
+  }
+
+  template <typename Sample>
+  KILONET_KERNEL void first_pass(const Sample* samples, int headroom) noexcept {
+    const typename M::Factor* taper = kTaper.items;
+    C* out = pairs_.items;
+    for (const int start : kStarts.items) {
+      Table<C, kFirstRadix> in;
+      unrolled<kFirstRadix>([&](int n) KILONET_DETAIL_INLINED {
+        const Sample* const pair = samples + 2 * (start + n * kSequences);
+        in[n] = {M::tapered(pair[0], taper[2 * n], headroom),
+                 M::tapered(pair[1], taper[2 * n + 1], headroom)};
+      });
+      join<1>(in, out);
+      out += kFirstRadix;
+      taper += 2 * kFirstRadix;
+    }
+  }
+
+  template <int Length>
+  KILONET_INLINE void middle_passes() noexcept {
+    if constexpr (Length < kLastLength) {
+      constexpr int kRadix = radix_at(Length, kBins);
+      if constexpr (kIsFloat && kRadix == 8 && Length <= m4::kLongestEights) {
+        m4::join_eights<Length, kBins>(&pairs_, &kTwiddles<Length, kRadix>);
+      } else {
+        pass<Length, kRadix>();
+      }
+      middle_passes<Length * kRadix>();
+    }
+  }
+
+  /// Joins `Radix` transforms of `Length` at a time. Their first bins need no twiddle.
+  template <int Length, int Radix>
+  KILONET_KERNEL void pass() noexcept {
+    for (C* x = pairs_.items; x != pairs_.items + kBins; x += (Radix - 1) * Length) {
+      Table<C, Radix> in;
+      unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { in[n] = x[n * Length]; });
+      join<Length>(in, x++);
+      const C* w = kTwiddles<Length, Radix>.items;
+      for (int k = 1; k < Length; ++k, w += Radix - 1) {
+        in[0] = x[0];
+        unrolled<Radix - 1>(
+            [&](int n) KILONET_DETAIL_INLINED { in[n + 1] = x[(n + 1) * Length].turned(w[n]); });
+        join<Length>(in, x++);
+      }
+    }
+  }
+
+  /// The butterflies k and -k give the values that the split needs together. Each pair then holds
+  /// its bin's level.
+  KILONET_KERNEL void last_pass() noexcept {
+    const C* w = kLastTwiddles.items;
+    for (int k = 0; k <= kLastLength / 2; ++k, w += kLastCount) {
+      const C* const up = &pairs_[k];
+      const C* const down = &pairs_[k == 0 ? 0 : kLastLength - k];
+      Table<C, kLastRadix> a = {{up[0]}};
+      Table<C, kLastRadix> b = {{down[0]}};
+      unrolled<kLastRadix - 1>([&](int n) KILONET_DETAIL_INLINED {
+        a[n + 1] = up[(n + 1) * kLastLength].turned(w[n]);
+        b[n + 1] = down[(n + 1) * kLastLength].turned_back(w[n]);
+      });
+      a = butterfly<M, kLastRadix>(a);
+      b = butterfly<M, kLastRadix>(b);
+      unrolled<kLastRadix>([&](int n) KILONET_DETAIL_INLINED {
+        split(a[n], b[(kLastRadix - n) % kLastRadix], w[kLastRadix - 1 + n], k + n * kLastLength);
+      });
+    }
+  }
+
+  /// From a = Z[bin] and b = Z[-bin]: 2 X[bin] = a + conj b - i w (a - conj b).
+  KILONET_INLINE void split(C a, C b, C w, int bin) noexcept {
+    const C even = {a.re + b.re, a.im - b.im};
+    const C odd = C{a.re - b.re, a.im + b.im}.turned(w);
+    const C low = even.minus_i(odd);
+    const C high = even.plus_i(odd);
+    const auto low_level = M::template level<S.power>(low.re, low.im);
+    const auto high_level = M::template level<S.power>(high.re, high.im);
+    kilonet::detail::store(&pairs_[bin], 0, low_level);
+    kilonet::detail::store(&pairs_[kBins - bin], 0, high_level);
+  }
+
+  alignas(8) Table<C, kBins + 1> pairs_ = {};
+};
+
+}  // namespace kilonet::signal::detail
