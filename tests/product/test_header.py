@@ -149,7 +149,8 @@ def test_the_views_for_host_tests(tmp_path):
     ]
 
 
-def test_a_model_runs_while_an_interrupt_runs_another(tmp_path):
+@pytest.mark.parametrize("on_qemu", [True, False])
+def test_a_model_runs_while_an_interrupt_runs_another(tmp_path, on_qemu):
     main, other = "residual_block", "depthwise_3x3_odd_size"
     source = f"""
         #include "print_outputs.hpp"
@@ -162,7 +163,10 @@ def test_a_model_runs_while_an_interrupt_runs_another(tmp_path):
           return interrupter.interrupt({main}::model, "{main}", {main}::kFrames);
         }}
     """
-    program = FIRMWARE.build(write(tmp_path / "main.cpp", source), script="mps2_an386.ld")
-    printed = run_on_qemu(program)
+    path = write(tmp_path / "main.cpp", source)
+    if on_qemu:
+        printed = run_on_qemu(FIRMWARE.build(path, script="mps2_an386.ld"))
+    else:
+        printed = FIRMWARE.run(FIRMWARE.build(path))
     assert faults(main, printed) == []
     assert int(re.search(r"interruptions=(\d+)", printed)[1]) > 100

@@ -8,6 +8,7 @@ from tests.toolchain import HOST_VIEW_FLAGS, ROOT, Toolchain, execute, succeed
 
 PRELUDE = """
     #include <kilonet/host/threads.hpp>
+    #include <kilonet/signal.hpp>
     using namespace kilonet;
     template <int... Dims> using I = Tensor<Int8, Dims...>;
     template <int... Dims> using F = Tensor<Float32, Dims...>;
@@ -55,6 +56,16 @@ PRELUDE = """
     template <typename Executor> auto connect_of(Executor& executor) { return executor.connect(); }
     using Object = ExecutionObject;
     using Row = std::array<signed char, 16>;
+    template <int Frame = 8, int Bands = 4, int Floor = 1, int Range = 0>
+    inline constexpr signal::Settings kAudio = [] {
+      signal::Settings s = signal::torchaudio({8000, Frame, 4, Bands, 0, 4000});
+      s.floor = Floor;
+      s.range = Range;
+      return s;
+    }();
+    inline constexpr signal::Detection kNoSmoothing = {0.5, 0};
+    struct Scaled : I<4, 4> { static constexpr float kScale = 1, kZeroPoint = 0; };
+    struct Updated { template <int> using Input = Scaled; static constexpr bool kUpdatable = true; };
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.
@@ -86,6 +97,16 @@ MISUSES = {
     "MatMul: give it shapes": "MatMul<F<1, 2, 3>, F<1, 2, 4>, F<1, 2, 2>>",
     "MatMul: make both": "MatMul<F<1, 2, 3>, I<1, 2, 3>, F<1, 2, 2>>::Constants",
     "Int32 lacks this": "Power<Tensor<Int32, 1>, Tensor<Int32, 1>, Tensor<Int32, 1>>::Constants",
+    "give a sample rate, a hop": "signal::Stream<kAudio<0>>",
+    "make the fft even": "signal::Stream<kAudio<34>>",
+    "give 1 to 256 bands": "signal::Stream<kAudio<8, 257>>",
+    "keep the floor above 0": "signal::Stream<kAudio<8, 4, 0>>",
+    "a range needs the greatest": "signal::Stream<kAudio<8, 4, 1, 80>>",
+    "is not one column": "&signal::Column<kAudio<>, signal::Float>::write_to<0, Model<Good>>",
+    "is not frames by values": "signal::Spectrogram<kAudio<>, F<4, 3>>",
+    "made for another input": "&signal::Spectrogram<kAudio<>, F<4, 4>>::write_to<0, Model<Good>>",
+    "may change this input's scale": "&signal::Spectrogram<kAudio<>, Scaled>::write_to<0, Updated>",
+    "Detector: give it scores": "signal::Detector<kNoSmoothing, F<3>>",
     "no such input": "Model<Good>::Input<1>",
     "load() needs a header": "&Model<Good>::load<>",
     "two policies do the same": "Model<Good, Stepwise, Stepwise>",

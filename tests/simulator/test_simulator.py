@@ -214,7 +214,7 @@ def test_memory_figures(build: Builder) -> None:
         (M0PLUS, ".inst.w 0xFB221103 @ smlad", "--core"),
         (M4, "svc #0", "processor exception"),
         (M4, "movs r0, #1; bkpt 0xAB", "unsupported semihosting call 0x01"),
-        (M4, "wfi", "interrupts are not modelled"),
+        (M4, "wfi", "sleep that no SysTick interrupt ends"),
         (M4, "b .", "endless loop"),
     ],
 )

@@ -63,6 +63,25 @@ inline std::uint32_t cycles() {
   return now;
 }
 
+/// Calls systick_handler() once in so many cycles, of up to 2^24.
+inline void start_systick(std::uint32_t cycles) {
+  constexpr std::uintptr_t kControl = 0xE000'E010;
+  detail::device_register(kControl + 4) = cycles - 1;
+  detail::device_register(kControl + 8) = 0;
+  detail::device_register(kControl) = 7;  // On the core's clock, with its interrupt.
+}
+
+/// For what an interrupt makes true. One that comes just before the sleep still ends it.
+template <typename Condition>
+void sleep_until(Condition is_met) {
+  for (bool was_met = false; !was_met;) {
+    asm volatile("cpsid i" ::: "memory");
+    was_met = is_met();
+    if (!was_met) asm volatile("wfi");
+    asm volatile("cpsie i\n\tisb" ::: "memory");
+  }
+}
+
 /// A counter of microseconds that both cores can read: the first one of TCPWM0, which kilonet-sim
 /// starts at reset.
 inline constexpr std::uintptr_t kPsoc6Microseconds = 0x4038'0108;

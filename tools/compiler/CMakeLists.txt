@@ -8,6 +8,7 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 
 set(schema "${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/tflite.fbs")
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
@@ -26,7 +27,7 @@ target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJE
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
   PRIVATE Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
-          onnx_proto PkgConfig::libzip)
+          onnx_proto PkgConfig::libzip PkgConfig::sndfile)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 

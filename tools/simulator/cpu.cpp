@@ -47,6 +47,15 @@ uc_err Cpu::run(std::uint32_t entry) { return uc_emu_start(engine_.get(), entry 
 
 void Cpu::stop() { uc_emu_stop(engine_.get()); }
 
+void Cpu::keeping_registers(const std::function<void()>& work) {
+  uc_context* saved = nullptr;
+  check(uc_context_alloc(engine_.get(), &saved));
+  const std::unique_ptr<uc_context, decltype(&uc_context_free)> owner(saved, uc_context_free);
+  check(uc_context_save(engine_.get(), saved));
+  work();
+  check(uc_context_restore(engine_.get(), saved));
+}
+
 std::uint32_t Cpu::get(uc_arm_reg name) const {
   std::uint32_t value = 0;
   uc_reg_read(engine_.get(), name, &value);

@@ -4,6 +4,7 @@
 #include <unicorn/unicorn.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -51,6 +52,9 @@ class Cpu {
 
   [[nodiscard]] std::uint32_t get(uc_arm_reg name) const;
   void set(uc_arm_reg name, std::uint32_t value);
+
+  /// Calls `work`, and then gives every register its value from before.
+  void keeping_registers(const std::function<void()>& work);
 
   /// Empty where nothing is mapped.
   template <typename T>

@@ -29,6 +29,11 @@ void CycleModel::access(Direction direction, std::uint32_t address, unsigned byt
   if (direction == Direction::kRead) wait_for_flash(address);
 }
 
+void CycleModel::wait(std::uint64_t cycles) {
+  charge(cycles);
+  current_ = &empty_pipeline_;
+}
+
 void CycleModel::charge(std::uint64_t cycles) {
   counts_.cycles += cycles;
   current_->cycles += cycles;

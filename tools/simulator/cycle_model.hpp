@@ -29,6 +29,9 @@ class CycleModel {
   /// The current instruction transfers data.
   void access(Direction direction, std::uint32_t address, unsigned bytes);
 
+  /// The core sleeps, or enters or leaves a handler.
+  void wait(std::uint64_t cycles);
+
   [[nodiscard]] const Site& current() const { return *current_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }
 

@@ -20,6 +20,7 @@ namespace {
 constexpr std::uint64_t kCycleCounterOffset = 4;  // DWT_CYCCNT
 constexpr std::uint64_t kTimerOffset = 0x108;     // TCPWM0_CNT0_COUNTER
 constexpr std::uint64_t kCycleCounterPeriod = std::uint64_t{1} << 32;
+constexpr std::uint32_t kSysTickVector = 15;
 constexpr std::uint32_t kDataAbort = 4;  // Raised for alignment only, not for unmapped addresses.
 /// A push writes before it moves the stack pointer: at most s16 to s31.
 constexpr std::uint32_t kLargestPushBytes = 64;
@@ -38,7 +39,7 @@ const char* describe(uc_mem_type type) {
 }
 
 std::string describe(uc_err error) {
-  if (error == UC_ERR_OK) return "stop without an exit (interrupts are not modelled)";
+  if (error == UC_ERR_OK) return "sleep that no SysTick interrupt ends (others are not modelled)";
   if (error == UC_ERR_INSN_INVALID) return "undefined instruction (a trap, or the wrong --core)";
   return uc_strerror(error);
 }
@@ -87,7 +88,12 @@ class Machine {
     stack_low_ = vector(0);
     cpu_.set(UC_ARM_REG_SP, stack_low_);
     is_cut_off_ = !board_.turns.take(index_);
-    const uc_err error = is_cut_off_ ? UC_ERR_OK : cpu_.run(vector(1));
+    uc_err error = is_cut_off_ ? UC_ERR_OK : cpu_.run(vector(1));
+    while (error == UC_ERR_OK && is_running() && systick_.interrupts()) {
+      const std::uint32_t resumption = cpu_.get(UC_ARM_REG_PC);
+      error = serve_systick();
+      if (error == UC_ERR_OK && is_running()) error = cpu_.run(resumption);
+    }
     if (error != UC_ERR_OK || !succeeded_) fail(describe(error));
     board_.turns.leave(index_ == 0 || !succeeded_.value_or(false));
   }
@@ -109,8 +115,50 @@ class Machine {
     cpu_.stop();
   }
 
+  [[nodiscard]] bool is_running() const { return !succeeded_ && !fault_ && !is_cut_off_; }
+
+  [[nodiscard]] bool may_interrupt() const {
+    return !handler_return_ && systick_.interrupts() && cpu_.get(UC_ARM_REG_PRIMASK) == 0;
+  }
+
+  /// An interrupt waits for the target of a jump, or the instruction after CPSIE. Those lie in no
+  /// IT block.
+  bool is_interrupted_at(std::uint64_t address) {
+    constexpr std::uint16_t kCpsie = 0xB662;
+    if (!systick_.interrupts() || systick_.cycles_to_interrupt(model_.counts().cycles) != 0)
+      return false;
+    const Site& before = model_.current();
+    const bool jumped =
+        before.instruction.refill > 0 && address != before.address + before.instruction.bytes;
+    return (jumped || cpu_.read<std::uint16_t>(before.address) == kCpsie) && may_interrupt();
+  }
+
+  /// After a sleep, or a stop for the interrupt. The handler is called like a function, and its
+  /// return to the reset handler's first instruction ends it.
+  uc_err serve_systick() {
+    model_.wait(systick_.cycles_to_interrupt(model_.counts().cycles));
+    if (!may_interrupt()) return UC_ERR_OK;
+    const bool is_m4 = image_.chip.core == Core::kCortexM4;
+    uc_err error = UC_ERR_OK;
+    cpu_.keeping_registers([&] {
+      systick_.acknowledge(model_.counts().cycles);
+      model_.wait(is_m4 ? 2 * 12 : 2 * 15);
+      const std::uint32_t frame = (cpu_.get(UC_ARM_REG_SP) & ~7U) - (is_m4 ? 104 : 32);
+      stack_low_ = std::min(stack_low_, frame);
+      handler_return_ = vector(1) & ~1U;
+      cpu_.set(UC_ARM_REG_SP, frame);
+      cpu_.set(UC_ARM_REG_LR, vector(1));
+      error = cpu_.run(vector(kSysTickVector));
+      if (error == UC_ERR_OK && is_running() && cpu_.get(UC_ARM_REG_PC) != handler_return_)
+        fail("sleep in a handler");
+      handler_return_.reset();
+    });
+    return error;
+  }
+
   void on_instruction(std::uint64_t address, std::uint32_t /*bytes*/) {
     const Site& before = model_.current();
+    if (address == handler_return_ || is_interrupted_at(address)) return cpu_.stop();
     if (address == before.address && before.instruction.direct_branch) fail("endless loop");
     model_.execute(static_cast<std::uint32_t>(address));
     if (model_.counts().cycles - counter_read_at_ >= kCycleCounterPeriod && index_ == 0)
@@ -207,6 +255,8 @@ class Machine {
   /// Whether the other core has ended the run.
   bool is_cut_off_ = false;
   SysTick systick_;
+  /// While a handler runs.
+  std::optional<std::uint32_t> handler_return_;
   std::uint64_t counter_zero_ = 0;
   std::uint64_t counter_read_at_ = 0;
   std::uint32_t stack_low_ = 0;

@@ -1,4 +1,4 @@
-// The SysTick timer on the core's clock, with no interrupt.
+// The SysTick timer on the core's clock.
 #pragma once
 
 #include <cstdint>
@@ -26,10 +26,24 @@ class SysTick {
   void write(std::uint32_t address, std::uint32_t value, std::uint64_t now) {
     advance(now);
     if (address == kControl) control_ = value & 7;
+    is_pending_ = is_pending_ && interrupts();
     if (address == kReload) reload_ = value & 0xFF'FFFF;
     if (address != kValue) return;
     value_ = 0;
     wrapped_ = false;
+  }
+
+  [[nodiscard]] bool interrupts() const { return (control_ & 3) == 3 && reload_ != 0; }
+
+  /// Until the interrupt is pending.
+  std::uint32_t cycles_to_interrupt(std::uint64_t now) {
+    advance(now);
+    return is_pending_ ? 0 : value_ == 0 ? reload_ + 1 : value_;
+  }
+
+  void acknowledge(std::uint64_t now) {
+    advance(now);
+    is_pending_ = false;
   }
 
  private:
@@ -45,6 +59,7 @@ class SysTick {
       return;
     }
     wrapped_ = true;
+    is_pending_ = is_pending_ || interrupts();
     value_ = (period - static_cast<std::uint32_t>((cycles - to_zero) % period)) % period;
   }
 
@@ -53,6 +68,7 @@ class SysTick {
   std::uint32_t reload_ = 0;
   std::uint32_t value_ = 0;
   bool wrapped_ = false;
+  bool is_pending_ = false;
 };
 
 }  // namespace kilonet::simulator

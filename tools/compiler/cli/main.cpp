@@ -12,6 +12,7 @@
 #include "calibrate/format.hpp"
 #include "cli/chip_options.hpp"
 #include "cli/config_file.hpp"
+#include "cli/features_options.hpp"
 #include "cli/train_options.hpp"
 #include "cli/verbs.hpp"
 #include "emit/names.hpp"
@@ -353,10 +354,12 @@ std::string harmless(std::string message) {
 
 int run_command_line(int count, char** arguments) {
   Request request;
+  FeaturesRequest features;
   CLI::App app("Compiles neural networks for microcontrollers.", "kilonet");
   app.set_version_flag("--version", "kilonet " KILONET_VERSION_TEXT);
   app.require_subcommand(0, 1);
   add_verbs(app, request);
+  add_features_verb(app, features);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

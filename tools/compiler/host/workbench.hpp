@@ -33,6 +33,9 @@ class Workbench {
  public:
   Workbench(const Program& program, HeaderOptions options);
 
+  /// With no model.
+  Workbench() = default;
+
   Path file(const std::string& name) const { return folder_.path() / name; }
 
   /// Builds one of the harnesses into a file of that name. `flags` follow the defaults.
