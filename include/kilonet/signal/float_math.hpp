@@ -73,8 +73,8 @@ struct Math<Float> {
     return times(level, share);
   }
 
-  /// ln(m 2^e) = e ln 2 + 2 artanh((m - 1) / (m + 1)). With m within a factor of sqrt(2) of 1,
-  /// three terms are right to 2e-6.
+  /// ln(m 2^e) = e ln 2 + ln m, with m within a factor of sqrt(2) of 1. The polynomial in m - 1 is
+  /// the best of its degree, and right to 1e-5.
   template <const auto& S>
   KILONET_INLINE static Value logarithm(Level level, Band band, int /*exponent*/) noexcept {
     using kilonet::detail::bits_of;
@@ -87,12 +87,14 @@ struct Math<Float> {
     const std::int32_t exponent = static_cast<std::int32_t>(bits - kRootOfHalf) >> 23;
     const float mantissa =
         kilonet::detail::from_bits(bits - (static_cast<std::uint32_t>(exponent) << 23));
-    const float z = (mantissa - 1) / (mantissa + 1);
-    const float square = times(z, z);
-    constexpr float kTerms[] = {factor(kLn2 * kUnit), factor(2 * kUnit), factor(2 * kUnit / 3),
-                                factor(2 * kUnit / 5)};
-    return times(static_cast<float>(exponent), kTerms[0]) +
-           times(z, kTerms[1] + times(square, kTerms[2] + times(square, kTerms[3])));
+    constexpr float kTerms[] = {factor(kUnit * kLn2),        factor(kUnit * 0.99991888),
+                                factor(kUnit * -0.49923357), factor(kUnit * 0.33734516),
+                                factor(kUnit * -0.2734989),  factor(kUnit * 0.17513071)};
+    const float t = mantissa - 1;
+    const float square = times(t, t);
+    const float low = times(static_cast<float>(exponent), kTerms[0]) + times(t, kTerms[1]);
+    const float high = kTerms[4] + times(t, kTerms[5]);
+    return low + times(square, kTerms[2] + times(t, kTerms[3]) + times(square, high));
   }
 
   KILONET_INLINE static float to_real(Value value) noexcept { return value; }

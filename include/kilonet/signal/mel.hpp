@@ -38,35 +38,27 @@ class MelBands {
   using Level = typename M::Level;
 
  public:
-  /// `exponent` is the transform's.
+  /// `exponent` is the transform's. `out` has room for one more value than there are bands.
   KILONET_KERNEL static void logarithms(const Spectrum<S, Arithmetic>& spectrum, int exponent,
                                         typename M::Value* out) noexcept {
-    Level risen = 0;
-    int bin = kBins[0];
-    for (int gap = 0; gap <= S.bands; ++gap) {
-      Level total = 0;
-      Level rising = 0;
-      const auto add = [&](auto count) KILONET_DETAIL_INLINED {
-        Table<Level, count> levels;
-        Table<Level, count> parts;
-        unrolled<count>([&](int i) KILONET_DETAIL_INLINED { levels[i] = spectrum.level(bin + i); });
-        unrolled<count>([&](int i) KILONET_DETAIL_INLINED {
-          parts[i] = M::part_of(levels[i], kShares[bin + i]);
-        });
-        unrolled<count>([&](int i) KILONET_DETAIL_INLINED {
-          total += levels[i];
-          rising += parts[i];
-        });
-        bin += count;
-      };
-      const int end = kBins[gap + 1];
-      if ((end - bin) % 2 != 0) add(std::integral_constant<int, 1>{});
-      if ((end - bin) % 4 != 0) add(std::integral_constant<int, 2>{});
-      while (bin != end) add(std::integral_constant<int, 4>{});
-      if (gap > 0)
-        out[gap - 1] = M::template logarithm<S>(risen + (total - rising),
-                                                kBands[S.unit_area ? gap - 1 : 0], exponent);
-      risen = rising;
+    const auto finish = [&](int band, Level level) KILONET_DETAIL_INLINED {
+      out[band] = M::template logarithm<S>(level, kBands[S.unit_area ? band : 0], exponent);
+    };
+    if constexpr (std::is_same_v<Arithmetic, Float> && KILONET_DETAIL_FPU != 0) {
+      m4::sum_bands<S.bands + 1>(&spectrum, kShares.items, kBins.items, out);
+      for (int band = 0; band < S.bands; ++band) finish(band, out[band + 1]);
+    } else {
+      Level risen = 0;
+      for (int gap = 0; gap <= S.bands; ++gap) {
+        Level total = 0;
+        Level rising = 0;
+        for (int bin = kBins[gap]; bin < kBins[gap + 1]; ++bin) {
+          total += spectrum.level(bin);
+          rising += M::part_of(spectrum.level(bin), kShares[bin]);
+        }
+        if (gap > 0) finish(gap - 1, risen + (total - rising));
+        risen = rising;
+      }
     }
   }
 
@@ -106,9 +98,15 @@ class Cepstrum {
   KILONET_KERNEL static void transform(const Value* bands, Value* out) noexcept {
     const typename M::Factor* cosine = kCosines.items;
     for (int k = 0; k < S.coefficients; ++k) {
-      Value sum = 0;
-      for (int band = 0; band < S.bands; ++band) sum += M::times(bands[band], *cosine++);
-      out[k] = 2 * sum;
+      Table<Value, 4> sums = {};
+      for (int band = 0; band + 4 <= S.bands; band += 4)
+        unrolled<4>([&](int i) KILONET_DETAIL_INLINED {
+          sums[i] += M::times(bands[band + i], cosine[band + i]);
+        });
+      for (int band = S.bands / 4 * 4; band < S.bands; ++band)
+        sums[0] += M::times(bands[band], cosine[band]);
+      out[k] = 2 * (sums[0] + sums[1] + sums[2] + sums[3]);
+      cosine += S.bands;
     }
   }
 

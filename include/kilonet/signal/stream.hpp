@@ -104,7 +104,7 @@ class Analyser {
 
   Samples framer_;
   Spectrum<S, Arithmetic> spectrum_;
-  Value bands_[static_cast<std::size_t>(S.bands)] = {};
+  Value bands_[static_cast<std::size_t>(S.bands + 1)] = {};
 };
 
 }  // namespace detail

@@ -233,6 +233,77 @@ KILONET_TILE void join_fours_and_split(void* /*pairs*/, const void* /*twiddles*/
       [count] "i"(Length / 2 + 1), [power] "i"(Power ? 1 : 0));
 }
 
+/// Specified by signal/mel.hpp. `bins` gives each gap's first bin. out[gap] is the level of the
+/// band that ends with it.
+///
+///   r0 levels, a pair apart   r1 shares   r2 bins   r3 out   r4 the gap's end   r5 0
+///   r12 its bins   lr gaps left   s12 its total   s13 what rises in it   s14 what rose before
+template <int Gaps>
+KILONET_TILE void sum_bands(const void* /*pairs*/, const float* /*shares*/,
+                            const std::uint16_t* /*bins*/, float* /*out*/) noexcept {
+  asm(R"(
+    push {r4-r6, lr}
+    ldrh r4, [r2]
+    add r0, r0, r4, lsl #3
+    add r1, r1, r4, lsl #2
+    movs r5, #0
+    vmov s13, r5
+    mov lr, #%c[gaps]
+  1:
+    ldrh r6, [r2, #2]!
+    sub r12, r6, r4
+    mov r4, r6
+    vmov.f32 s14, s13
+    vmov s12, s13, r5, r5
+    lsrs r12, r12, #1
+    bcc 2f
+    vldmia r1!, {s13}
+    vldr s12, [r0]
+    vmul.f32 s13, s13, s12
+    adds r0, #8
+  2:
+    lsrs r12, r12, #1
+    bcc 3f
+    vldmia r1!, {s8-s9}
+    vldr s0, [r0]
+    vldr s1, [r0, #8]
+    vmul.f32 s8, s8, s0
+    vmul.f32 s9, s9, s1
+    vadd.f32 s12, s12, s0
+    vadd.f32 s13, s13, s8
+    vadd.f32 s12, s12, s1
+    vadd.f32 s13, s13, s9
+    add r0, r0, #16
+  3:
+    beq 5f
+  4:
+    vldmia r1!, {s8-s11}
+    .irp n, 0, 1, 2, 3; vldr s\n, [r0, #8 * \n]; .endr
+    vmul.f32 s8, s8, s0
+    vmul.f32 s9, s9, s1
+    vmul.f32 s10, s10, s2
+    vmul.f32 s11, s11, s3
+    vadd.f32 s12, s12, s0
+    vadd.f32 s13, s13, s8
+    vadd.f32 s12, s12, s1
+    vadd.f32 s13, s13, s9
+    vadd.f32 s12, s12, s2
+    vadd.f32 s13, s13, s10
+    vadd.f32 s12, s12, s3
+    vadd.f32 s13, s13, s11
+    adds r0, #32
+    subs r12, #1
+    bne 4b
+  5:
+    vsub.f32 s12, s12, s13
+    subs lr, #1
+    vadd.f32 s12, s14, s12
+    vstmia r3!, {s12}
+    bne 1b
+    pop {r4-r6, pc}
+  )" ::[gaps] "i"(Gaps));
+}
+
 #else
 
 // Never called.
@@ -243,6 +314,9 @@ template <int Length, int Pairs>
 void join_eights(void* pairs, const void* twiddles) noexcept;
 template <int Length, bool Power>
 void join_fours_and_split(void* pairs, const void* twiddles) noexcept;
+template <int Gaps>
+void sum_bands(const void* pairs, const float* shares, const std::uint16_t* bins,
+               float* out) noexcept;
 
 #endif
 
