@@ -31,7 +31,7 @@ VOICES = """m1 m2 m3 m4 m5 m6 m7 m8 f1 f2 f3 f5 adam Alex Alicia Andrea Andy Ann
     belinda benjamin boris caleb david Denis ed edward Gene grandma grandpa gustave Hugo iven Jacky
     john klatt klatt2 klatt3 Lee linda Marco Mario max Michael Mike norbert pablo paul pedro quincy
     rob robert sandro shelby steph travis victor zac""".split()
-RECORDING = "f4", "window yes garden seven stop table purple no river left yes paper".split()
+RECORDING = "f4", "window yes garden seven stop table purple no river left".split()
 
 Floats = NDArray[np.float32]
 
@@ -46,6 +46,16 @@ def label_at(end: int, words: list[Word]) -> int | None:
             is_sure = word.end + 0.08 * RATE < end < word.end + 0.28 * RATE
             return 1 + KEYWORDS.index(word.text) if is_sure else None
     return 0
+
+
+def varied(window: Floats, rng: np.random.Generator) -> Floats:
+    """As if from a shorter or longer throat, through another microphone."""
+    bands = np.arange(BANDS)
+    places = (bands * rng.uniform(0.88, 1.12) + rng.uniform(-1, 1)).clip(0, BANDS - 1.001)
+    below = places.astype(int)
+    warped = window[:, below] + (window[:, below + 1] - window[:, below]) * (places - below)
+    colour = np.interp(bands, np.linspace(0, BANDS, 6), rng.normal(0, 0.6, 6))
+    return np.asarray(warped + colour, np.float32)
 
 
 def training_set(kilonet: str, rng: np.random.Generator) -> tuple[Floats, NDArray[np.int64]]:
@@ -68,8 +78,8 @@ def training_set(kilonet: str, rng: np.random.Generator) -> tuple[Floats, NDArra
     for spectrogram, words in zip(spectrograms, scripts, strict=True):
         for last in range(COLUMNS, len(spectrogram)):
             label = label_at((last - 1) * HOP + FRAME, words)
-            if label is not None and rng.random() < (0.4 if label else 0.1):
-                windows.append(spectrogram[last - COLUMNS : last])
+            if label is not None and rng.random() < (0.6 if label else 0.2):
+                windows.append(varied(spectrogram[last - COLUMNS : last], rng))
                 labels.append(label)
     return np.stack(windows), np.array(labels)
 
@@ -102,11 +112,11 @@ def main() -> None:
     keras.utils.set_random_seed(0)
     x, y = training_set(sys.argv[1], rng)
     model = network()
-    rate = keras.optimizers.schedules.CosineDecay(3e-3, 8 * len(x) // 64)
+    rate = keras.optimizers.schedules.CosineDecay(3e-3, 6 * len(x) // 64)
     model.compile(
         keras.optimizers.Adam(rate), "sparse_categorical_crossentropy", metrics=["accuracy"]
     )
-    model.fit(x, y, batch_size=64, epochs=8, verbose=2)
+    model.fit(x, y, batch_size=64, epochs=6, verbose=2)
     (HERE / "keywords.tflite").write_bytes(in_int8(model, x[:: len(x) // 500]))
 
     voice, texts = RECORDING

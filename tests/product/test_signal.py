@@ -102,8 +102,8 @@ def test_formats_and_detections(tmp_path, toolchain):
     assert toolchain.run(toolchain.build(tmp_path / "signal_checks.cpp")) == ""
 
 
-# Each keyword of the recording, and where it ends in ms. Nine other words lie between them.
-SPOKEN = []
+# Each keyword of the recording, and where it ends in ms. Seven other words lie around them.
+SPOKEN = [("yes", 2803), ("stop", 6258), ("no", 9766)]
 
 
 @pytest.mark.parametrize("core", [M4, M0PLUS])
