@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.toolchain import BIN, MODELS, execute, kilonet, model_file, refusal
+from tests.toolchain import BIN, MODELS, ROOT, execute, kilonet, model_file, refusal
 
 
 def report(model, *options):
@@ -48,6 +48,10 @@ def test_the_glue_around_a_gru_folds_away(exporter):
     steps = report(model_file(f"torch_{exporter}_conv1d_gru"))["steps"]
     assert [step["layer"] for step in steps] == ["Copy", "Conv1D", "Gru", "Dense"]
     assert steps[2]["output"]["shape"] == [1, 7]
+
+
+def test_the_manual_lists_the_operators_of_today():
+    assert (ROOT / "docs/operators.md").read_text() == kilonet("ops", "--markdown")
 
 
 def test_code_does_not_grow_with_the_steps():

@@ -65,7 +65,10 @@ PRELUDE = """
     }();
     inline constexpr signal::Detection kNoSmoothing = {0.5, 0};
     struct Scaled : I<4, 4> { static constexpr float kScale = 1, kZeroPoint = 0; };
-    struct Updated { template <int> using Input = Scaled; static constexpr bool kUpdatable = true; };
+    struct Updated {
+      template <int> using Input = Scaled;
+      static constexpr bool kUpdatable = true;
+    };
 """
 
 # A part of the message, and a type that must not be made or a function that must not be named.

@@ -17,10 +17,12 @@ PITFALLS = {
     "3 one row with a stride": "conv_one_row",
     "4 a dilation as SPACE_TO_BATCH": "space_to_batch_float space_to_batch_int8",
     "5 auto_pad with a dilation": "onnx_auto_pad",
-    "6 a transposed padding that is no multiple of the stride": "TRANSPOSED",
+    "6 a transposed padding that is no multiple of the stride": "transposed_conv_pad_under_stride",
     "7 sums of int16 beyond 32 bits": "tflite_int16_sums_beyond_32_bits",
-    "8 an LSTM keeps its state": "tflite_int8_lstm_one_step tflite_int8_lstm_four_steps tflite_int8_lstm_batches",
-    "9 state carries only where the source carries it": "keras3_recurrent tflite_float_lstm_carries_state tflite_float_lstm_stateless",
+    "8 an LSTM keeps its state": "tflite_int8_lstm_one_step tflite_int8_lstm_four_steps "
+    "tflite_int8_lstm_batches",
+    "9 state carries only where the source carries it": "keras3_recurrent "
+    "tflite_float_lstm_carries_state tflite_float_lstm_stateless",
     "10 the variants of a GRU": "keras2_recurrent onnx_recurrent torch_dynamo_recurrent",
     "11 rounding twice": "dense_double_rounding mul_double_rounding",
     "12 a bias beside a zero point": "dense_bias_and_zero_point",
@@ -33,11 +35,11 @@ PITFALLS = {
     "20 uint8 at both ends": "uint8_at_both_ends",
     "21 an open batch": "keras_open_batch",
     "22 a recurrent layer as WHILE": "while_gru_and_lstm while_int8",
-    "23 a backward LSTM as loose operators": "BACKWARD",
+    "23 a backward LSTM as loose operators": "tflite_backward_lstm_of_loose_operators",
     "24 the files of Keras 2 and 3": "keras2_sequential keras3_h5_sequential keras3_sequential",
     "25 external data": "torch_dynamo_external_data",
     "26 scalar scales from Constant nodes": "QDQ",
-    "27 depth multipliers and groups": "depthwise_multipliers",
+    "27 depth multipliers and groups": "depthwise_multipliers conv_groups",
     "28 the options of an average pool": "torch_dynamo_pools_and_pads",
 }
 SHARES = 2

@@ -73,10 +73,11 @@ def test_features_match_the_libraries(headers):
     clips = ",".join("{" + ",".join(map(str, clip)) + "}" for clip in PCM)
     fixed = []
     for arithmetic, toolchain in BUILDS:
-        call = f'testing::print_features<case#::kSettings, kilonet::signal::{arithmetic}>("#", kClips);'
+        call = f'print_features<case#::kSettings, kilonet::signal::{arithmetic}>("#", kClips);'
         (headers / "main.cpp").write_text(f"""
             #include "features.hpp"
             {"".join(f'#include "case{index}.hpp"{chr(10)}' for index in range(len(CASES)))}
+            using testing::print_features;
             constexpr std::int16_t kClips[][{PCM.shape[1]}] = {{{clips}}};
             int firmware_main() {{
               {"".join(call.replace("#", str(index)) for index in range(len(CASES)))}

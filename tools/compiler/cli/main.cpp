@@ -342,6 +342,7 @@ void add_verbs(CLI::App& app, Request& request) {
 
   CLI::App& listing = *app.add_subcommand("ops", "List the supported operators");
   add_json(listing);
+  listing.add_flag("--markdown", request.markdown, "As a page of the manual")->excludes("--json");
   listing.callback([&] { list_operators(request); });
 }
 

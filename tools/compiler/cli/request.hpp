@@ -75,6 +75,7 @@ struct Request {
   std::string cxxflags;
   std::string trace;
   bool json = false;
+  bool markdown = false;
   bool with_weights = false;
 
   /// Whether a float model is to get integer formats.

@@ -157,7 +157,7 @@ void profile(const Request& request) {
 }
 
 void list_operators(const Request& request) {
-  fmt::print("{}", operators_report(style_of(request)));
+  fmt::print("{}", request.markdown ? operators_page() : operators_report(style_of(request)));
 }
 
 }  // namespace kilonet::compiler

@@ -192,4 +192,17 @@ std::string operators_report(Style style) {
   return style == Style::kJson ? dump(json) : format_table("<<<", rows);
 }
 
+std::string operators_page() {
+  std::string page =
+      "# Operators\n\n`kilonet ops --markdown` writes this page. [Model files](models.md) says "
+      "what is refused.\n";
+  std::string format;
+  for (const SupportedOperator& entry : supported_operators()) {
+    if (std::exchange(format, entry.format) != entry.format)
+      page += fmt::format("\n## {}\n\n| Operator | Scope |\n| --- | --- |\n", format);
+    page += fmt::format("| `{}` | {} |\n", entry.name, entry.scope);
+  }
+  return page;
+}
+
 }  // namespace kilonet::compiler

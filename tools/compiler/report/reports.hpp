@@ -18,4 +18,7 @@ std::string split_profile_report(const Program& program, const SplitMeasurement&
                                  Style style);
 std::string operators_report(Style style);
 
+/// The page docs/operators.md.
+std::string operators_page();
+
 }  // namespace kilonet::compiler

@@ -1,6 +1,6 @@
 """Trains keywords.tflite on synthetic speech, and writes audio.hpp and recording.wav.
 
-    python train.py PATH_TO_KILONET
+    python learn.py PATH_TO_KILONET
 
 It needs espeak-ng and the packages of requirements.txt. The recording has a voice that training
 never hears, and among its other words some that it never hears.
@@ -26,7 +26,8 @@ OTHERS = """zero one two three four five six seven eight nine ten up down left r
     new nor near knee name note low so show row though mow snow top shop step stock start still spot
     hop drop slot soft stand stay the and this that with from have will what when where time day
     light door open close music louder water coffee morning never often maybe please thanks hello
-    sorry number phone home more most also both best rest west else says size face lots sit set""".split()
+    sorry number phone home more most also both best rest west else
+    says size face lots sit set""".split()
 VOICES = """m1 m2 m3 m4 m5 m6 m7 m8 f1 f2 f3 f5 adam Alex Alicia Andrea Andy Annie antonio aunty
     belinda benjamin boris caleb david Denis ed edward Gene grandma grandpa gustave Hugo iven Jacky
     john klatt klatt2 klatt3 Lee linda Marco Mario max Michael Mike norbert pablo paul pedro quincy
