@@ -38,7 +38,7 @@ PITFALLS = {
     "23 a backward LSTM as loose operators": "tflite_backward_lstm_of_loose_operators",
     "24 the files of Keras 2 and 3": "keras2_sequential keras3_h5_sequential keras3_sequential",
     "25 external data": "torch_dynamo_external_data",
-    "26 scalar scales from Constant nodes": "QDQ",
+    "26 scalar scales from Constant nodes": "onnx_quantise_ties",
     "27 depth multipliers and groups": "depthwise_multipliers conv_groups",
     "28 the options of an average pool": "torch_dynamo_pools_and_pads",
 }

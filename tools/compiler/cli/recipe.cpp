@@ -71,7 +71,7 @@ std::string recipe_of(const Compiled& compiled, const Request& request) {
   const auto& [model, program] = compiled;
   Json json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
   visit_options(request, [&](const char* key, const auto& value) { json[key] = value; });
-  if (request.quantises()) {
+  if (model.graph.calibrated) {
     json["format"] = name_of(model.mix.base);
     json["layer_formats"] = Json::array();
     for (const auto& [index, format] : model.mix.layers)
