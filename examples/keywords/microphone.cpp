@@ -39,14 +39,14 @@ std::uint32_t word_at(const char* bytes) {
 
 /// Each chunk is a name, a size, and that many bytes made even.
 bool find_samples() {
-  constexpr std::uint32_t kOneChannelOfPcm = 0x0001'0001;
+  constexpr std::uint32_t kChannels = 1;
   bool suits = false;
   for (const char* chunk = wav_begin + 12; wav_end - chunk >= 24;) {
     const auto left = static_cast<std::uint32_t>(wav_end - chunk - 8);
     const std::uint32_t bytes = word_at(chunk + 4) < left ? word_at(chunk + 4) : left;
     if (std::memcmp(chunk, "fmt ", 4) == 0)
-      suits =
-          word_at(chunk + 8) == kOneChannelOfPcm && word_at(chunk + 12) == kRate && chunk[22] == 16;
+      suits = (word_at(chunk + 8) >> 16) == kChannels && word_at(chunk + 12) == kRate &&
+              chunk[22] == 16;
     if (std::memcmp(chunk, "data", 4) == 0) {
       recording = chunk + 8;
       recorded_blocks = bytes / sizeof blocks[0];

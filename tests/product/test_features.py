@@ -73,7 +73,8 @@ def test_calibration_and_verify_read_it(tmp_path):
         ({"a.wav": (PCM[0],), "b.wav": (PCM[0][:999],)}, [], "b.wav: it has 999 samples"),
         ({"a.wav": (PCM[0][:511],)}, [], "too few for a frame"),
         ({"a.wav": (PCM[0],), "yes/b.wav": (PCM[0],)}, [], 'beside the class "yes"'),
-        ({"no/a.mp3": None, "yes/b.wav": (PCM[0],)}, [], "no: it holds no .wav file"),
+        ({"no/a.txt": None, "yes/b.wav": (PCM[0],)}, [], "no: it holds no sound file"),
+        ({"a.wav": (PCM[0],), "b.m4a": None}, [], "b.m4a: it cannot be read as sound"),
         ({"a.wav": None}, [], "a.wav: it cannot be read as sound"),
         ({"a.wav": (PCM[0],)}, ["--rate=8000"], "at most 4000 Hz"),
         ({"a.wav": (PCM[0],)}, ["--fft=256"], "a --frame from 2 up to --fft"),
@@ -91,6 +92,17 @@ def test_refusals(tmp_path, files, options, cause):
         "features", tmp_path / "data", *USUAL, *options, "-o", tmp_path / "out.npz"
     )
     assert not (tmp_path / "out.npz").exists()
+
+
+def test_a_file_that_is_cut_short(tmp_path):
+    path = write_wav(tmp_path / "a.wav", PCM[0])
+    path.write_bytes(path.read_bytes()[:3001])
+    assert "cut short" in refusal("features", path, *USUAL, "-o", tmp_path / "out.npz")
+
+
+def test_a_range_counts_decibels_under_any_logarithm(tmp_path):
+    found = features(tmp_path, write_wav(tmp_path / "a.wav", PCM[1]), "--top-db", "40")["x"]
+    assert np.ptp(found) == pytest.approx(np.log(1e4), abs=1e-4)
 
 
 def test_no_recording_is_overwritten(tmp_path):

@@ -275,3 +275,11 @@ def test_what_cannot_be_quantised(tmp_path, calibration):
     huge = normal(tmp_path / "huge.npy", (4, 16), gain=1e12)
     assert "beyond any Q format" in refusal(*command[:3], "int16x8", "--calibration", huge)
     assert "already uses" in refusal("compile", *command[1:], *calibration, "-o", calibration[1])
+
+
+def test_a_threshold_that_calibration_never_passed(tmp_path):
+    np.save(tmp_path / "calm.npy", np.linspace(-1, 0.45, 800, dtype=np.float32).reshape(100, 8))
+    np.save(tmp_path / "x.npy", np.float32([[0, 1] * 4]))
+    options = ["--format", "int16x16", "--calibration", tmp_path / "calm.npy"]
+    found = run(model_file("onnx_alarm"), tmp_path / "x.npy", *options)
+    np.testing.assert_allclose(found.ravel(), [10, 1, 12, 3, 14, 5, 16, 7], atol=0.01)

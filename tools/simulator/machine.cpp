@@ -159,7 +159,8 @@ class Machine {
   void on_instruction(std::uint64_t address, std::uint32_t /*bytes*/) {
     const Site& before = model_.current();
     if (address == handler_return_ || is_interrupted_at(address)) return cpu_.stop();
-    if (address == before.address && before.instruction.direct_branch) fail("endless loop");
+    if (address == before.address && before.instruction.direct_branch && !may_interrupt())
+      fail("endless loop");
     model_.execute(static_cast<std::uint32_t>(address));
     if (model_.counts().cycles - counter_read_at_ >= kCycleCounterPeriod && index_ == 0)
       fail("probable endless loop (2^32 cycles without a reading of the cycle counter)");

@@ -143,6 +143,10 @@ using Power = detail::Broadcast<detail::PairFunction::kPower, A, B, Output>;
 template <typename A, typename B, typename Output>
 using SquaredDifference = detail::Broadcast<detail::PairFunction::kSquaredDifference, A, B, Output>;
 
+/// Of a / b, exactly, with the sign of a.
+template <typename A, typename B, typename Output>
+using Remainder = detail::Broadcast<detail::PairFunction::kRemainder, A, B, Output>;
+
 /// a where b is not 0, else 0.
 template <typename A, typename B, typename Output>
 using Mask = detail::Broadcast<detail::PairFunction::kMask, A, B, Output>;

@@ -23,6 +23,7 @@ enum class PairFunction {
   kEqual,
   kMask,
   kPower,
+  kRemainder,
   kSquaredDifference
 };
 
@@ -91,6 +92,7 @@ struct Pair<Function, Float32, Float32, Float32>
     if constexpr (Function == PairFunction::kPrelu) return is_negative(a) ? a * b : a;
     if constexpr (compares(Function)) return holds<Function>(a, b) ? 1.0F : 0.0F;
     if constexpr (Function == PairFunction::kPower) return __builtin_powf(a, b);
+    if constexpr (Function == PairFunction::kRemainder) return __builtin_fmodf(a, b);
     if constexpr (Function == PairFunction::kMask) return b != 0 ? a : 0;
     if constexpr (Function == PairFunction::kSquaredDifference) return (a - b) * (a - b);
     return of_like_values<Function>(a, b);

@@ -12,8 +12,8 @@ struct Fixed;
 
 namespace detail {
 
-/// Each frame is shifted up until its transform just cannot overflow. Logarithms have 16 fraction
-/// bits, a Factor 31 and a Share 16.
+/// Each frame is shifted up to full scale, and each pass makes room for its own sums. Logarithms
+/// have 16 fraction bits, a Factor 31 and a Share 16.
 template <>
 struct Math<Fixed> {
   using Value = std::int32_t;
@@ -38,10 +38,16 @@ struct Math<Fixed> {
             static_cast<std::uint32_t>(binary.mantissa * 0x1p30), binary.exponent - 30};
   }
 
-  /// The tapered samples of a frame add up to at most 2^29.
-  template <int Length>
+  /// 2^Bits tapered samples add up to at most 2^29.
+  template <int Bits>
   static constexpr Factor taper(double value) noexcept {
-    return nearest<Factor>(value * (1 << (30 - kBitsFor<Length>)));
+    return nearest<Factor>(value * (1 << (30 - Bits)));
+  }
+
+  /// Before a pass adds up 2^Bits values.
+  template <int Bits>
+  KILONET_INLINE static Value narrowed(Value value) noexcept {
+    return (value + (1 << (Bits - 1))) >> Bits;
   }
 
   template <int Count, typename Sample>
@@ -51,9 +57,9 @@ struct Math<Fixed> {
     return __builtin_clz(static_cast<std::uint32_t>(any)) - 1;
   }
 
-  template <int Length>
+  template <int Bits>
   KILONET_INLINE static constexpr int exponent(int headroom) noexcept {
-    return kBitsFor<Length> + 2 - headroom;
+    return Bits + 2 - headroom;
   }
 
   KILONET_INLINE static Value tapered(std::int32_t sample, Factor taper, int headroom) noexcept {
@@ -134,9 +140,6 @@ struct Math<Fixed> {
     return kilonet::detail::saturate<T>(
         static_cast<std::int64_t>(value + (value < 0 ? -0.5 : 0.5)));
   }
-
-  template <int Length>
-  static constexpr int kBitsFor = binary_of(Length - 1).exponent + 1;
 
   KILONET_INLINE static Value upper(std::int32_t a, std::int32_t b) noexcept {
     return kilonet::detail::upper_product(a, b, kilonet::detail::kHalfOfUpper);

@@ -37,9 +37,14 @@ struct Math<Float> {
   static constexpr Value from_real(double value) noexcept { return factor(value); }
   static constexpr Band band(double gain, double /*floor*/) noexcept { return {factor(gain)}; }
 
-  template <int Length>
+  template <int Bits>
   static constexpr Factor taper(double value) noexcept {
     return factor(value);
+  }
+
+  template <int Bits>
+  KILONET_INLINE static Value narrowed(Value value) noexcept {
+    return value;
   }
 
   /// What a frame's samples are shifted up by.
@@ -48,8 +53,9 @@ struct Math<Float> {
     return 0;
   }
 
-  /// The real spectrum is 2^this times the one that tapered() leads to.
-  template <int Length>
+  /// The real spectrum is 2^this times the one that tapered() and narrowed() lead to, by `Bits` in
+  /// all.
+  template <int Bits>
   KILONET_INLINE static constexpr int exponent(int /*headroom*/) noexcept {
     return 0;
   }

@@ -42,7 +42,8 @@ struct Settings : Sizes {
   bool decibels = true;        ///< 10 log10, or else ln.
   double floor = 1e-10;
   bool adds_floor = false;  ///< log(x + floor), or else log(max(x, floor)).
-  /// If not 0, no logarithm lies further than this below the greatest of its spectrogram.
+  /// If not 0, no band lies more than so many decibels, as 10 log10, below the greatest of its
+  /// spectrogram.
   double range = 0;
   Dct dct = Dct::kOrthonormal;
   bool time_last = false;  ///< A spectrogram is values by frames, and not frames by values.

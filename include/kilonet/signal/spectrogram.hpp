@@ -118,7 +118,8 @@ class Spectrogram {
 
   Value least_logarithm() const noexcept {
     if constexpr (kHasRange) {
-      constexpr Value kRange = detail::Math<Arithmetic>::from_real(S.range);
+      constexpr Value kRange =
+          detail::Math<Arithmetic>::from_real(S.decibels ? S.range : S.range * detail::kLn10 / 10);
       Value greatest = ring_[0][0];
       for (const auto& column : ring_) {
         for (const Value value : column) greatest = kilonet::detail::greater(greatest, value);

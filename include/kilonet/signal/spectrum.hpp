@@ -29,6 +29,10 @@ constexpr int radix_at(int length, int pairs) noexcept {
   return left % 8 == 0 && left != 16 ? 8 : left % 4 == 0 ? 4 : least_factor(left);
 }
 
+constexpr int bits_for(int count) noexcept {
+  return count == 1 ? 0 : bits_for((count + 1) / 2) + 1;
+}
+
 /// For a sample of the transform.
 constexpr double taper_at(const Settings& s, int index) noexcept {
   const int at = index - (s.span() - s.frame) / 2;
@@ -65,7 +69,7 @@ class Spectrum {
     } else {
       last_pass();
     }
-    return M::template exponent<S.fft>(headroom);
+    return M::template exponent<kAllBits>(headroom);
   }
 
   /// For a bin from 1 to under kBins. The two others lie in no band.
@@ -78,6 +82,15 @@ class Spectrum {
   static constexpr int kLastLength = kBins / kLastRadix;
   static constexpr int kFirstRadix = kLastLength == 1 ? 1 : radix_at(1, kBins);
   static constexpr int kSequences = kBins / kFirstRadix;
+
+  /// By how much the sums can grow: in the first pass and the split, and in all.
+  static constexpr int kFirstBits = 1 + bits_for(kFirstRadix);
+  static constexpr int kAllBits = [] {
+    int bits = kFirstBits;
+    for (int length = kFirstRadix; length < kBins; length *= radix_at(length, kBins))
+      bits += bits_for(radix_at(length, kBins));
+    return bits;
+  }();
 
   /// The first pair of each short sequence. The last pass's digit of a place is that of least
   /// weight.
@@ -95,7 +108,7 @@ class Spectrum {
   // Each table lies in the order of its use, which flash delivers fastest.
   static constexpr auto kTaper = tabulate<S.fft>([](int i) {
     const int pair = kStarts[i / 2 / kFirstRadix] + i / 2 % kFirstRadix * kSequences;
-    return M::template taper<S.fft>(taper_at(S, 2 * pair + i % 2));
+    return M::template taper<kFirstBits>(taper_at(S, 2 * pair + i % 2));
   });
 
   template <int Length, int Radix>
@@ -111,6 +124,12 @@ class Spectrum {
     return n < kLastRadix ? C::twiddle(n * k, kBins)
                           : C::twiddle(k + (n - kLastRadix) * kLastLength, S.fft);
   });
+
+  template <int Radix>
+  KILONET_INLINE static C input(C x) noexcept {
+    constexpr int kBits = bits_for(Radix);
+    return {M::template narrowed<kBits>(x.re), M::template narrowed<kBits>(x.im)};
+  }
 
   template <int Stride, int Radix>
   KILONET_INLINE static void join(const Table<C, Radix>& in, C* out) noexcept {
@@ -153,13 +172,14 @@ class Spectrum {
   KILONET_KERNEL void pass() noexcept {
     for (C* x = pairs_.items; x != pairs_.items + kBins; x += (Radix - 1) * Length) {
       Table<C, Radix> in;
-      unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { in[n] = x[n * Length]; });
+      unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { in[n] = input<Radix>(x[n * Length]); });
       join<Length>(in, x++);
       const C* w = kTwiddles<Length, Radix>.items;
       for (int k = 1; k < Length; ++k, w += Radix - 1) {
-        in[0] = x[0];
-        unrolled<Radix - 1>(
-            [&](int n) KILONET_DETAIL_INLINED { in[n + 1] = x[(n + 1) * Length].turned(w[n]); });
+        in[0] = input<Radix>(x[0]);
+        unrolled<Radix - 1>([&](int n) KILONET_DETAIL_INLINED {
+          in[n + 1] = input<Radix>(x[(n + 1) * Length]).turned(w[n]);
+        });
         join<Length>(in, x++);
       }
     }
@@ -172,11 +192,11 @@ class Spectrum {
     for (int k = 0; k <= kLastLength / 2; ++k, w += kLastCount) {
       const C* const up = &pairs_[k];
       const C* const down = &pairs_[k == 0 ? 0 : kLastLength - k];
-      Table<C, kLastRadix> a = {{up[0]}};
-      Table<C, kLastRadix> b = {{down[0]}};
+      Table<C, kLastRadix> a = {{input<kLastRadix>(up[0])}};
+      Table<C, kLastRadix> b = {{input<kLastRadix>(down[0])}};
       unrolled<kLastRadix - 1>([&](int n) KILONET_DETAIL_INLINED {
-        a[n + 1] = up[(n + 1) * kLastLength].turned(w[n]);
-        b[n + 1] = down[(n + 1) * kLastLength].turned_back(w[n]);
+        a[n + 1] = input<kLastRadix>(up[(n + 1) * kLastLength]).turned(w[n]);
+        b[n + 1] = input<kLastRadix>(down[(n + 1) * kLastLength]).turned_back(w[n]);
       });
       a = butterfly<M, kLastRadix>(a);
       b = butterfly<M, kLastRadix>(b);

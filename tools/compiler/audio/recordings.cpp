@@ -29,29 +29,50 @@ std::vector<Path> entries_of(const Path& folder) {
   return entries;
 }
 
-bool is_wav(const Path& path) {
-  return strcasecmp(path.extension().c_str(), ".wav") == 0 && !fs::is_directory(path);
+/// Any other kind than WAV is read too, or refused, so that none is left out unnoticed.
+bool is_sound(const Path& path) {
+  constexpr const char* kEndings[] = {".wav", ".wave", ".flac", ".ogg", ".opus",
+                                      ".mp3", ".m4a",  ".aif",  ".aiff"};
+  const auto ends_it = [&](const char* ending) {
+    return strcasecmp(path.extension().c_str(), ending) == 0;
+  };
+  return std::any_of(std::begin(kEndings), std::end(kEndings), ends_it) && !fs::is_directory(path);
 }
 
-std::vector<Path> wavs_below(const Path& folder, int depth = 0) {
+std::vector<Path> sounds_below(const Path& folder, int depth = 0) {
   concerning(folder.string(), [&] { require_shallow(depth); });
   std::vector<Path> found;
   for (const Path& entry : entries_of(folder)) {
-    if (is_wav(entry)) found.push_back(entry);
+    if (is_sound(entry)) found.push_back(entry);
     if (!fs::is_directory(entry)) continue;
-    const std::vector<Path> inner = wavs_below(entry, depth + 1);
+    const std::vector<Path> inner = sounds_below(entry, depth + 1);
     found.insert(found.end(), inner.begin(), inner.end());
   }
   return found;
 }
 
+std::vector<Path> folder_names_in(const Path& folder) {
+  std::vector<Path> names;
+  for (const Path& entry : entries_of(folder)) {
+    if (fs::is_directory(entry)) names.push_back(entry.filename());
+  }
+  return names;
+}
+
 /// Folders of one name, in different places, are one class.
 Recordings by_class(const std::vector<Path>& folders) {
+  if (folders.size() > 1 && !folder_names_in(folders[0]).empty() &&
+      folder_names_in(folders[0]) == folder_names_in(folders[1])) {
+    fmt::print(
+        stderr,
+        "kilonet: note: {} and {} count as classes; if the folders within them are, name those\n",
+        literal(folders[0].string()), literal(folders[1].string()));
+  }
   std::map<std::string, std::vector<Path>> classes;
   for (const Path& folder : folders) {
-    const std::vector<Path> files = wavs_below(folder);
+    const std::vector<Path> files = sounds_below(folder);
     if (files.empty())
-      refuse("{}: it holds no .wav file, and as a class would shift the labels; fill or remove it",
+      refuse("{}: it holds no sound file, and as a class would shift the labels; fill or remove it",
              folder.string());
     std::vector<Path>& all =
         classes[(fs::absolute(folder) / "").lexically_normal().parent_path().filename()];
@@ -65,6 +86,15 @@ Recordings by_class(const std::vector<Path>& folders) {
     recordings.classes.push_back(name);
   }
   return recordings;
+}
+
+/// libsndfile reads what is there. A pipe writes the length as unknown, which is 2 GiB or so.
+void require_whole(SNDFILE* file, const Path& path) {
+  SF_CHUNK_INFO data = {"data", 4, 0, nullptr};
+  SF_CHUNK_ITERATOR* const chunk = sf_get_chunk_iterator(file, &data);
+  if (chunk != nullptr && sf_get_chunk_size(chunk, &data) == SF_ERR_NO_ERROR &&
+      data.datalen < 0x7FFF'0000 && data.datalen > fs::file_size(path))
+    refuse("it is cut short of its {} bytes of sound; copy it again", with_commas(data.datalen));
 }
 
 float sample_of(const float* channels, int count, std::optional<int> channel) {
@@ -88,12 +118,12 @@ Recordings find_recordings(const std::vector<std::string>& paths) {
   for (const Path& entry : entries) {
     if (fs::is_directory(entry)) {
       folders.push_back(entry);
-    } else if (!is_one_folder || is_wav(entry)) {
+    } else if (!is_one_folder || is_sound(entry)) {
       loose.files.push_back(entry);
     }
   }
   if (folders.empty() && loose.files.empty())
-    refuse("{}: it holds no .wav file; name another folder", paths[0]);
+    refuse("{}: it holds no sound file; name another folder", paths[0]);
   if (!folders.empty() && !loose.files.empty()) {
     refuse("{}: it lies beside the class {}, and has none; move it into a class's folder",
            loose.files[0].string(), literal(folders[0].filename().string()));
@@ -114,6 +144,8 @@ std::vector<std::int16_t> read_recording(const Path& path, int sample_rate,
         info.samplerate, sample_rate, info.samplerate);
   }
 
+  require_whole(file.get(), path);
+
   constexpr sf_count_t kBlock = 4096;
   std::vector<float> block(kBlock * info.channels);
   std::vector<std::int16_t> samples;
@@ -121,7 +153,7 @@ std::vector<std::int16_t> read_recording(const Path& path, int sample_rate,
     for (sf_count_t i = 0; i < count; ++i) {
       const float sample = sample_of(&block[i * info.channels], info.channels, channel);
       // Resampling may overshoot a little, and a microphone would clip that.
-      if (!(std::abs(sample) <= 2))
+      if (!(std::abs(sample) <= 1.1F))
         refuse("it has the sample {}, and full scale is 1; scale it, or save it in 16 bits",
                sample);
       samples.push_back(

@@ -28,7 +28,14 @@ bool stays_unquantised(const Operands& operands) {
     return true;
   const auto* const binary = std::get_if<op::Binary>(&operation);
   return operands.output().is_index() || is_one_of<op::Detect>(operation) ||
-         (binary != nullptr && binary->kind == op::Binary::Kind::kPower);
+         (binary != nullptr && binary->kind >= op::Binary::Kind::kPower);
+}
+
+bool picks_values(const Operation& operation) {
+  using Kind = op::Binary::Kind;
+  const auto* const binary = std::get_if<op::Binary>(&operation);
+  return keeps_format(operation) ||
+         (binary != nullptr && (binary->kind == Kind::kMinimum || binary->kind == Kind::kMaximum));
 }
 
 /// Whether a layer that writes `own` can read other integers as they are.
@@ -69,16 +76,23 @@ class Assigner {
   }
 
  private:
+  bool stays_float(const Node& node) const {
+    return stays_unquantised({source_, node}) || truncated_.count(node.output()) != 0;
+  }
+
   bool follows_its_input(const Node& node) const {
-    return keeps_format(node.operation) && !moves_by_index(node.operation) &&
-           !stays_unquantised({source_, node}) && mix_.chosen_for(node) == nullptr;
+    return keeps_format(node.operation) && !moves_by_index(node.operation) && !stays_float(node) &&
+           mix_.chosen_for(node) == nullptr;
   }
 
   Numbers stated_for(const Node& node) const {
-    return stays_unquantised({source_, node}) ? Numbers::kFloat : values_of(mix_.format_of(node));
+    return stays_float(node) ? Numbers::kFloat : values_of(mix_.format_of(node));
   }
 
   void ask_of_inputs(const Node& node) {
+    const bool casts = converts(node.operation) && source_.tensors[node.output()].is_index();
+    if (casts || (truncated_.count(node.output()) != 0 && picks_values(node.operation)))
+      truncated_.insert(node.inputs.begin(), node.inputs.end());
     for (const TensorId id : node.inputs) {
       const Numbers own = source_.tensors[id].is_index()          ? Numbers::kFloat
                           : follows_its_input(node)               ? asked_[node.output()]
@@ -157,6 +171,8 @@ class Assigner {
   std::map<TensorId, Numbers> stated_;
   std::map<TensorId, SourceLayer> writers_;
   std::set<TensorId> logits_;
+  /// What a cast takes toward 0, where a 1 that is a step short would become 0.
+  std::set<TensorId> truncated_;
   std::map<std::pair<TensorId, Numbers>, TensorId> conversions_;
 };
 

@@ -30,7 +30,10 @@ Clips read_clips(const Recordings& recordings, const FeaturesRequest& request) {
       std::vector<std::int16_t> samples =
           read_recording(path, request.sizes.sample_rate, request.channel);
       const int count = static_cast<int>(samples.size());
-      if (count == 0) refuse("it holds no sample; remove it");
+      if (count == 0)
+        refuse(
+            "its header counts no sample; if the recording was broken off, repair it in a sound "
+            "editor");
       if (clips.samples == 0) clips.samples = count;
       if (count != clips.samples && !request.samples) {
         refuse("it has {} samples, and {} has {}; give --samples N to cut or pad each at its end",

@@ -92,6 +92,8 @@ float value_of(op::Binary::Kind kind, float a, float b) {
       return a >= b ? 1 : 0;
     case Kind::kEqual:
       return a == b ? 1 : 0;
+    case Kind::kRemainder:
+      return std::fmod(a, b);
     case Kind::kPower:
       return std::pow(a, b);
     case Kind::kSquaredDifference:

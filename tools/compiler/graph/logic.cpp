@@ -92,9 +92,10 @@ Value floor_divide(Value a, Value b) {
 }
 
 Value remainder(Value a, Value b, bool truncates) {
-  if (!truncates) return a - floor_divide(a, b) * b;
-  if (!a->is_float()) return a - a / b * b;
-  return sign(a) * remainder(map({Function::kAbs}, a), map({Function::kAbs}, b), false);
+  const Value rest = a->is_float() ? combine({Kind::kRemainder}, a, b) : a - a / b * b;
+  if (truncates) return rest;
+  const Value differs = compare(Relation::kLess, sign(rest) * sign(b), constant_like(a, 0));
+  return rest + combine({Kind::kMask}, b, differs);
 }
 
 Tensor boolean_format() { return {"", ElementType::kUint8, {}, {{1}}, {}}; }

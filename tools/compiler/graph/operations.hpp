@@ -123,6 +123,7 @@ struct Binary {
     kEqual,
     kMask,
     kPower,
+    kRemainder,
     kSquaredDifference
   } kind;
   Activation activation = {};

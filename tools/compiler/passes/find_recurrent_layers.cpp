@@ -42,13 +42,15 @@ class Finder {
   std::vector<Step> find() const {
     std::set<TensorId> passed;
     for (auto node = wiring_.graph().nodes.rbegin(); node != wiring_.graph().nodes.rend(); ++node) {
-      if (passed.count(node->output()) != 0) continue;
+      if (passed.count(wiring_.root(node->output())) != 0) continue;
       std::vector<Step> best;
       for (const Step& last : steps_giving(node->output())) {
         std::vector<Step> steps = is_whole(last) ? ending_with(last) : std::vector<Step>();
         if (steps.size() > best.size()) best = std::move(steps);
       }
-      if (!best.empty() && !feeds_itself(best)) return best;
+      // A single step in a loop's body is better left to the loop.
+      const bool is_worthwhile = best.size() > (node->source.round ? 1U : 0U);
+      if (is_worthwhile && !feeds_itself(best)) return best;
       for (const Step& step : best) passed.insert(step.cell.hidden);
     }
     return {};
@@ -256,11 +258,14 @@ Graph with_layer(const Graph& graph, const std::vector<Step>& steps) {
 }  // namespace
 
 Graph find_recurrent_layers(Graph graph) {
-  for (;;) {
+  // Each layer makes the graph again, which must not take the square of its size.
+  const std::size_t most_layers = std::max<std::size_t>(200'000 / (graph.nodes.size() + 1), 12);
+  for (std::size_t count = 0; count < most_layers; ++count) {
     const std::vector<Step> steps = Finder(graph).find();
-    if (steps.empty()) return graph;
+    if (steps.empty()) break;
     graph = join_pieces(with_layer(graph, steps));
   }
+  return graph;
 }
 
 }  // namespace kilonet::compiler

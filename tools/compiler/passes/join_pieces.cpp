@@ -44,6 +44,14 @@ class Joiner {
  public:
   explicit Joiner(const Graph& graph)
       : graph_(graph), wiring_(graph), unread_(graph.count_readers()) {
+    for (const Node& node : graph.nodes) {
+      if (!node.source.round || moves_values(node.operation)) continue;
+      for (const TensorId id : node.inputs) {
+        const Node* const writer = wiring_.writer(wiring_.root(id));
+        if (writer != nullptr && in_one_loop(node, *writer))
+          computed_with_.insert(wiring_.root(id));
+      }
+    }
     for (const Node& node : graph.nodes) look_at(node);
   }
 
@@ -94,7 +102,7 @@ class Joiner {
 
   void look_at(const Node& node) {
     std::optional<Pieces> pieces = result_of(node);
-    if (!pieces) return;
+    if (!pieces || (pieces->size() > 1 && computed_with_.count(node.output()) != 0)) return;
     const auto is_joined = [&](TensorId id) {
       return sees_through(node, id) && (known_.at(id).size() > 1 || changed_.count(id) != 0);
     };
@@ -116,6 +124,8 @@ class Joiner {
   std::vector<int> unread_;
   std::map<TensorId, Pieces> known_;
   std::set<TensorId> changed_;
+  /// What its own loop needs whole, such as a sliding window, is no list.
+  std::set<TensorId> computed_with_;
   std::map<TensorId, Pieces> joined_;
 };
 

@@ -112,8 +112,8 @@ std::optional<Layer> linear_layer(const op::Binary& binary, const Operands& oper
 
 Layer lower(const op::Binary& binary, const Operands& operands, Tuning tuning) {
   constexpr const char* kNames[] = {
-      "Add",     "Sub",     "Mul",   "Div",  "Maximum", "Minimum",          "Prelu",
-      "Greater", "AtLeast", "Equal", "Mask", "Power",   "SquaredDifference"};
+      "Add",     "Sub",     "Mul",   "Div",  "Maximum", "Minimum",   "Prelu",
+      "Greater", "AtLeast", "Equal", "Mask", "Power",   "Remainder", "SquaredDifference"};
   const Tensor& out = operands.output();
   // An affine sum takes the operand of the larger scale first. If scales may change, that is data.
   const bool is_affine_sum =
