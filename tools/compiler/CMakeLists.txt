@@ -30,6 +30,12 @@ target_link_libraries(kilonet_compiler
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 
+if(KILONET_FUZZ)
+  # Tracing comparisons triples the time, and helps only where a file's bytes are compared.
+  list(FILTER sources EXCLUDE REGEX "/compiler/(cli|data|import|verify)/")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()
+
 add_executable(kilonet cli/main.cpp)
 target_link_libraries(kilonet PRIVATE kilonet_compiler CLI11::CLI11)
 

@@ -15,8 +15,12 @@ namespace {
 
 using Order = std::vector<std::size_t>;
 constexpr std::int64_t kUnplaced = -1;
-/// What a search may spend, in visits to a neighbour.
+/// What a search may spend, in visits to a neighbour. A fuzzer's time is better spent elsewhere.
+#ifdef KILONET_FUZZ
+constexpr std::size_t kWork = 2'000;
+#else
 constexpr std::size_t kWork = 2'000'000;
+#endif
 
 std::int64_t round_up(std::int64_t value, std::int64_t step) {
   return detail::divide_up(value, step) * step;
