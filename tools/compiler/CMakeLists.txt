@@ -31,11 +31,13 @@ target_link_libraries(kilonet_compiler
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 
-if(KILONET_FUZZ)
-  # Tracing comparisons triples the time, and helps only where a file's bytes are compared.
-  list(FILTER sources EXCLUDE REGEX "/compiler/(cli|data|import|verify)/")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
-endif()
+# Each folder is one translation unit: most of a small file's time goes to the headers it includes.
+set_target_properties(kilonet_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+endforeach()
 
 add_executable(kilonet cli/main.cpp)
 target_link_libraries(kilonet PRIVATE kilonet_compiler CLI11::CLI11)

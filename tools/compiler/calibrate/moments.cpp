@@ -11,32 +11,32 @@ namespace {
 /// Bounds the memory and the time that a deep layer takes.
 constexpr int kLargestBlock = 1024;
 
-struct Block {
+}  // namespace
+
+struct CovarianceBlock {
   int first;
   /// The lower half of the sums of products. Once finished, L of the covariance L L^T.
   Eigen::MatrixXd matrix;
 };
 
-}  // namespace
-
 struct Moments::State {
   int channels_per_group;
   /// A row for each group.
   Eigen::MatrixXd means;
-  std::vector<std::vector<Block>> groups;
+  std::vector<std::vector<CovarianceBlock>> groups;
   double weight = 0;
   double columns = 0;
 };
 
 Moments::Moments(const WeightMatrix& matrix, int groups) : state_(std::make_shared<State>()) {
   const int size = detail::divide_up(matrix.depth, detail::divide_up(matrix.depth, kLargestBlock));
-  std::vector<Block> blocks;
+  std::vector<CovarianceBlock> blocks;
   for (int first = 0; first < matrix.depth; first += size) {
     const int count = std::min(size, matrix.depth - first);
     blocks.push_back({first, Eigen::MatrixXd::Zero(count, count)});
   }
   *state_ = {matrix.channels / groups, Eigen::MatrixXd::Zero(groups, matrix.depth),
-             std::vector<std::vector<Block>>(groups, blocks)};
+             std::vector<std::vector<CovarianceBlock>>(groups, blocks)};
 }
 
 void Moments::add(const Floats& columns, double weight) {
@@ -49,7 +49,7 @@ void Moments::add(const Floats& columns, double weight) {
                                                      {means.size(), means.rows()})
             .cast<double>();
     means.row(group) += weight * inputs.rowwise().sum();
-    for (Block& block : state_->groups[group]) {
+    for (CovarianceBlock& block : state_->groups[group]) {
       block.matrix.selfadjointView<Eigen::Lower>().rankUpdate(
           inputs.middleRows(block.first, block.matrix.rows()), weight);
     }

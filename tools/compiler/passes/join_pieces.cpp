@@ -16,9 +16,9 @@ struct Piece {
   int start;
   int count;
 };
-using Pieces = std::vector<Piece>;
+using PieceList = std::vector<Piece>;
 
-void append(Pieces& pieces, Piece next) {
+void append(PieceList& pieces, Piece next) {
   if (next.count <= 0) return;
   if (pieces.empty() || pieces.back().whole != next.whole ||
       pieces.back().start + pieces.back().count != next.start)
@@ -27,7 +27,7 @@ void append(Pieces& pieces, Piece next) {
 }
 
 /// Whether they are equal rows of one tensor, which one move can pick.
-bool are_rows(const Pieces& pieces, const Graph& graph) {
+bool are_rows(const PieceList& pieces, const Graph& graph) {
   const Piece first = pieces.front();
   return graph.tensors[first.whole].size() % first.count == 0 &&
          std::all_of(pieces.begin(), pieces.end(), [&](Piece piece) {
@@ -56,7 +56,7 @@ class Joiner {
   }
 
   /// For each result that is better made from its pieces, those.
-  std::map<TensorId, Pieces> finish() {
+  std::map<TensorId, PieceList> finish() {
     for (auto& [id, pieces] : known_) {
       if (changed_.count(id) != 0 && unread_[id] > 0) joined_[id] = std::move(pieces);
     }
@@ -71,13 +71,13 @@ class Joiner {
            (known->second.size() == 1 || in_one_loop(reader, *wiring_.writer(id)));
   }
 
-  Pieces pieces_of(TensorId id, const Node& reader) const {
-    return sees_through(reader, id) ? known_.at(id) : Pieces{{id, 0, wiring_[id].size()}};
+  PieceList pieces_of(TensorId id, const Node& reader) const {
+    return sees_through(reader, id) ? known_.at(id) : PieceList{{id, 0, wiring_[id].size()}};
   }
 
-  std::optional<Pieces> result_of(const Node& node) const {
+  std::optional<PieceList> result_of(const Node& node) const {
     const Tensor& input = wiring_[node.inputs[0]];
-    Pieces result;
+    PieceList result;
     if (const auto* slice = std::get_if<op::Slice>(&node.operation)) {
       const Walk walk = walk_of(*slice, input.shape);
       if (!walk.is_one_run()) return {};
@@ -101,7 +101,7 @@ class Joiner {
   }
 
   void look_at(const Node& node) {
-    std::optional<Pieces> pieces = result_of(node);
+    std::optional<PieceList> pieces = result_of(node);
     if (!pieces || (pieces->size() > 1 && computed_with_.count(node.output()) != 0)) return;
     const auto is_joined = [&](TensorId id) {
       return sees_through(node, id) && (known_.at(id).size() > 1 || changed_.count(id) != 0);
@@ -122,14 +122,14 @@ class Joiner {
   const Wiring wiring_;
   /// The count of readers that need the tensor itself.
   std::vector<int> unread_;
-  std::map<TensorId, Pieces> known_;
+  std::map<TensorId, PieceList> known_;
   std::set<TensorId> changed_;
   /// What its own loop needs whole, such as a sliding window, is no list.
   std::set<TensorId> computed_with_;
-  std::map<TensorId, Pieces> joined_;
+  std::map<TensorId, PieceList> joined_;
 };
 
-Value made_of(const Pieces& pieces, const Tensor& like, Rewriter& rewriter, const Graph& graph) {
+Value made_of(const PieceList& pieces, const Tensor& like, Rewriter& rewriter, const Graph& graph) {
   if (are_rows(pieces, graph)) {
     std::vector<int> rows;
     for (const Piece piece : pieces) rows.push_back(piece.start / piece.count);
@@ -148,7 +148,7 @@ Value made_of(const Pieces& pieces, const Tensor& like, Rewriter& rewriter, cons
 
 Graph join_pieces(Graph graph) {
   graph = remove_dead_nodes(std::move(graph));
-  const std::map<TensorId, Pieces> joined = Joiner(graph).finish();
+  const std::map<TensorId, PieceList> joined = Joiner(graph).finish();
   if (joined.empty()) return graph;
   const Wiring wiring(graph);
   Rewriter rewriter(graph);

@@ -6,8 +6,6 @@
 namespace kilonet::compiler {
 namespace {
 
-using Way = Banding::Way;
-
 /// Each takes four bytes of flash for each stage.
 constexpr int kMostRounds = 128;
 constexpr double kCyclesPerTurn = 40;
@@ -16,7 +14,7 @@ constexpr double kCyclesPerRowCall = 30;
 }  // namespace
 
 bool is_read_by_rows(const Layer& layer, const Tensor& input) {
-  return layer.banding.way != Way::kEachRow || input.shape[1] == layer.banding.input_rows;
+  return layer.banding.way != Banding::Way::kEachRow || input.shape[1] == layer.banding.input_rows;
 }
 
 Range Chain::Stage::reach(int row) const {
@@ -27,16 +25,19 @@ bool Chain::append(Choice next) {
   const Graph& graph = sequence_.graph();
   const Tensor& output = graph.tensors[next.node->output()];
   const Banding& banding = next.layer->banding;
-  if (banding.way == Way::kNone || banding.output_rows > UINT16_MAX) return false;
+  if (banding.way == Banding::Way::kNone || banding.output_rows > UINT16_MAX) return false;
   if (!stages_.empty()) {
     const TensorId before = stages_.back().choice.node->output();
-    if (stages_.back().banding.way == Way::kSums || !sequence_.is_in_scratch(before) ||
+    if (stages_.back().banding.way == Banding::Way::kSums || !sequence_.is_in_scratch(before) ||
         !(graph.tensors[before].cadence == output.cadence))
       return false;
   }
 
-  Stage stage = {
-      next, banding, banding.way == Way::kSums ? 0 : output.bytes() / banding.output_rows, {}, {}};
+  Stage stage = {next,
+                 banding,
+                 banding.way == Banding::Way::kSums ? 0 : output.bytes() / banding.output_rows,
+                 {},
+                 {}};
   for (const TensorId id : next.layer->inputs) {
     const TensorId whole = sequence_.part_of(id).whole;
     const int writer = lives_.at(whole).writer - first_;
@@ -82,7 +83,8 @@ Chain::Ends Chain::after_round(const Ends& before, int round, int height) const 
   for (int s = count() - 2; s >= 0; --s) {
     int wanted = stages_[s].writers.empty() ? before[s] : ends[s];
     for (const int reader : stages_[s].readers)
-      wanted = std::max(wanted, ends[stages_[reader].banding.way == Way::kWindow ? s : reader]);
+      wanted =
+          std::max(wanted, ends[stages_[reader].banding.way == Banding::Way::kWindow ? s : reader]);
     ends[s] = wanted;
   }
   return ends;
@@ -112,7 +114,7 @@ void Chain::add_bands(const Ends& before, const Ends& after, Group& group) const
     const int rows = after[s] - before[s];
     group.cycles += kCyclesPerTurn + 1.5 * kCyclesPerMovedByte * kept_bytes;
     if (rows > 0) group.cycles += cost.of(rows * (cost.pixels / stage.banding.output_rows));
-    if (stage.banding.way != Way::kWindow) group.cycles += kCyclesPerRowCall * rows;
+    if (stage.banding.way != Banding::Way::kWindow) group.cycles += kCyclesPerRowCall * rows;
   }
 }
 
@@ -143,7 +145,8 @@ std::int64_t Chain::peak_of(const std::vector<LineBuffer>& lines) const {
   std::int64_t peak = 0;
   for (int now = 0; now < count(); ++now) {
     const Stage& stage = stages_[now];
-    std::int64_t bytes = stage.banding.way == Way::kSums ? 0 : stage.choice.layer->workspace_bytes;
+    std::int64_t bytes =
+        stage.banding.way == Banding::Way::kSums ? 0 : stage.choice.layer->workspace_bytes;
     for (int s = 0; s + 1 < count(); ++s) {
       const LineBuffer& line = lines[s];
       if (line.is_always_alive() || (s <= now && now <= line.last_reader)) bytes += line.bytes;

@@ -10,8 +10,6 @@
 namespace kilonet::compiler {
 namespace {
 
-using Way = Feeding::Way;
-
 class Roller {
  public:
   Roller(Rolled& rolled, const Wiring& wiring, const Rounds& rounds)
@@ -35,7 +33,7 @@ class Roller {
     const std::vector<bool> follows = wiring_.following(rounds_.results());
     for (const std::vector<Feeding>& feedings : rounds_.feedings) {
       for (const Feeding& feeding : feedings) {
-        if (feeding.way != Way::kOwn && follows[feeding.values[0]]) return {};
+        if (feeding.way != Feeding::Way::kOwn && follows[feeding.values[0]]) return {};
       }
     }
     for (const TensorId id : rolled_.graph.outputs) {
@@ -99,13 +97,13 @@ class Roller {
 
   TensorId fed(const Feeding& feeding) {
     const TensorId last = feeding.values.back();
-    if (feeding.way == Way::kCarried) {
+    if (feeding.way == Feeding::Way::kCarried) {
       const auto [entry, is_new] =
           carried_.try_emplace({feeding.values[0], last_[slots_.at(last).second]});
       if (is_new) entry->second = copied(before_, feeding.values[0]);
       return entry->second;
     }
-    if (feeding.way != Way::kConstants) return last;
+    if (feeding.way != Feeding::Way::kConstants) return last;
     Tensor all = {source_.name,
                   tensor(last).type,
                   {rounds_.count(), tensor(last).size()},

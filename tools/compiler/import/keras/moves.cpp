@@ -24,7 +24,7 @@ Values read_flatten(Call& call) {
   return {reshape(first ? move_axis(x, 1, -1) : x, {x.dim(0), kOpen})};
 }
 
-Values read_reshape(Call& call) {
+Values read_reshape_layer(Call& call) {
   Shape shape = call.integers("target_shape");
   shape.insert(shape.begin(), call.tensor().dim(0));
   return {reshape(call.tensor(), shape)};
@@ -36,7 +36,7 @@ Values read_permute(Call& call) {
   return {transpose(call.tensor(), order)};
 }
 
-Values read_repeat(Call& call) {
+Values read_repeat_vector(Call& call) {
   return {broadcast(unsqueeze(call.tensor(), {1}), {1, call.integer("n", 1), 1})};
 }
 
@@ -138,8 +138,8 @@ KerasEntries keras_moves() {
       {"Cropping2D", read_cropping<2>},
       {"Flatten", read_flatten, kFree},
       {"Permute", read_permute},
-      {"RepeatVector", read_repeat},
-      {"Reshape", read_reshape, kFree},
+      {"RepeatVector", read_repeat_vector},
+      {"Reshape", read_reshape_layer, kFree},
       {"TimeDistributed", read_time_distributed, "of what is not stateful"},
       {"ZeroPadding1D", read_padding<1>},
       {"ZeroPadding2D", read_padding<2>},

@@ -5,11 +5,13 @@
 namespace kilonet::compiler {
 namespace {
 
-using Kind = op::Reduce::Kind;
+using Reduction = op::Reduce::Kind;
 
-Value sum(Value x, const Axes& axes, bool keep) { return reduce(Kind::kSum, x, axes, keep); }
-Value greatest(Value x, const Axes& axes, bool keep) { return reduce(Kind::kMax, x, axes, keep); }
-Value mean(Value x, const Axes& axes, bool keep) { return reduce(Kind::kMean, x, axes, keep); }
+Value sum(Value x, const Axes& axes, bool keep) { return reduce(Reduction::kSum, x, axes, keep); }
+Value greatest(Value x, const Axes& axes, bool keep) {
+  return reduce(Reduction::kMax, x, axes, keep);
+}
+Value mean(Value x, const Axes& axes, bool keep) { return reduce(Reduction::kMean, x, axes, keep); }
 
 Value product(Value x, const Axes& axes, bool keep) {
   return fold(op::Binary::Kind::kMul, x, axes, keep);

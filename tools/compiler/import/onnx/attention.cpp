@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMask = 3;
 constexpr std::size_t kPast = 4;
-constexpr std::size_t kLengths = 6;
+constexpr std::size_t kKeyLengths = 6;
 
 /// An input of three axes has its heads side by side. `count` names their number.
 Value heads_of(NodeReader& node, std::size_t index, const char* count) {
@@ -50,7 +50,7 @@ Value bias_of(NodeReader& node, int queries, int keys) {
   const Value key = counting(builder, keys, 3, 4);
   Value is_seen = builder.integers({1}, {1});
   Value first = number(node.optional_input(kPast) ? node.input(kPast).dim(2) : 0);
-  if (const std::optional<Value> given = node.optional_input(kLengths)) {
+  if (const std::optional<Value> given = node.optional_input(kKeyLengths)) {
     const Value lengths = reshape(*given, {kOpen, 1, 1, 1});
     is_seen = compare(Relation::kLess, key, lengths);
     first = lengths - number(queries);

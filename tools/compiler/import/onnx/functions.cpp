@@ -5,7 +5,7 @@
 namespace kilonet::compiler {
 namespace {
 
-using Kind = op::Binary::Kind;
+using BinaryKind = op::Binary::Kind;
 
 /// Those without parameters.
 const std::map<std::string_view, Function> kPlainFunctions = {{"Atan", Function::kAtan},
@@ -32,7 +32,7 @@ Values narrowed(NodeReader& node, Value y) {
   return {bytes_of(node.input()->type) < 4 ? wrapped(y, node.input()->type) : y};
 }
 
-template <Kind Which>
+template <BinaryKind Which>
 Values read_arithmetic(NodeReader& node) {
   Value result = widened(node.input());
   for (const Value other : node.inputs(1)) result = combine({Which}, result, widened(other));
@@ -40,7 +40,8 @@ Values read_arithmetic(NodeReader& node) {
 }
 
 Values read_mean(NodeReader& node) {
-  return {read_arithmetic<Kind::kAdd>(node)[0] * (1 / static_cast<float>(node.inputs().size()))};
+  return {read_arithmetic<BinaryKind::kAdd>(node)[0] *
+          (1 / static_cast<float>(node.inputs().size()))};
 }
 
 Values read_function(NodeReader& node) {
@@ -65,19 +66,19 @@ Values read_clip(NodeReader& node) {
     const float most = node.number("max", 2, INFINITY);
     return {clamped(x, std::min(node.number("min", 1, -INFINITY), most), most)};
   }
-  x = low ? combine({Kind::kMaximum}, widened(x), widened(*low)) : widened(x);
-  return narrowed(node, high ? combine({Kind::kMinimum}, x, widened(*high)) : x);
+  x = low ? combine({BinaryKind::kMaximum}, widened(x), widened(*low)) : widened(x);
+  return narrowed(node, high ? combine({BinaryKind::kMinimum}, x, widened(*high)) : x);
 }
 
 Values read_relu(NodeReader& node) {
   const Value x = node.input();
-  return {x->is_index() ? combine({Kind::kMaximum}, x, constant_like(x, 0))
+  return {x->is_index() ? combine({BinaryKind::kMaximum}, x, constant_like(x, 0))
                         : clamped(x, 0, INFINITY)};
 }
 
 Values read_absolute(NodeReader& node) {
   const Value x = node.input();
-  return {x->is_index() ? combine({Kind::kMaximum}, x, -x) : map({Function::kAbs}, x)};
+  return {x->is_index() ? combine({BinaryKind::kMaximum}, x, -x) : map({Function::kAbs}, x)};
 }
 
 template <Value (*Formula)(Value)>
@@ -104,7 +105,7 @@ Values read_shrink(NodeReader& node) {
   const Value x = node.input();
   const Value is_large = compare(Relation::kGreater, map({Function::kAbs}, x),
                                  constant_like(x, node.number("lambd", 0.5F)));
-  return {combine({Kind::kMask}, x - sign(x) * node.number("bias", 0), is_large)};
+  return {combine({BinaryKind::kMask}, x - sign(x) * node.number("bias", 0), is_large)};
 }
 
 /// An infinite divisor leaves a finite value as it is, unless that must change its sign.
@@ -153,7 +154,7 @@ Values read_power(NodeReader& node) {
   const Value y = x->is_index() ? whole_power(x, exponent)
                   : exponent->data && exponent->size() == 1
                       ? power(x, exponent->floats()[0])
-                      : combine({Kind::kPower}, x, in_floats(exponent));
+                      : combine({BinaryKind::kPower}, x, in_floats(exponent));
   return {reshape(y, with_rank(y->shape, exponent->rank()))};
 }
 
@@ -187,30 +188,30 @@ std::vector<OnnxEntry> onnx_functions() {
   std::vector<OnnxEntry> entries = {
       {"Abs", read_absolute},
       {"Acos", read_formula<arc_cosine>},
-      {"Add", read_arithmetic<Kind::kAdd>},
+      {"Add", read_arithmetic<BinaryKind::kAdd>},
       {"Asin", read_formula<arc_sine>},
       {"Celu", read_celu},
       {"Clip", read_clip},
       {"Cosh", read_formula<hyperbolic_cosine>},
-      {"Div", read_arithmetic<Kind::kDiv>},
+      {"Div", read_arithmetic<BinaryKind::kDiv>},
       {"Dropout", read_dropout, "costs nothing"},
       {"Gelu", read_gelu},
-      {"Max", read_arithmetic<Kind::kMaximum>},
+      {"Max", read_arithmetic<BinaryKind::kMaximum>},
       {"Mean", read_mean},
-      {"Min", read_arithmetic<Kind::kMinimum>},
+      {"Min", read_arithmetic<BinaryKind::kMinimum>},
       {"Mish", read_formula<mish>},
       {"Mod", read_modulo},
-      {"Mul", read_arithmetic<Kind::kMul>},
+      {"Mul", read_arithmetic<BinaryKind::kMul>},
       {"Neg", [](NodeReader& n) { return Values{-n.input()}; }},
-      {"PRelu", read_arithmetic<Kind::kPrelu>},
+      {"PRelu", read_arithmetic<BinaryKind::kPrelu>},
       {"Pow", read_power},
       {"Reciprocal", read_formula<reciprocal>},
       {"Relu", read_relu},
       {"Shrink", read_shrink},
       {"Sign", read_formula<sign>},
       {"Sinh", read_formula<hyperbolic_sine>},
-      {"Sub", read_arithmetic<Kind::kSub>},
-      {"Sum", read_arithmetic<Kind::kAdd>},
+      {"Sub", read_arithmetic<BinaryKind::kSub>},
+      {"Sum", read_arithmetic<BinaryKind::kAdd>},
       {"Swish", read_swish},
       {"Tan", read_formula<tangent>},
   };

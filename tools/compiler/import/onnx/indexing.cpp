@@ -9,7 +9,7 @@
 namespace kilonet::compiler {
 namespace {
 
-using Kind = op::Binary::Kind;
+using BinaryKind = op::Binary::Kind;
 
 Value indices_of(NodeReader& node) {
   const Value indices = node.input(1);
@@ -75,7 +75,8 @@ Value with_box(Value x, const std::vector<Axes>& box, int axis, Value updates) {
 
 /// `indices` are as for gather_nd(). With a reduction, those that may repeat take effect in turn.
 Value scatter(NodeReader& node, Value indices, Value updates) {
-  constexpr Kind kReductions[] = {Kind::kAdd, Kind::kMul, Kind::kMaximum, Kind::kMinimum};
+  constexpr BinaryKind kReductions[] = {BinaryKind::kAdd, BinaryKind::kMul, BinaryKind::kMaximum,
+                                        BinaryKind::kMinimum};
   constexpr int kMostTurns = 64;
   const std::size_t reduction = node.choice("reduction", {"none", "add", "mul", "max", "min"});
   Value x = node.input();

@@ -135,7 +135,7 @@ std::optional<Value> bias_at(NodeReader& node, std::size_t index, float gain = 1
   return in_floats(node.input(index)) * reshape(node.input(1) * node.input(4) * gain, {kOpen});
 }
 
-Values read_conv(NodeReader& node) {
+Values read_quantised_conv(NodeReader& node) {
   return result(node,
                 node.read_as("Conv", {operand(node, 0), operand(node, 3), bias_at(node, 8)})[0], 6);
 }
@@ -144,7 +144,7 @@ Values read_matmul(NodeReader& node) {
   return result(node, matmul(operand(node, 0, -2), operand(node, 3, -1)), 6);
 }
 
-Values read_gemm(NodeReader& node) {
+Values read_quantised_gemm(NodeReader& node) {
   const Value y =
       node.read_as("Gemm", {operand(node, 0), operand(node, 3, node.flag("transB") ? 0 : 1),
                             bias_at(node, 6, node.number("alpha", 1))})[0];
@@ -185,7 +185,7 @@ Values read_concat(NodeReader& node) {
   return result(node, in_float_form(node, parts), 0);
 }
 
-Values read_where(NodeReader& node) {
+Values read_quantised_where(NodeReader& node) {
   return result(node, select(node.truth(), operand(node, 1), operand(node, 4)), 7);
 }
 
@@ -235,11 +235,11 @@ std::vector<OnnxEntry> onnx_quantised() {
       {"DequantizeLinear", read_dequantise, "int8, uint8, int16 or int32"},
       {"DynamicQuantizeLinear", read_dynamic},
       {"MatMulInteger", read_integer_matmul},
-      {"QLinearConv", read_conv},
+      {"QLinearConv", read_quantised_conv},
       {"QLinearMatMul", read_matmul},
       {"QuantizeLinear", read_quantise, kTypes},
       {"com.microsoft.DequantizeLinear", read_dequantise, "int8, uint8, int16 or int32"},
-      {"com.microsoft.QGemm", read_gemm},
+      {"com.microsoft.QGemm", read_quantised_gemm},
       {"com.microsoft.QLinearAdd", read_binary},
       {"com.microsoft.QLinearAveragePool", read_pool},
       {"com.microsoft.QLinearConcat", read_concat},
@@ -248,7 +248,7 @@ std::vector<OnnxEntry> onnx_quantised() {
       {"com.microsoft.QLinearMul", read_binary},
       {"com.microsoft.QLinearSigmoid", read_unary},
       {"com.microsoft.QLinearSoftmax", read_softmax},
-      {"com.microsoft.QLinearWhere", read_where},
+      {"com.microsoft.QLinearWhere", read_quantised_where},
       {"com.microsoft.QuantizeLinear", read_quantise, kTypes},
   };
 }

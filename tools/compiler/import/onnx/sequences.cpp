@@ -41,7 +41,7 @@ Values read_insert(NodeReader& node) {
 }
 
 /// One size is that of each part but the last.
-Values read_split(NodeReader& node) {
+Values read_split_to_sequence(NodeReader& node) {
   const Value x = node.input();
   const int axis = node.axis(0);
   const std::optional<Value> given = node.optional_input(1);
@@ -77,7 +77,7 @@ std::vector<OnnxEntry> onnx_sequences() {
       {"SequenceInsert", read_insert, kWithin},
       {"SequenceLength",
        [](NodeReader& n) { return Values{n.builder().integers({}, {length_of(n)})}; }, kWithin},
-      {"SplitToSequence", read_split, kWithin},
+      {"SplitToSequence", read_split_to_sequence, kWithin},
   };
 }
 
