@@ -9,7 +9,7 @@ namespace kilonet::compiler {
 namespace {
 
 /// A channels-first model of 16 steps.
-struct Sequence {
+struct TimeSketch {
   Builder builder;
   Value input = builder.add_input({"", ElementType::kFloat32, {1, 2, 16}, {}, {}});
 
@@ -39,7 +39,7 @@ bool says(const std::string& text, const char* part) {
 }  // namespace
 
 TEST_CASE("A Pad along time, before a channels-first convolution") {
-  Sequence sketch;
+  TimeSketch sketch;
   const auto padded = [&](int before, int after) {
     sketch.builder.begin({0, "Pad", "pad"});
     return sketch.builder.apply(op::Pad{{0, 0, before}, {0, 0, after}, 0}, {sketch.input});
@@ -53,7 +53,7 @@ TEST_CASE("A Pad along time, before a channels-first convolution") {
 }
 
 TEST_CASE("A cut along time") {
-  Sequence sketch;
+  TimeSketch sketch;
   const Value steps = sketch.conv(sketch.input);
   const Value all_but_two = slice(steps, 2, {{}, -2});
   const Value last_but_two = slice(all_but_two, 2, {-1, {}});
@@ -67,14 +67,14 @@ TEST_CASE("A cut along time") {
 }
 
 TEST_CASE("A pointwise layer streams into global pooling") {
-  Sequence sketch;
+  TimeSketch sketch;
   const Value steps =
       matmul(move_axis(sketch.input, 1, -1), sketch.builder.floats({2, 3}, Floats(6, 1)));
   CHECK(sketch.streaming(reduce(op::Reduce::Kind::kMean, steps, {1}, false)) == "15");
 }
 
 TEST_CASE("A layer that needs the whole window before any slides is named") {
-  Sequence sketch;
+  TimeSketch sketch;
   sketch.builder.begin({0, "Mean", "whole"});
   const Value mean = reduce(op::Reduce::Kind::kMean, sketch.input, {2}, true);
   CHECK(says(sketch.streaming(sketch.conv(sketch.input - mean)),
