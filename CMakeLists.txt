@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(kilonet VERSION 0.1.0 LANGUAGES CXX)
+project(kilonet VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Neural networks for microcontrollers: a model compiler and a header-only library")
 
 set(host_build OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
@@ -7,18 +8,26 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
 endif()
 option(KILONET_BUILD_TOOLS "Build the model compiler" ${host_build})
 option(KILONET_BUILD_SIMULATOR "Build kilonet-sim beside the compiler" ON)
+option(KILONET_INSTALL "Add the rules of `cmake --install` and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(KILONET_BUILD_TESTS "Build the tests" OFF)
 option(KILONET_FUZZ "With Clang, build for libFuzzer, ASan and UBSan" OFF)
 
 add_library(kilonet_headers INTERFACE)
 add_library(kilonet::kilonet ALIAS kilonet_headers)
-target_include_directories(kilonet_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(kilonet_headers INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(kilonet_headers INTERFACE cxx_std_17)
 
 include(cmake/KilonetAddModel.cmake)
 
 if(KILONET_BUILD_TOOLS)
   enable_language(C)  # For finding HDF5.
+  if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  # A tarball and a wheel keep their shared libraries here. An old-style RPATH also serves the
+  # libraries that those load in turn.
+  set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kilonet")
+  add_link_options(LINKER:--disable-new-dtags,--as-needed)
   set(CMAKE_CXX_STANDARD 17)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -38,4 +47,8 @@ if(KILONET_BUILD_TOOLS)
   elseif(KILONET_FUZZ)
     add_subdirectory(tests/fuzz)
   endif()
+endif()
+
+if(KILONET_INSTALL)
+  include(packaging/Install.cmake)
 endif()

@@ -1,10 +1,19 @@
 set(KILONET_COMPILER "" CACHE FILEPATH
-    "A built `kilonet` for kilonet_add_model. Left empty, one is built for this machine.")
+    "A built `kilonet` for kilonet_add_model. Left empty, it is the installed one, or one is built for this machine.")
 
 # Sets `program` to the compiler, and `builder` to the target that builds it, if there is one.
 function(_kilonet_find_compiler program builder)
+  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   if(KILONET_COMPILER)
     set(${program} "${KILONET_COMPILER}" PARENT_SCOPE)
+    set(${builder} "" PARENT_SCOPE)
+  elseif(EXISTS "${here}/kilonetConfig.cmake")
+    cmake_path(SET installed NORMALIZE "${here}/../../../bin/kilonet")
+    if(NOT EXISTS "${installed}")
+      message(FATAL_ERROR "kilonet_add_model: Kilonet was installed without its compiler;"
+                          " name one by -DKILONET_COMPILER=PATH")
+    endif()
+    set(${program} "${installed}" PARENT_SCOPE)
     set(${builder} "" PARENT_SCOPE)
   elseif(TARGET kilonet AND NOT CMAKE_CROSSCOMPILING)
     set(${program} "$<TARGET_FILE:kilonet>" PARENT_SCOPE)
@@ -15,7 +24,7 @@ function(_kilonet_find_compiler program builder)
     if(NOT TARGET kilonet_host)
       include(ExternalProject)
       ExternalProject_Add(kilonet_host
-        SOURCE_DIR "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/.."
+        SOURCE_DIR "${here}/.."
         BINARY_DIR "${folder}"
         CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DKILONET_BUILD_SIMULATOR=OFF
         BUILD_ALWAYS ON

@@ -1,6 +1,7 @@
 # With KILONET_FUZZ the targets get libFuzzer. Else each only replays the files in inputs/.
 
 find_package(CLI11 REQUIRED)
+set(HDF5_USE_STATIC_LIBRARIES ON)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)

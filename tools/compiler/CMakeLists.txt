@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(FlatBuffers REQUIRED)
 find_package(fmt REQUIRED)
+set(HDF5_USE_STATIC_LIBRARIES ON)  # The shared one loads some 40 libraries for the network.
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
@@ -26,7 +27,7 @@ target_include_directories(kilonet_compiler SYSTEM PRIVATE "${generated}")
 target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
-  PRIVATE Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
           onnx_proto PkgConfig::libzip PkgConfig::sndfile)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
@@ -40,12 +41,11 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_executable(kilonet cli/main.cpp)
-target_link_libraries(kilonet PRIVATE kilonet_compiler CLI11::CLI11)
+target_link_libraries(kilonet PRIVATE kilonet_compiler)
 
-# `run` and `profile` look for these beside the folder `bin`.
+# The tools look for these beside the folder `bin`, as where they are installed.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kilonet")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/share/kilonet/include" SYMBOLIC)
-foreach(folder board harness)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/tools/${folder}"
-       "${PROJECT_BINARY_DIR}/share/kilonet/${folder}" SYMBOLIC)
+foreach(path include LICENSE tools/board tools/harness)
+  cmake_path(GET path FILENAME name)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${path}" "${PROJECT_BINARY_DIR}/share/kilonet/${name}" SYMBOLIC)
 endforeach()

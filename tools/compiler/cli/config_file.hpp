@@ -1,5 +1,4 @@
-// Options from a file of "key = value" lines. It has no source of its own, as CLI11 is slow to
-// compile.
+// Options from a file of "key = value" lines.
 #pragma once
 
 #include <CLI/CLI.hpp>

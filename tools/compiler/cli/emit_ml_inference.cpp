@@ -123,7 +123,8 @@ std::vector<File> ml_inference_files(const Request& request) {
   const auto add = [&](const std::vector<File>& more) {
     files.insert(files.end(), more.begin(), more.end());
   };
-  std::set<std::string> names = ml_models_in(Path(request.output) / kMlModelsFolder);
+  std::set<std::string> names = ml_models_in(
+      Path(request.bundle.empty() ? request.output : request.bundle) / kMlModelsFolder);
   names.insert(name);
   add(ml_engine_files(names));
   if (!request.data.empty())

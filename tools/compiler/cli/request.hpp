@@ -60,6 +60,8 @@ struct Request {
 
   /// The file or the folder to write.
   std::string output;
+  /// In its place, a folder for the same files and the library's headers.
+  std::string bundle;
   /// "header", "c", "ml-inference", "nnfw" or "regression".
   std::string emit = "header";
   /// The most samples that a self-test holds.

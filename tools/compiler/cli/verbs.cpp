@@ -15,38 +15,6 @@ namespace {
 
 Style style_of(const Request& request) { return request.json ? Style::kJson : Style::kText; }
 
-/// Git may check a file out with Windows line ends.
-void require_fresh(const File& file) {
-  const auto without_returns = [](std::string text) {
-    text.erase(std::remove(text.begin(), text.end(), '\r'), text.end());
-    return text;
-  };
-  concerning(file.path, [&] {
-    if (without_returns(read_file(file.path)) != without_returns(file.bytes))
-      refuse("it is stale; run the same command without --check");
-  });
-}
-
-void emit_folder(const Request& request) {
-  if (request.schedule.split.is_asked() || !request.schedule.offload.lists.empty() ||
-      !request.custom_operators.empty())
-    refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
-  std::vector<File> files = (request.emit == "c"            ? c_files
-                             : request.emit == "nnfw"       ? nnfw_files
-                             : request.emit == "regression" ? regression_files
-                                                            : ml_inference_files)(request);
-  std::vector<std::string> paths;
-  paths.reserve(files.size());
-  for (File& file : files) paths.push_back(file.path = request.output / file.path);
-  require_distinct(request, paths);
-  if (request.check) {
-    for (const File& file : files) require_fresh(file);
-    return;
-  }
-  for (const File& file : files) std::filesystem::create_directories(file.path.parent_path());
-  write_files(files);
-}
-
 }  // namespace
 
 void require_distinct(const Request& request, const std::vector<std::string>& written) {
@@ -69,24 +37,6 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
       refuse("{}: this command already uses the file; name another to write", path);
     }
   }
-}
-
-void compile(const Request& request) {
-  if (request.emit != "header") return emit_folder(request);
-  require_distinct(request, {request.output});
-  const Imported imported = import_for(request);
-  const std::string header =
-      emit_header(compile_model(imported, request).program, imported.options);
-  if (!request.check) {
-    write_files({{request.output, header}});
-    if (!imported.carries_unasked) return;
-    return fmt::print(stderr,
-                      "kilonet: note: {}: its recurrent state carries from run to run until "
-                      "reset(), as in its own runtime; --stateless starts each run afresh\n",
-                      request.model);
-  }
-
-  require_fresh({request.output, header});
 }
 
 void inspect(const Request& request) {

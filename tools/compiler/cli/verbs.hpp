@@ -18,7 +18,6 @@ void export_model(const Request& given);
 void list_operators(const Request& request);
 
 /// The files of `compile --emit`, by their paths from the output folder.
-std::vector<File> c_files(const Request& request);
 std::vector<File> ml_inference_files(const Request& request);
 std::vector<File> nnfw_files(const Request& request);
 std::vector<File> regression_files(const Request& request);

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "emit/names.hpp"
+#include "host/installation.hpp"
 #include "support/refusal.hpp"
 #include "train/head.hpp"
 

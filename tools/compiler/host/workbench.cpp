@@ -10,6 +10,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "host/installation.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -17,14 +18,6 @@ namespace kilonet::compiler {
 Command split_words(const std::string& text) {
   std::istringstream words(text);
   return {std::istream_iterator<std::string>(words), std::istream_iterator<std::string>()};
-}
-
-Path installed(const Path& relative) {
-  Path path = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / relative;
-  if (!std::filesystem::exists(path)) {
-    refuse("{} is missing; run kilonet from the folder that it was built in", path.string());
-  }
-  return path;
 }
 
 Command host_compiler() {
@@ -57,8 +50,8 @@ Workbench::Workbench(const Program& program, HeaderOptions options) {
 
 Path Workbench::build(Command compiler, const std::string& harness, const Command& flags) const {
   Path program = file(harness).replace_extension();
-  compiler.insert(compiler.end(), {"-std=c++17", "-O2", "-I", installed("share/kilonet/include"),
-                                   "-I", folder_.path(), "-o", program});
+  compiler.insert(compiler.end(), {"-std=c++17", "-O2", "-I", library_folder(), "-I",
+                                   folder_.path(), "-o", program});
   compiler.insert(compiler.end(), flags.begin(), flags.end());
   compiler.push_back(installed("share/kilonet/harness") / harness);
   call(compiler, "install this C++ compiler, or put it on the PATH");

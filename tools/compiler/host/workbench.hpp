@@ -15,9 +15,6 @@ using Command = std::vector<std::string>;
 /// The words of `text`.
 Command split_words(const std::string& text);
 
-/// A file that is installed with Kilonet, by its path from the folder above `bin`.
-Path installed(const Path& relative);
-
 /// $CXX, or else c++.
 Command host_compiler();
 inline constexpr const char* kHostRemedy =

@@ -1,12 +1,9 @@
-// The options of training. Only main.cpp includes this, as CLI11 is slow to compile.
-#pragma once
-
-#include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/request.hpp"
+#include "cli/options.hpp"
 
 namespace kilonet::compiler {
+namespace {
 
 template <typename Enumeration, std::size_t Count>
 CLI::Option* add_choice(CLI::App& verb, const char* name, std::optional<Enumeration>& choice,
@@ -19,7 +16,10 @@ CLI::Option* add_choice(CLI::App& verb, const char* name, std::optional<Enumerat
   return verb.add_option_function<std::string>(name, take, help)->check(CLI::IsMember(words));
 }
 
-inline void add_train_options(CLI::App& verb, TrainRequest& train) {
+}  // namespace
+
+void add_train_options(CLI::App& verb, TrainRequest& train) {
+  verb.option_defaults()->group("Training");
   verb.add_option("--train", train.layers,
                   "The layers that learn: a count of last ones, names, all, biases or metadata")
       ->allow_extra_args(false);
@@ -32,10 +32,10 @@ inline void add_train_options(CLI::App& verb, TrainRequest& train) {
       ->check(CLI::Range(1, INT32_MAX));
   verb.add_option("--learning-rate", train.learning_rate, "0.001 by default");
   verb.add_option("--momentum", train.momentum, "SGD with this momentum");
+  verb.option_defaults()->group("Options");
 }
 
-/// Those of `kilonet train` alone.
-inline void add_course_options(CLI::App& verb, Request& request) {
+void add_course_options(CLI::App& verb, Request& request) {
   verb.add_option("--data", request.data, "Samples with labels, as for --calibration")
       ->required()
       ->allow_extra_args(false);
@@ -51,7 +51,7 @@ inline void add_course_options(CLI::App& verb, Request& request) {
                   "The file to go on from, and to save each epoch in");
 }
 
-inline void require_consistent_training(const Request& request) {
+void require_consistent_training(const Request& request) {
   const TrainRequest& train = request.train;
   const ScheduleOptions& options = request.schedule;
   if (!train.is_asked()) {

@@ -1,15 +1,12 @@
-// The options of `kilonet features`.
-#pragma once
-
-#include <CLI/CLI.hpp>
 #include <map>
 #include <string>
 
 #include "audio/recordings.hpp"
-#include "cli/features.hpp"
+#include "cli/options.hpp"
 #include "emit/names.hpp"
 
 namespace kilonet::compiler {
+namespace {
 
 template <typename Value, typename Take>
 CLI::Option* add_choice(CLI::App& verb, const char* name, std::map<std::string, Value> choices,
@@ -20,7 +17,7 @@ CLI::Option* add_choice(CLI::App& verb, const char* name, std::map<std::string, 
       ->check(CLI::IsMember(choices));
 }
 
-inline void add_preset_changes(CLI::App& verb, FeaturesRequest& request) {
+void add_preset_changes(CLI::App& verb, FeaturesRequest& request) {
   using namespace signal;
   const auto setter = [&request](auto member) {
     return [&request, member](auto value) {
@@ -71,11 +68,11 @@ inline void add_preset_changes(CLI::App& verb, FeaturesRequest& request) {
   either("--time", &Settings::time_last, {"last", "first"}, "The axis of frames; first by default");
 }
 
-inline void add_features_verb(CLI::App& app, FeaturesRequest& request) {
-  CLI::App& verb =
-      *app.add_subcommand("features", "Turn WAV files into the features that firmware computes");
+}  // namespace
+
+void add_features_options(CLI::App& verb, FeaturesRequest& request) {
   const CLI::Range count(1, 1 << 28);
-  verb.add_option("recordings", request.recordings, "WAV files, or folders of them by class")
+  verb.add_option("RECORDINGS", request.recordings, "WAV files, or folders of them by class")
       ->required();
   verb.add_option("-o,--output", request.output, "A .npz file, with x and the labels y")
       ->required();
@@ -112,7 +109,6 @@ inline void add_features_verb(CLI::App& app, FeaturesRequest& request) {
       ->check(
           [](const std::string& name) { return is_namespace_name(name) ? "" : "give a C++ name"; });
   add_preset_changes(verb, request);
-  verb.callback([&request] { write_features(request); });
 }
 
 }  // namespace kilonet::compiler

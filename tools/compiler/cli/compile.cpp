@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/pipeline.hpp"
+#include "cli/verbs.hpp"
+#include "emit/c_interface.hpp"
+#include "host/installation.hpp"
+#include "support/refusal.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Git may check a file out with Windows line ends.
+void require_fresh(const File& file) {
+  const auto without_returns = [](std::string text) {
+    text.erase(std::remove(text.begin(), text.end(), '\r'), text.end());
+    return text;
+  };
+  concerning(file.path, [&] {
+    if (without_returns(read_file(file.path)) != without_returns(file.bytes))
+      refuse("it is stale; run the same command without --check");
+  });
+}
+
+std::vector<File> c_files(const Request& request) {
+  const Imported imported = import_for(request);
+  return emit_c_interface(compile_model(imported, request).program, imported.options);
+}
+
+/// Writes the files, or with --check compares them.
+void deliver(const std::vector<File>& files, const Request& request) {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const File& file : files) paths.push_back(file.path);
+  require_distinct(request, paths);
+  for (const File& file : files) {
+    if (request.check) {
+      require_fresh(file);
+    } else if (file.path != request.output) {
+      std::filesystem::create_directories(file.path.parent_path());
+    }
+  }
+  if (!request.check) write_files(files);
+}
+
+/// `files` have their paths from the folder of --bundle, or else of --output.
+std::vector<File> in_folder(std::vector<File> files, const Request& request) {
+  const Path folder = request.bundle.empty() ? request.output : request.bundle;
+  if (!request.bundle.empty()) {
+    if (std::filesystem::weakly_canonical(folder) == std::filesystem::canonical(library_folder()))
+      refuse("{}: this is Kilonet's own folder of headers; name another", request.bundle);
+    files = with_library(std::move(files));
+  }
+  for (File& file : files) file.path = folder / file.path;
+  return files;
+}
+
+void compile_header(const Request& request) {
+  const Imported imported = import_for(request);
+  const std::string header =
+      emit_header(compile_model(imported, request).program, imported.options);
+  deliver(request.bundle.empty() ? std::vector<File>{{request.output, header}}
+                                 : in_folder({{imported.options.name + ".hpp", header}}, request),
+          request);
+  if (request.check || !imported.carries_unasked) return;
+  fmt::print(stderr,
+             "kilonet: note: {}: its recurrent state carries from run to run until "
+             "reset(), as in its own runtime; --stateless starts each run afresh\n",
+             request.model);
+}
+
+}  // namespace
+
+void compile(const Request& request) {
+  if (request.emit == "header") return compile_header(request);
+  if (request.schedule.split.is_asked() || !request.schedule.offload.lists.empty() ||
+      !request.custom_operators.empty())
+    refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
+  const auto files_of = request.emit == "c"            ? c_files
+                        : request.emit == "nnfw"       ? nnfw_files
+                        : request.emit == "regression" ? regression_files
+                                                       : ml_inference_files;
+  deliver(in_folder(files_of(request), request), request);
+}
+
+}  // namespace kilonet::compiler
