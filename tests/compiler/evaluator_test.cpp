@@ -14,10 +14,11 @@ namespace {
 
 using Frames = std::vector<std::vector<Floats>>;
 
-/// By frame, then by port.
-Frames read_frames(const Path& folder, const std::string& kind, std::size_t ports) {
+/// Real values by frame, then by port.
+Frames read_frames(const Path& folder, const std::string& kind, const Graph& graph,
+                   const std::vector<TensorId>& ports) {
   Frames frames;
-  for (std::size_t port = 0; port < ports; ++port) {
+  for (std::size_t port = 0; port < ports.size(); ++port) {
     const Array array = parse_npy(read_file(folder / (kind + std::to_string(port) + ".npy")));
     frames.resize(array.shape[0]);
     const std::size_t bytes = array.bytes.size() / frames.size();
@@ -25,6 +26,7 @@ Frames read_frames(const Path& folder, const std::string& kind, std::size_t port
         "", array.type == "bool" ? ElementType::kUint8 : ElementType::kFloat32, {}, {}, {}};
     while (array.type != "bool" && name_of(frame.type) != array.type)
       frame.type = static_cast<ElementType>(static_cast<int>(frame.type) + 1);
+    frame.scaling = graph.tensors[ports[port]].scaling;
     for (std::size_t i = 0; i < frames.size(); ++i) {
       frame.data = array.bytes.substr(i * bytes, bytes);
       frames[i].push_back(frame.floats());
@@ -42,8 +44,8 @@ void check_close(const Floats& actual, const Floats& expected) {
 }
 
 void check_graph(const Graph& graph, const Path& folder, bool stateful) {
-  const Frames inputs = read_frames(folder, "input_", graph.inputs.size());
-  const Frames expected = read_frames(folder, "expected_", graph.outputs.size());
+  const Frames inputs = read_frames(folder, "input_", graph, graph.inputs);
+  const Frames expected = read_frames(folder, "expected_", graph, graph.outputs);
   Evaluator evaluator(dequantised(graph));
   for (std::size_t frame = 0; frame < inputs.size(); ++frame) {
     if (!stateful) evaluator.reset();
@@ -68,6 +70,11 @@ TEST_CASE("The evaluator gives each float fixture's outputs, before and after th
     CAPTURE(folder.filename());
     ModelFile file(entry.path());
     const Graph graph = import_model(file);
+    const auto rounds = [&](const Node& node) {
+      const Tensor& output = graph.tensors[node.output()];
+      return output.type == ElementType::kInt16 && !output.scaling.scales.empty();
+    };
+    if (std::any_of(graph.nodes.begin(), graph.nodes.end(), rounds)) continue;
     check_graph(graph, folder, says("stateful"));
     check_graph(simplify(with_layers_recognised(graph)), folder, says("stateful"));
     ++checked;

@@ -28,8 +28,18 @@ inline double of_reals(PairFunction function, double a, double b) {
       return a < 0 ? a * b : a;
     case PairFunction::kGreater:
       return a > b ? 1 : 0;
+    case PairFunction::kAtLeast:
+      return a >= b ? 1 : 0;
+    case PairFunction::kEqual:
+      return a == b ? 1 : 0;
     case PairFunction::kMask:
       return b != 0 ? a : 0;
+    case PairFunction::kPower:
+      return std::pow(a, b);
+    case PairFunction::kRemainder:
+      return std::fmod(a, b);
+    case PairFunction::kSquaredDifference:
+      return (a - b) * (a - b);
   }
   return 0;
 }
