@@ -12,11 +12,16 @@ BOARD = ROOT / "tools/board"
 MODELS = ROOT / "tests/fixtures/models"
 REFUSED = ROOT / "tests/fixtures/refused"
 
-M4, M0PLUS, M33 = "cortex-m4", "cortex-m0plus", "cortex-m33"
+M0PLUS, M3, M4, M7, M33 = "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33"
+PLAIN_M33 = "cortex-m33+nodsp"  # As the first core of mps2-an521.
+GCC_10 = ROOT / "build/gcc10/bin/x86_64-conda-linux-gnu-g++"
 CPU_FLAGS = {
     M4: "-mcpu=cortex-m4 -mthumb -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
     M0PLUS: "-mcpu=cortex-m0plus -mthumb -mfloat-abi=soft",
-    M33: "-mcpu=cortex-m33+nodsp -mthumb -mfloat-abi=soft",  # As the first core of mps2-an521.
+    M3: "-mcpu=cortex-m3 -mthumb -mfloat-abi=soft",
+    M7: "-mcpu=cortex-m7 -mthumb -mfpu=fpv5-d16 -mfloat-abi=hard",
+    M33: "-mcpu=cortex-m33 -mthumb -mfpu=fpv5-sp-d16 -mfloat-abi=hard",
+    PLAIN_M33: "-mcpu=cortex-m33+nodsp -mthumb -mfloat-abi=soft",
 }
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Werror"
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -84,12 +89,12 @@ class Toolchain:
 
     def command(self):
         if self.core is None:
-            words = ["g++" if self.compiler == "gcc" else "clang++"]
+            words = [{"gcc": "g++", "clang": "clang++", "gcc10": GCC_10}[self.compiler]]
         else:
             words = (
                 ["arm-none-eabi-g++"] if self.compiler == "gcc" else ["clang++", *arm_clang_flags()]
             )
-            if self.compiler == "clang" and self.core == M4:
+            if self.compiler == "clang" and self.core in (M4, M7, M33):
                 words.append("-munaligned-access")  # Without it, Clang gets the portable tiles.
             words += [*self._cpu_flags(), *FIRMWARE_FLAGS.split(), f"-I{BOARD}"]
         paths = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests/product'}"]
@@ -121,8 +126,9 @@ class Toolchain:
 
     def _cpu_flags(self):
         # Given two float ABIs, GCC links the wrong C library.
-        own_abi = "-mfloat-abi" in self.flags
-        return [f for f in CPU_FLAGS[self.core].split() if not (own_abi and "-mfloat-abi" in f)]
+        own_abi = [flag for flag in self.flags.split() if "-mfloat-abi" in flag]
+        flags = CPU_FLAGS[self.core].split()
+        return [f for f in flags if not (own_abi and "-mfloat-abi" in f)] + own_abi
 
 
 def build_example(name, folder, core=None):
@@ -137,9 +143,9 @@ def build_example(name, folder, core=None):
     succeed("cmake", "--build", folder)
 
 
-def run_on_qemu(program, second=None):
+def run_on_qemu(program, second=None, board="mps2-an386"):
     """With a second image, the board is one with two cores."""
-    machine = ["-M", "mps2-an386", "-icount", "shift=5"]
+    machine = ["-M", board, "-icount", "shift=5"]
     if second:
         machine = ["-M", "mps2-an521", "-device", f"loader,file={second}"]
     machine += ["-nographic", "-semihosting"]

@@ -11,6 +11,7 @@ from tests.toolchain import (
     M0PLUS,
     M4,
     M33,
+    PLAIN_M33,
     ROOT,
     SANITIZERS,
     Toolchain,
@@ -68,7 +69,7 @@ def test_two_images_on_the_simulator(tmp_path, flags, expected):
 
 
 def test_two_images_on_qemu(tmp_path):
-    toolchain = Toolchain("gcc", M33, "-O2 -DON_AN521")
+    toolchain = Toolchain("gcc", PLAIN_M33, "-O2 -DON_AN521")
     images = [
         built(tmp_path, toolchain, f"two_cores_{core}.cpp", script=f"mps2_an521_{core}.ld")
         for core in ("first", "second")
