@@ -2,8 +2,15 @@
 #pragma once
 
 #if __cplusplus < 201703L
-#error "Kilonet needs C++17: add -std=gnu++17 to the C++ compiler's flags"
-#else
+// A missing file stops the compiler, where #error would go on to hundreds of other errors. The
+// early slash keeps the name from being too long for a file.
+#define KILONET_DETAIL_ADVICE \
+  "Kilonet needs C++17. GCC/Clang: -std=gnu++17. ModusToolbox: CXXFLAGS+=-std=gnu++17. \
+Zephyr: CONFIG_STD_CPP17=y. PlatformIO: build_unflags = -std=gnu++11 -std=gnu++14 and \
+build_flags = -std=gnu++17. Arduino: compiler.cpp.extra_flags=-std=gnu++17 in platform.local.txt. \
+CMSIS: language-CPP: gnu++17. (No file is missing; this only stops the build.)"
+#include KILONET_DETAIL_ADVICE
+#endif
 
 // Arduino defines these as macros, which break the standard headers.
 #pragma push_macro("min")
@@ -63,5 +70,3 @@
 #pragma pop_macro("max")
 #pragma pop_macro("abs")
 #pragma pop_macro("round")
-
-#endif

@@ -1,6 +1,7 @@
-// What a header that was compiled with --train needs, after kilonet.hpp.
+// What a header that was compiled with --train needs.
 #pragma once
 
+#include "kilonet/kilonet.hpp"  // First, for its guards against old C++ and Arduino's macros.
 #include "kilonet/train/activations.hpp"
 #include "kilonet/train/call.hpp"
 #include "kilonet/train/conv.hpp"
