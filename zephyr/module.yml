@@ -1,0 +1,4 @@
+name: kilonet
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
