@@ -110,7 +110,7 @@ struct Pair<Function, Int32, Int32, Int32>
     if constexpr (Function == PairFunction::kMul)
       return saturate<std::int32_t>(std::int64_t{a} * b);
     if constexpr (Function == PairFunction::kDiv)
-      return b == 0 ? 0 : b == -1 ? -greater(a, -INT32_MAX) : a / b;
+      return b == 0 ? 0 : b == -1 ? -greater<std::int32_t>(a, -INT32_MAX) : a / b;
     if constexpr (compares(Function)) return holds<Function>(a, b) ? 1 : 0;
     if constexpr (Function == PairFunction::kMask) return b != 0 ? a : 0;
     return saturate<std::int32_t>(of_like_values<Function, std::int64_t>(a, b));
