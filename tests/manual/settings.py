@@ -1,4 +1,4 @@
-"""What the manual's examples take for granted: the files that they name, and the code around them."""
+"""What the manual's examples take for granted: the files that they name, and the code around."""
 
 import shutil
 import wave
@@ -72,7 +72,7 @@ BEFORE = {
     """,
     "checkpoints": f"{KWS} --train 1",
     "firmware": KWS,
-    "memory": f"for n in wake command; do kilonet compile kws.tflite -o $n.hpp --name $n; done; {KWS}",
+    "memory": "for n in wake command kws; do kilonet compile kws.tflite -o $n.hpp --name $n; done",
     "profiling": NET,
     "state": "kilonet compile listener.tflite -o net.hpp --name net --stream",
     "training": LEARN,
@@ -106,7 +106,8 @@ RUNS = "model.run() == kilonet::Status::kOk"
 
 def around(before="", holds="1", between=""):
     """A program whose example() gives 0 if the condition holds after a block's statements."""
-    return f"{before}\nDECLARATIONS\n{between}\nint example(void) {{\nSTATEMENTS\nreturn !({holds}); }}"
+    example = f"int example(void) {{\nSTATEMENTS\nreturn !({holds}); }}"
+    return f"{before}\nDECLARATIONS\n{between}\n{example}"
 
 
 def using(name, more=""):
@@ -120,7 +121,8 @@ PROGRAMS = {
         around(
             using("kws", "struct Device { int calls = 0; } device;"),
             f"{RUNS} && device.calls == 2",
-            "kilonet::Status Driver::run(Device& d, const kilonet::OpenLayer&) { ++d.calls; return {}; }",
+            "kilonet::Status Driver::run(Device& d, const kilonet::OpenLayer&)"
+            "{ ++d.calls; return {}; }",
         ),
         KERNEL,
         around(using("net", "using QspiDma = kilonet::PlainCopy;"), RUNS),
@@ -161,7 +163,8 @@ PROGRAMS = {
             """#include <stdio.h>
             #include <kilonet/compat/onert-micro.h>
             nnfw_train_info info = {.learning_rate = 0.01f, .batch_size = 1,
-              .loss_info = {.loss = NNFW_TRAIN_LOSS_MEAN_SQUARED_ERROR}, .opt = NNFW_TRAIN_OPTIMIZER_SGD};
+              .loss_info = {.loss = NNFW_TRAIN_LOSS_MEAN_SQUARED_ERROR},
+              .opt = NNFW_TRAIN_OPTIMIZER_SGD};
             float pictures[96], labels[4], loss;""",
             "loss > 0",
         )
@@ -208,7 +211,8 @@ PROGRAMS = {
     ],
     "training": [
         around(
-            f'#include <kilonet/train/file_storage.hpp>\n{FLOATS} int label = 3; kilonet::FileStorage storage("new.bin");',
+            f"#include <kilonet/train/file_storage.hpp>\n{FLOATS} int label = 3;"
+            'kilonet::FileStorage storage("new.bin");',
             "trainer.pending() == 1",
         )
     ],

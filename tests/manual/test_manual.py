@@ -1,4 +1,4 @@
-"""The manual's examples are built and run, in the order of each page, and its links lead somewhere."""
+"""The manual's examples are built and run, each page's in order, and its links lead somewhere."""
 
 import os
 import re

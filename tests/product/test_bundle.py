@@ -16,10 +16,11 @@ SAMPLES = FLOATS.with_name("input_0.npy")
 def test_a_moved_bundle_runs_with_no_include_path(tmp_path):
     kilonet("compile", MODEL, "--name", "net", "--bundle", tmp_path / "first" / "place")
     (tmp_path / "first/place").rename(tmp_path / "my model")
+    data = ",".join(map(str, frames(NAME, "input")[0].tobytes()))
     (tmp_path / "main.cpp").write_text(f"""
         #include "my model/net.hpp"
         #include "{ROOT / "tests/product/print_outputs.hpp"}"
-        constexpr unsigned char kFrames[] = {{{",".join(map(str, frames(NAME, "input")[0].tobytes()))}}};
+        constexpr unsigned char kFrames[] = {{{data}}};
         net::Model<> model;
         int main() {{ testing::print_outputs(model, "{NAME}", kFrames); }}
     """)
