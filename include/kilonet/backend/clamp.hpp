@@ -12,8 +12,8 @@ namespace kilonet::detail {
 
 /// Four words at a time, so that the loads pipeline. What is left over goes value by value.
 template <typename Raw, typename Lanes>
-KILONET_INLINE void clamp_by_words(Byte* values, int count, Bounds<Raw> bounds,
-                                   Lanes clamped) noexcept {
+KILONET_DETAIL_INLINE void clamp_by_words(Byte* values, int count, Bounds<Raw> bounds,
+                                          Lanes clamped) noexcept {
   constexpr int kBatch = 16 / kSizeOf<Raw>;
   for (; count >= kBatch; count -= kBatch, values += 16) {
     const Word a = load_word<Raw>(values);
@@ -33,25 +33,23 @@ inline constexpr bool kHasLanes = std::is_signed_v<Raw> &&
                                   sizeof(Raw) <= 2 && KILONET_DETAIL_CORTEX_M4 != 0;
 
 template <typename Raw>
-KILONET_KERNEL void rectify_run(Byte* values, int count) noexcept {
-  clamp_by_words<Raw>(
-      values, count, {0}, [](Word word) __attribute__((always_inline)) {
-        if constexpr (kHasLanes<Raw>) {
-          return tiles::rectify_lanes<Raw>(word);
-        } else {
-          return word &
-                 ~static_cast<Word>(static_cast<std::int32_t>(word) >> 31);  // A float's sign.
-        }
-      });
+KILONET_DETAIL_KERNEL void rectify_run(Byte* values, int count) noexcept {
+  clamp_by_words<Raw>(values, count, {0}, [](Word word) KILONET_DETAIL_INLINE_LAMBDA {
+    if constexpr (kHasLanes<Raw>) {
+      return tiles::rectify_lanes<Raw>(word);
+    } else {
+      return word & ~static_cast<Word>(static_cast<std::int32_t>(word) >> 31);  // A float's sign.
+    }
+  });
 }
 
 template <typename Raw>
-KILONET_KERNEL void clamp_run(Byte* values, int count, Bounds<Raw> bounds) noexcept {
+KILONET_DETAIL_KERNEL void clamp_run(Byte* values, int count, Bounds<Raw> bounds) noexcept {
   if constexpr (kHasLanes<Raw>) {
     clamp_by_words(
         values, count, bounds,
-        [ low = in_each_lane(bounds.low), high = in_each_lane(bounds.high) ](Word word)
-            __attribute__((always_inline)) { return tiles::clamp_lanes<Raw>(word, low, high); });
+        [low = in_each_lane(bounds.low), high = in_each_lane(bounds.high)](Word word)
+            KILONET_DETAIL_INLINE_LAMBDA { return tiles::clamp_lanes<Raw>(word, low, high); });
   } else {
     for (int i = 0; i < count; ++i) store(values, i, clamp(load<Raw>(values, i), bounds));
   }
@@ -59,8 +57,8 @@ KILONET_KERNEL void clamp_run(Byte* values, int count, Bounds<Raw> bounds) noexc
 
 /// Clamps `channels` of each of `pixels`.
 template <typename Raw>
-KILONET_INLINE void apply_bounds(Byte* out, int pixels, int pixel_size, Range channels,
-                                 const Bounds<Raw>& bounds) noexcept {
+KILONET_DETAIL_INLINE void apply_bounds(Byte* out, int pixels, int pixel_size, Range channels,
+                                        const Bounds<Raw>& bounds) noexcept {
   if (bounds.low <= Bounds<Raw>{}.low && bounds.high >= Bounds<Raw>{}.high) return;
   if constexpr (kHasLanes<Raw> || std::is_same_v<Raw, float>) {
     const bool rectifies = bounds.low == 0 && bounds.high >= Bounds<Raw>{}.high;

@@ -27,21 +27,21 @@ struct Matrix {
   static constexpr int kBlockWords = Layout::block_words(Depth);
   static constexpr int kOutBytes = Layout::kResultBytes;
 
-  KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
-                                 Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
+                                        Range channels) noexcept {
     tiles::multiply_row<Layout, Depth, Channels % kBlock>(
         inputs, weights + channels.begin / kBlock * kBlockWords, out + kOutBytes * channels.begin,
         out + kOutBytes * channels.end);
   }
 
   /// It reads whole quads.
-  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
     tiles::expand<Layout::kPaired, kQuads, 1, 0>(inputs, panel, pixel);
   }
 
   template <int Pixels = kPanelPixels>
-  KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
-                                   Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
+                                          Range channels) noexcept {
     tiles::multiply_panel<Layout, kQuads, Channels, Pixels>(
         panel, weights + channels.begin / kBlock * kBlockWords, out + kOutBytes * channels.begin,
         out + kOutBytes * channels.end);
@@ -50,20 +50,20 @@ struct Matrix {
 
 template <int Block, int Channels, int Depth>
 struct Matrix<layout::Interleaved<Block>, Channels, Depth> {
-  KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
-                                 Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
+                                        Range channels) noexcept {
     float_tiles::multiply_float_row<Block, Depth, Channels % Block>(
         inputs, weights + channels.begin * (1 + Depth), out + 4 * channels.begin,
         out + 4 * channels.end);
   }
 
   /// The inputs must stay in place until the panel is multiplied.
-  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
     store(panel + pixel * kAddressBytes, 0, inputs);
   }
 
-  KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
-                                   Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
+                                          Range channels) noexcept {
     float_tiles::multiply_float_panel<Depth, Channels>(
         panel, weights + channels.begin * (1 + Depth), out + 4 * channels.begin,
         out + 4 * channels.end);

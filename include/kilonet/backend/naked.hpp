@@ -17,7 +17,7 @@
 #else
 #define KILONET_DETAIL_UNCOUNTED
 #endif
-#define KILONET_TILE                                                                  \
+#define KILONET_DETAIL_TILE                                                           \
   __attribute__((KILONET_DETAIL_UNPROTECTED KILONET_DETAIL_UNCOUNTED naked, noinline, \
                  no_instrument_function))
 #endif

@@ -21,8 +21,8 @@ struct ProductSizes {
 };
 
 template <LineOrder Left, LineOrder Right, int Rows>
-KILONET_INLINE void add_rows_of_product(const ProductTile& tile, const Byte* right, Byte* result,
-                                        int columns) noexcept {
+KILONET_DETAIL_INLINE void add_rows_of_product(const ProductTile& tile, const Byte* right,
+                                               Byte* result, int columns) noexcept {
   const int tiled = columns / 4 * 4;
   if (tiled > 0)
     float_tiles::add_product_rows<Left, Right, Rows>(&tile, right, result, result + 4 * tiled);
@@ -34,8 +34,8 @@ KILONET_INLINE void add_rows_of_product(const ProductTile& tile, const Byte* rig
 
 /// result += left * right. It is inlined, so that fixed sizes link only the tiles that they need.
 template <LineOrder Left, LineOrder Right>
-KILONET_INLINE void add_product(Strided<const Byte> left, Strided<const Byte> right,
-                                Strided<Byte> result, ProductSizes sizes) noexcept {
+KILONET_DETAIL_INLINE void add_product(Strided<const Byte> left, Strided<const Byte> right,
+                                       Strided<Byte> result, ProductSizes sizes) noexcept {
   ProductTile tile = {left.first, 4 * left.stride, 4 * right.stride, 4 * result.stride,
                       sizes.depth};
   Byte* rows = result.first;
@@ -53,14 +53,15 @@ KILONET_INLINE void add_product(Strided<const Byte> left, Strided<const Byte> ri
 
 /// One copy for all callers whose sizes vary.
 template <LineOrder Left, LineOrder Right>
-KILONET_KERNEL void add_any_product(const Strided<const Byte>& left,
-                                    const Strided<const Byte>& right, const Strided<Byte>& result,
-                                    const ProductSizes& sizes) noexcept {
+KILONET_DETAIL_KERNEL void add_any_product(const Strided<const Byte>& left,
+                                           const Strided<const Byte>& right,
+                                           const Strided<Byte>& result,
+                                           const ProductSizes& sizes) noexcept {
   add_product<Left, Right>(left, right, result, sizes);
 }
 
 /// Starts sums at 0. The C library's memset may go byte by byte.
-KILONET_KERNEL inline void clear_floats(Byte* values, int count) noexcept {
+KILONET_DETAIL_KERNEL inline void clear_floats(Byte* values, int count) noexcept {
   for (; count >= 8; count -= 8, values += 32) {
 #pragma GCC unroll 8
     for (int i = 0; i < 8; ++i) store(values, i, Word{0});

@@ -11,25 +11,25 @@ namespace kilonet::detail {
 /// 32 bits when shifted left.
 class QuickMultiplier {
  public:
-  KILONET_INLINE constexpr explicit QuickMultiplier(Multiplier multiplier) noexcept
+  KILONET_DETAIL_INLINE constexpr explicit QuickMultiplier(Multiplier multiplier) noexcept
       : mantissa_(multiplier.mantissa),
         left_(greater<std::int32_t>(multiplier.exponent, 0) + 1),
         right_(greater<std::int32_t>(-multiplier.exponent, 0)) {}
 
   constexpr int left_shift() const noexcept { return left_; }
 
-  KILONET_INLINE std::int32_t operator()(std::int32_t value) const noexcept {
+  KILONET_DETAIL_INLINE std::int32_t operator()(std::int32_t value) const noexcept {
     return twice(value) >> 1;
   }
 
-  KILONET_INLINE std::int32_t to_16_bits(std::int32_t value) const noexcept {
+  KILONET_DETAIL_INLINE std::int32_t to_16_bits(std::int32_t value) const noexcept {
     return tiles::halve_to_16(twice(value));
   }
 
  private:
   /// The product is doubled, less 1 if negative: that takes the ties of a right shift away from
   /// zero, and changes nothing where there is none.
-  KILONET_INLINE std::int32_t twice(std::int32_t value) const noexcept {
+  KILONET_DETAIL_INLINE std::int32_t twice(std::int32_t value) const noexcept {
     const auto shifted = static_cast<std::int32_t>(static_cast<std::uint32_t>(value) << left_);
     return ((2 * tiles::multiply_high(shifted, mantissa_) + (shifted >> 31)) >> right_) + 1;
   }

@@ -17,7 +17,7 @@ struct Maxima {
   static constexpr State kStart = Bounds<Raw>{}.low;
 
   template <bool Tuned, int Pixels, int Channels>
-  KILONET_INLINE static void take(Byte* state, const Byte* pixels, int channels) noexcept {
+  KILONET_DETAIL_INLINE static void take(Byte* state, const Byte* pixels, int channels) noexcept {
     if constexpr (Tuned) {
       tiles::take_maxima<Pixels, Channels>(state, pixels, channels);
     } else {
@@ -34,7 +34,7 @@ struct Sums {
   static constexpr State kStart = 0;
 
   template <bool Tuned, int Pixels, int Channels>
-  KILONET_INLINE static void take(Byte* state, const Byte* pixels, int channels) noexcept {
+  KILONET_DETAIL_INLINE static void take(Byte* state, const Byte* pixels, int channels) noexcept {
     if constexpr (Tuned) {
       tiles::take_sums<Pixels, Channels>(state, pixels, channels);
     } else {
@@ -54,12 +54,12 @@ class Reducer {
   static constexpr int kBatch = lesser(lesser(Usual, 16), 4095 / Channels + 1);
 
  public:
-  KILONET_INLINE static void begin(Byte* state, Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void begin(Byte* state, Range channels) noexcept {
     fill(state + channels.begin * kSizeOf<State>, channels.size(), Reduction::kStart);
   }
 
-  KILONET_INLINE static void add(Byte* state, const Byte* pixels, int count,
-                                 Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void add(Byte* state, const Byte* pixels, int count,
+                                        Range channels) noexcept {
     for (; count >= kBatch; count -= kBatch, pixels += kBatch * kPixelBytes) {
       add_batch<kBatch>(state, pixels, channels);
     }
@@ -71,7 +71,8 @@ class Reducer {
 
  private:
   template <int Pixels>
-  KILONET_INLINE static void add_batch(Byte* state, const Byte* pixels, Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void add_batch(Byte* state, const Byte* pixels,
+                                              Range channels) noexcept {
     int next = channels.begin;
     if constexpr (std::is_same_v<Raw, std::int8_t> && Channels >= 4) {
       const int whole = channels.size() / 4 * 4;

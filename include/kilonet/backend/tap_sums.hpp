@@ -24,8 +24,8 @@ struct TapSums {
   static constexpr bool kTuned =
       kIsTaps<Layout> && 16 * Layout::block_words(Taps) * kMultiplier < 4096;
 
-  KILONET_INLINE static void weigh(const Word* weights, const Byte* table, Byte* out,
-                                   Range inputs) noexcept {
+  KILONET_DETAIL_INLINE static void weigh(const Word* weights, const Byte* table, Byte* out,
+                                          Range inputs) noexcept {
     const int whole_end = inputs.begin + inputs.size() / 4 * 4;
     if (kChannels >= 4 && whole_end > inputs.begin)
       weigh_lanes<4>(weights, table, out, {inputs.begin, whole_end});
@@ -35,8 +35,8 @@ struct TapSums {
 
  private:
   template <int Lanes>
-  KILONET_INLINE static void weigh_lanes(const Word* weights, const Byte* table, Byte* out,
-                                         Range inputs) noexcept {
+  KILONET_DETAIL_INLINE static void weigh_lanes(const Word* weights, const Byte* table, Byte* out,
+                                                Range inputs) noexcept {
     using Raw = typename Input::Raw;
     for (int copy = 0; copy < kMultiplier; ++copy) {
       const int first = inputs.begin * kMultiplier + copy;
@@ -61,8 +61,8 @@ struct TapSums<layout::Interleaved<Block>, Input, Output, Taps> {
   static constexpr int kInputs = Block / kMultiplier;
   static constexpr bool kTuned = false;
 
-  KILONET_INLINE static void weigh(const Word* weights, const Byte* table, Byte* out,
-                                   Range inputs) noexcept {
+  KILONET_DETAIL_INLINE static void weigh(const Word* weights, const Byte* table, Byte* out,
+                                          Range inputs) noexcept {
     const int first = inputs.begin * kMultiplier;
     float_tiles::weigh_float_taps<Block, Taps, Picture<Output>::kChannels % Block, kMultiplier>(
         table, weights + first * (1 + Taps), out + 4 * first, inputs.begin, inputs.end);
@@ -77,8 +77,8 @@ struct TapSums<WideLayout<Weight, Out, 4, WideKind::kByTap>, Input, Output, Taps
   static constexpr int kInputs = 4;
   static constexpr bool kTuned = false;
 
-  KILONET_KERNEL static void weigh(const Word* weights, const Byte* table, Byte* out,
-                                   Range inputs) noexcept {
+  KILONET_DETAIL_KERNEL static void weigh(const Word* weights, const Byte* table, Byte* out,
+                                          Range inputs) noexcept {
     const int whole = inputs.begin + (kMultiplier == 1 ? (inputs.end - inputs.begin) & ~3 : 0);
     for (int channel = inputs.begin; channel < whole; channel += 4) {
       const Word* const block = weights + channel / 4 * Layout::block_words(Taps);

@@ -10,7 +10,7 @@
 namespace kilonet::detail {
 
 template <typename Layout, typename Sum>
-KILONET_INLINE typename Layout::OutRaw wide_output(const Word* stage, Sum sum) noexcept {
+KILONET_DETAIL_INLINE typename Layout::OutRaw wide_output(const Word* stage, Sum sum) noexcept {
   using Raw = typename Layout::OutRaw;
   if constexpr (sizeof(Raw) == 4) {
     return Layout::Stage::saturate(Layout::scaled(stage, sum));
@@ -35,8 +35,8 @@ struct Matrix<WideLayout<Weight, Out, Block, Kind>, Channels, Depth> {
   using Sum = std::conditional_t<kParts == 1, Partial, std::int64_t>;
 
  public:
-  KILONET_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
-                                 Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void row(const Word* weights, const Byte* inputs, Byte* out,
+                                        Range channels) noexcept {
     constexpr int kOutBytes = kSizeOf<typename Out::Raw>;
     if constexpr (kBytes == 1 && Block == 4 && kOutBytes < 4) {
       tiles::multiply_wide_row<Layout, Depth, Channels % Block>(
@@ -48,19 +48,19 @@ struct Matrix<WideLayout<Weight, Out, Block, Kind>, Channels, Depth> {
   }
 
   /// It reads whole words.
-  KILONET_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE static void set_pixel(const Byte* inputs, int pixel, Byte* panel) noexcept {
     tiles::spread<divide_up(Depth, 2), 1, 0>(inputs, panel + 4 * pixel);
   }
 
-  KILONET_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
-                                   Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void panel(const Word* weights, const Byte* panel, Byte* out,
+                                          Range channels) noexcept {
     multiply<kPanelPixels>(weights, panel, out, channels);
   }
 
  private:
   template <int Pixels>
-  KILONET_KERNEL static void multiply(const Word* weights, const Byte* inputs, Byte* out,
-                                      Range channels) noexcept {
+  KILONET_DETAIL_KERNEL static void multiply(const Word* weights, const Byte* inputs, Byte* out,
+                                             Range channels) noexcept {
     const Word* block = weights + channels.begin / Block * Layout::block_words(Depth);
     out += channels.begin * kSizeOf<typename Out::Raw>;
     for (int left = channels.size(); left > 0; left -= Block) {
@@ -84,7 +84,8 @@ struct Matrix<WideLayout<Weight, Out, Block, Kind>, Channels, Depth> {
   }
 
   template <int Pixels>
-  KILONET_INLINE static void sum_block(const Byte* inputs, const Word* block, Sum* sums) noexcept {
+  KILONET_DETAIL_INLINE static void sum_block(const Byte* inputs, const Word* block,
+                                              Sum* sums) noexcept {
     if constexpr (kParts == 1) {
       sum_part<Pixels, Depth>(inputs, block, 0, sums);
     } else {
@@ -101,8 +102,8 @@ struct Matrix<WideLayout<Weight, Out, Block, Kind>, Channels, Depth> {
   }
 
   template <int Pixels, int Count>
-  KILONET_INLINE static void sum_part(const Byte* inputs, const Word* block, int quad,
-                                      Partial* sums) noexcept {
+  KILONET_DETAIL_INLINE static void sum_part(const Byte* inputs, const Word* block, int quad,
+                                             Partial* sums) noexcept {
     if constexpr (Pixels == 1) {
       tiles::sum_row<kBytes, Block, Count>(inputs + 8 * quad, block + Block * kBytes * quad, sums);
     } else {

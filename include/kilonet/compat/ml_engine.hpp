@@ -10,27 +10,27 @@
 
 namespace kilonet::compat {
 
-#define KILONET_ML_ERROR(name) CY_ML_ERROR(CY_ML_LAYER_ID_INVALID, CY_ML_ERR_##name)
+#define KILONET_DETAIL_ML_ERROR(name) CY_ML_ERROR(CY_ML_LAYER_ID_INVALID, CY_ML_ERR_##name)
 
 /// A parameter blob, and the entry that runs it.
 class MlParsed {
  public:
   int parse(const char* blob, MlTable table) noexcept {
-    if (blob == nullptr) return KILONET_ML_ERROR(INVALID_ARGUMENT);
+    if (blob == nullptr) return KILONET_DETAIL_ML_ERROR(INVALID_ARGUMENT);
     // The signature first, since another kind of blob may be shorter.
     __builtin_memcpy(&parameters_.signature, blob, sizeof parameters_.signature);
     if (parameters_.signature != MlParameters::kSignature)
-      return KILONET_ML_ERROR(CORE_TOOL_VERSION);
+      return KILONET_DETAIL_ML_ERROR(CORE_TOOL_VERSION);
     __builtin_memcpy(&parameters_, blob, sizeof parameters_);
     if (parameters_.checksum != parameters_.due_checksum())
-      return KILONET_ML_ERROR(MISMATCH_PARM_CHECKSUM);
+      return KILONET_DETAIL_ML_ERROR(MISMATCH_PARM_CHECKSUM);
     for (std::size_t i = 0; i < table.size; ++i) {
       const MlEntry& entry = table.entries[i];
       if (entry.structure_hash != of(entry.format).structure_hash) continue;
       // Any entry of this structure computes the same, but the model's own has its layers' names.
       if (entry_ == nullptr || entry.model_hash == parameters_.model_hash) entry_ = &entry;
     }
-    return entry_ == nullptr ? KILONET_ML_ERROR(LAYER_NOT_SUPPORTED) : CY_ML_SUCCESS;
+    return entry_ == nullptr ? KILONET_DETAIL_ML_ERROR(LAYER_NOT_SUPPORTED) : CY_ML_SUCCESS;
   }
 
   const MlEntry& entry() const noexcept { return *entry_; }
@@ -61,8 +61,8 @@ class MlParsed {
     const cy_stc_ml_model_info_t own = info();
     if (given.input_size != own.input_size || given.output_size != own.output_size ||
         given.persistent_mem < own.persistent_mem)
-      return KILONET_ML_ERROR(INVALID_ARGUMENT);
-    if (given.scratch_mem < own.scratch_mem) return KILONET_ML_ERROR(EXCEED_MAX_SCRATCH_MEM);
+      return KILONET_DETAIL_ML_ERROR(INVALID_ARGUMENT);
+    if (given.scratch_mem < own.scratch_mem) return KILONET_DETAIL_ML_ERROR(EXCEED_MAX_SCRATCH_MEM);
     return CY_ML_SUCCESS;
   }
 
@@ -71,15 +71,15 @@ class MlParsed {
     __builtin_memcpy(&stated, blob, sizeof stated);
     if (stated != of(entry_->format).weights_checksum) {
       for (const MlParameters::OfFormat& other : parameters_.formats) {
-        if (stated == other.weights_checksum) return KILONET_ML_ERROR(MISMATCH_DATA_TYPE);
+        if (stated == other.weights_checksum) return KILONET_DETAIL_ML_ERROR(MISMATCH_DATA_TYPE);
       }
-      return KILONET_ML_ERROR(MISMATCH_PARM_CHECKSUM);
+      return KILONET_DETAIL_ML_ERROR(MISMATCH_PARM_CHECKSUM);
     }
     if (stated !=
         checksum_of(blob + kMlWeightsOffset, entry_->weight_bytes, entry_->structure_hash))
-      return KILONET_ML_ERROR(MISMATCH_PARM_CHECKSUM);
+      return KILONET_DETAIL_ML_ERROR(MISMATCH_PARM_CHECKSUM);
     if (reinterpret_cast<std::uintptr_t>(blob) % entry_->weight_alignment != 0)
-      return KILONET_ML_ERROR(INVALID_ARGUMENT);
+      return KILONET_DETAIL_ML_ERROR(INVALID_ARGUMENT);
     return CY_ML_SUCCESS;
   }
 
@@ -113,7 +113,7 @@ class alignas(kScratchAlignment) MlInstance {
   int infer(const void* input, void* output, int* q) noexcept {
     const bool is_fixed = entry_->format != MlFormat::kFloat32;
     if (input == nullptr || output == nullptr || (is_fixed && q == nullptr))
-      return KILONET_ML_ERROR(INVALID_ARGUMENT);
+      return KILONET_DETAIL_ML_ERROR(INVALID_ARGUMENT);
     if (window_ > 0 && frames_ == window_) frames_ = 0;
     if (frames_ == 0) entry_->start(constants_, memory_);
     frames_ = window_ > 0 ? frames_ + 1 : 1;
@@ -125,7 +125,7 @@ class alignas(kScratchAlignment) MlInstance {
 
   int control_state(int status, int window) noexcept {
     if (entry_->bytes.state == 0) return CY_ML_SUCCESS;
-    if (status != 0 && status != 1) return KILONET_ML_ERROR(INVALID_ARGUMENT);
+    if (status != 0 && status != 1) return KILONET_DETAIL_ML_ERROR(INVALID_ARGUMENT);
     if (status == 1) frames_ = 0;
     window_ = status == 1 ? window : 0;
     return CY_ML_SUCCESS;

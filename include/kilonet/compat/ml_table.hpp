@@ -78,7 +78,7 @@ struct MlCode<Graph, List<Steps...>> {
   using Input = typename detail::ItemAt<0, typename Graph::Inputs>::Type;
   using Output = typename detail::ItemAt<0, typename Graph::Outputs>::Type;
 
-  KILONET_INLINE static Constants& typed(const void* constants) noexcept {
+  KILONET_DETAIL_INLINE static Constants& typed(const void* constants) noexcept {
     return *static_cast<Constants*>(constants);
   }
 

@@ -72,24 +72,24 @@ typedef struct nnfw_adam_option {
 
 /* C has no default values, so there the application sets every field. */
 #ifdef __cplusplus
-#define KILONET_NNFW_DEFAULT(...) = {__VA_ARGS__}
+#define KILONET_DETAIL_NNFW_DEFAULT(...) = {__VA_ARGS__}
 #else
-#define KILONET_NNFW_DEFAULT(...)
+#define KILONET_DETAIL_NNFW_DEFAULT(...)
 #endif
 
 typedef struct nnfw_train_info {
-  float learning_rate KILONET_NNFW_DEFAULT(0.001F);
-  uint32_t batch_size KILONET_NNFW_DEFAULT(1);
-  nnfw_loss_info loss_info KILONET_NNFW_DEFAULT(NNFW_TRAIN_LOSS_CATEGORICAL_CROSSENTROPY,
-                                                NNFW_TRAIN_LOSS_REDUCTION_SUM_OVER_BATCH_SIZE);
-  NNFW_TRAIN_OPTIMIZER opt KILONET_NNFW_DEFAULT(NNFW_TRAIN_OPTIMIZER_ADAM);
+  float learning_rate KILONET_DETAIL_NNFW_DEFAULT(0.001F);
+  uint32_t batch_size KILONET_DETAIL_NNFW_DEFAULT(1);
+  nnfw_loss_info loss_info KILONET_DETAIL_NNFW_DEFAULT(
+      NNFW_TRAIN_LOSS_CATEGORICAL_CROSSENTROPY, NNFW_TRAIN_LOSS_REDUCTION_SUM_OVER_BATCH_SIZE);
+  NNFW_TRAIN_OPTIMIZER opt KILONET_DETAIL_NNFW_DEFAULT(NNFW_TRAIN_OPTIMIZER_ADAM);
   /* The count of last operators that learn, with weights or without. 0 is all that can. */
-  uint32_t num_trainble_ops KILONET_NNFW_DEFAULT(0);
+  uint32_t num_trainble_ops KILONET_DETAIL_NNFW_DEFAULT(0);
   /* Only Adam reads it. */
-  nnfw_adam_option adam_opt KILONET_NNFW_DEFAULT(0.9F, 0.999F, 1e-7F);
+  nnfw_adam_option adam_opt KILONET_DETAIL_NNFW_DEFAULT(0.9F, 0.999F, 1e-7F);
 } nnfw_train_info;
 
-#undef KILONET_NNFW_DEFAULT
+#undef KILONET_DETAIL_NNFW_DEFAULT
 
 NNFW_STATUS nnfw_create_session(nnfw_session** session);
 NNFW_STATUS nnfw_close_session(nnfw_session* session);

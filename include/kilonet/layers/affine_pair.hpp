@@ -66,8 +66,8 @@ class AffineArithmetic {
   using Rescale = std::conditional_t<kIsSum, AddRescale, MulRescale>;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     if constexpr (kIsSum && sizeof(Raw) == 1) {
       constexpr Signs kSigns = Function == PairFunction::kAdd   ? Signs::kSum
                                : Function == PairFunction::kSub ? Signs::kALessB
@@ -82,7 +82,8 @@ class AffineArithmetic {
 
  private:
   /// A 16-bit sum has no zero points, and is shifted by 15 bits where an 8-bit one is by 20.
-  KILONET_INLINE static Raw of(std::int32_t a, std::int32_t b, const Rescale& rescale) noexcept {
+  KILONET_DETAIL_INLINE static Raw of(std::int32_t a, std::int32_t b,
+                                      const Rescale& rescale) noexcept {
     if constexpr (kIsSum) {
       const std::int32_t sum = of_like_values<Function>(
           a * (1 << 14), QuickMultiplier(rescale.b_multiplier)(b * (1 << 15)));
@@ -100,7 +101,9 @@ class AffineArithmetic {
 /// On the raw values, so give all three tensors one scale.
 template <PairFunction Function, typename Raw>
 struct AffineExtreme : ValueByValue<AffineExtreme<Function, Raw>, Raw, Raw> {
-  KILONET_INLINE static Raw of(Raw a, Raw b) noexcept { return of_like_values<Function>(a, b); }
+  KILONET_DETAIL_INLINE static Raw of(Raw a, Raw b) noexcept {
+    return of_like_values<Function>(a, b);
+  }
 };
 
 /// The slopes have 8 bits.
@@ -109,8 +112,8 @@ struct AffinePrelu {
   using Rescale = PreluRescale;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     const Rescale rescale = stored;  // A copy, which the stores cannot alias.
     const QuickMultiplier above(rescale.above);
     const QuickMultiplier below(rescale.below);
@@ -128,8 +131,8 @@ struct AffineDistance {
   using Rescale = DistanceRescale;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     constexpr std::int32_t kGain = sizeof(Raw) == 1 ? 128 : 1;
     const Rescale rescale = stored;  // A copy, which the stores cannot alias.
     const QuickMultiplier first(rescale.a_multiplier);

@@ -19,7 +19,8 @@ class AlongLastAxis {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes == Input::kBytes ? 0 : Output::kBytes;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     constexpr int kRunBytes = kCount * kSizeOf<typename Input::Raw>;
     for (int first = 0; first < Input::kBytes; first += kRunBytes)
       Each::normalise(constants, in + first, out + first * (Output::kBytes / Input::kBytes));

@@ -35,8 +35,8 @@ class Broadcast {
   static constexpr int kLead = broadcast_lead(A::kBytes, Output::kBytes);
   static constexpr int kSecondLead = broadcast_lead(B::kBytes, Output::kBytes);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     walk<0>(constants, a, b, out);
     apply_bounds(out, 1, Output::kSize, {0, Output::kSize}, constants.bounds);
   }
@@ -49,8 +49,8 @@ class Broadcast {
   static constexpr int kStepBytes = kStep<T, Axis>* kSizeOf<typename T::Raw>;
 
   template <int Axis>
-  KILONET_INLINE static void walk(const Constants& constants, const Byte* a, const Byte* b,
-                                  Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void walk(const Constants& constants, const Byte* a, const Byte* b,
+                                         Byte* out) noexcept {
     constexpr int kSize = Output::dim(Axis);
     static_assert((A::dim(Axis) == 1 || A::dim(Axis) == kSize) &&
                       (B::dim(Axis) == 1 || B::dim(Axis) == kSize),
@@ -76,8 +76,8 @@ struct Unordered : Broadcast<Function, A, B, Output> {
     std::int32_t second_leads;
   };
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     if (constants.second_leads != 0)
       return Broadcast<Swapped, B, A, Output>::run({constants.rescale, constants.bounds}, b, a,
                                                    out);

@@ -42,23 +42,23 @@ struct CellMath<Float32, Float32> {
   using MemoryFormat = Float32;
 
   template <typename Function>
-  KILONET_INLINE static Value apply(Value x, function::Parameters parameters) noexcept {
+  KILONET_DETAIL_INLINE static Value apply(Value x, function::Parameters parameters) noexcept {
     return Function::of(x, parameters);
   }
-  KILONET_INLINE static Value times(Value a, Value b) noexcept { return a * b; }
+  KILONET_DETAIL_INLINE static Value times(Value a, Value b) noexcept { return a * b; }
 
-  KILONET_INLINE static Value hidden(const Byte* values, int unit) noexcept {
+  KILONET_DETAIL_INLINE static Value hidden(const Byte* values, int unit) noexcept {
     return load<float>(values, unit);
   }
-  KILONET_INLINE static void set_hidden(Byte* values, int unit, Value value) noexcept {
+  KILONET_DETAIL_INLINE static void set_hidden(Byte* values, int unit, Value value) noexcept {
     store(values, unit, value);
   }
-  KILONET_INLINE static Value memory(const Parameters& /*cell*/, const Byte* values,
-                                     int unit) noexcept {
+  KILONET_DETAIL_INLINE static Value memory(const Parameters& /*cell*/, const Byte* values,
+                                            int unit) noexcept {
     return hidden(values, unit);
   }
-  KILONET_INLINE static void set_memory(const Parameters& /*cell*/, Byte* values, int unit,
-                                        Value value) noexcept {
+  KILONET_DETAIL_INLINE static void set_memory(const Parameters& /*cell*/, Byte* values, int unit,
+                                               Value value) noexcept {
     store(values, unit, value);
   }
 };
@@ -72,31 +72,32 @@ struct CellMath<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>> {
   using MemoryFormat = Int16;
 
   template <typename Function>
-  KILONET_INLINE static Value apply(Value x, FixedParameters parameters) noexcept {
+  KILONET_DETAIL_INLINE static Value apply(Value x, FixedParameters parameters) noexcept {
     return fixed_value<Function>(x, parameters);
   }
-  KILONET_INLINE static Value times(Value a, Value b) noexcept { return cell_product(a, b); }
+  KILONET_DETAIL_INLINE static Value times(Value a, Value b) noexcept { return cell_product(a, b); }
 
-  KILONET_INLINE static Value hidden(const Byte* values, int unit) noexcept {
+  KILONET_DETAIL_INLINE static Value hidden(const Byte* values, int unit) noexcept {
     return widened(values, unit, OutBits);
   }
-  KILONET_INLINE static void set_hidden(Byte* values, int unit, Value value) noexcept {
+  KILONET_DETAIL_INLINE static void set_hidden(Byte* values, int unit, Value value) noexcept {
     store(values, unit, narrowed(value, OutBits));
   }
-  KILONET_INLINE static Value memory(const Parameters& cell, const Byte* values,
-                                     int unit) noexcept {
+  KILONET_DETAIL_INLINE static Value memory(const Parameters& cell, const Byte* values,
+                                            int unit) noexcept {
     return widened(values, unit, cell.memory_bits);
   }
-  KILONET_INLINE static void set_memory(const Parameters& cell, Byte* values, int unit,
-                                        Value value) noexcept {
+  KILONET_DETAIL_INLINE static void set_memory(const Parameters& cell, Byte* values, int unit,
+                                               Value value) noexcept {
     store(values, unit, narrowed(value, cell.memory_bits));
   }
 
  private:
-  KILONET_INLINE static Value widened(const Byte* values, int unit, std::int32_t bits) noexcept {
+  KILONET_DETAIL_INLINE static Value widened(const Byte* values, int unit,
+                                             std::int32_t bits) noexcept {
     return load<std::int16_t>(values, unit) * (1 << (kCellBits - bits));
   }
-  KILONET_INLINE static std::int16_t narrowed(Value value, std::int32_t bits) noexcept {
+  KILONET_DETAIL_INLINE static std::int16_t narrowed(Value value, std::int32_t bits) noexcept {
     return saturate<std::int16_t>((value + (1 << (kCellBits - bits)) / 2) >> (kCellBits - bits));
   }
 };
@@ -119,15 +120,16 @@ struct Cell<List<In, Weight, Out>, Units, Gates> : CellMath<In, Out> {
   static constexpr int kSums = Gates * Units;
   static constexpr int kMemoryValueBytes = Gates == 4 ? kSizeOf<typename Out::Raw> : 0;
 
-  KILONET_INLINE static void start(const typename Math::Parameters& /*cell*/,
-                                   CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void start(const typename Math::Parameters& /*cell*/,
+                                          CellState state) noexcept {
     using Bits = std::conditional_t<sizeof(typename Out::Raw) == 4, Word, std::int16_t>;
     fill<Bits>(state.hidden, Units, 0);
     if (kMemoryValueBytes > 0) fill<Bits>(state.memory, Units, 0);
   }
 
   /// The sum of the input's and the hidden state's sums.
-  KILONET_INLINE static Value total(const Byte* a, const Byte* b, int gate, int unit) noexcept {
+  KILONET_DETAIL_INLINE static Value total(const Byte* a, const Byte* b, int gate,
+                                           int unit) noexcept {
     return load<Value>(a, gate * Units + unit) + load<Value>(b, gate * Units + unit);
   }
 };

@@ -61,15 +61,15 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kBlockChannels = Layout::kBlockChannels;
   static constexpr int kBlocks = detail::divide_up(Out::kChannels, kBlockChannels);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace = nullptr) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace = nullptr) noexcept {
     convolve<true>(constants, PlainRows<Input>{in}, out, workspace,
                    {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
-  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     convolve<false>(constants, rows, out, workspace, region);
   }
 
@@ -77,8 +77,8 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
   using Matrix = detail::Matrix<Layout, Out::kChannels, kDepth>;
 
   template <bool Whole, typename Rows>
-  KILONET_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     using detail::kPanelPixels;
     const Range channels = detail::channels_of(region.blocks, kBlockChannels, Out::kChannels);
     const int pixels = region.rows.size() * Out::kWidth;
@@ -93,7 +93,7 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
     }
     constexpr int kStrays = (Whole ? Out::kHeight : 1) * Out::kWidth % kPanelPixels;
     if constexpr (Layout::kPanel == detail::Panel::kExpanded) {
-      const auto take = [&](auto count) __attribute__((always_inline)) {
+      const auto take = [&](auto count) KILONET_DETAIL_INLINE_LAMBDA {
         patches.template fill_panel<count>(workspace);
         Matrix::template panel<count>(constants.weights, workspace, next, channels);
         next += count * Out::kPixelBytes;

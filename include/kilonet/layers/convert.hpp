@@ -29,8 +29,8 @@ constexpr bool is_quick(Multiplier multiplier) noexcept {
 
 /// The count is a value, so that layers of all sizes share one copy.
 template <typename In, typename Out>
-KILONET_KERNEL void convert(const ConvertConstants<Out>& constants, const Byte* in, Byte* out,
-                            int count) noexcept {
+KILONET_DETAIL_KERNEL void convert(const ConvertConstants<Out>& constants, const Byte* in,
+                                   Byte* out, int count) noexcept {
   const std::int32_t from = constants.zero_point;
   const Bounds<Out> bounds = constants.bounds;
   if (sizeof(In) < 4 && sizeof(Out) < 4 && is_quick(constants.below.multiplier) &&
@@ -68,7 +68,8 @@ struct Convert {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     detail::convert<typename Input::Raw>(constants, in, out, Input::kSize);
   }
 };
@@ -93,7 +94,8 @@ struct Interpolate {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     const std::int32_t zoom = constants.zoom;
     for (int i = 0; i < Input::kSize; ++i) {
       const auto x = detail::saturate<std::int16_t>(zoom * detail::load<std::int16_t>(in, i));
@@ -123,7 +125,8 @@ struct Squash {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants constants, const Byte* in,
+                                        Byte* out) noexcept {
     constexpr std::int32_t kLast = (255 << 9) - 1;
     const std::int32_t half = (1 << constants.shift) / 2;
     for (int i = 0; i < Input::kSize; ++i) {

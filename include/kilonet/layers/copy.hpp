@@ -36,7 +36,7 @@ class Copy {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
     static_assert(reach(-1) >= 0 && reach(1) < Input::kSize,
                   "kilonet::Copy: it reads beyond its input; change the start or the strides");
     walk<0>(in + Start * kValueBytes, out);
@@ -44,7 +44,7 @@ class Copy {
 
  private:
   template <int Axis>
-  KILONET_INLINE static void walk(const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void walk(const Byte* in, Byte* out) noexcept {
     if constexpr (Axis == Output::kRank) {
       detail::copy<kValueBytes>(out, in);
     } else if constexpr (Axis + 1 == Output::kRank && kStrides[Axis] == 1) {
@@ -77,7 +77,8 @@ struct Gather {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     constexpr int kRunBytes = detail::Picture<Input>::kPixelBytes;
     for (int row = 0; row < Input::kBytes; row += detail::Picture<Input>::kRowBytes) {
       for (const std::int32_t index : constants.indices) {
@@ -110,15 +111,16 @@ class Concat {
 
   static constexpr int lead(int /*output*/, int /*input*/) noexcept { return OutputT::kBytes; }
 
-  KILONET_INLINE static void run(Constants /*none*/, detail::Repeated<const Byte*, Parts>... parts,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void run(Constants /*none*/,
+                                        detail::Repeated<const Byte*, Parts>... parts,
+                                        Byte* out) noexcept {
     static_assert(parts_fit(), "kilonet::Concat: give the parts the output's rows, and its size");
     [[maybe_unused]] const char in_order[] = {(out = place<Parts>(parts, out), '\0')...};
   }
 
  private:
   template <typename Part>
-  KILONET_KERNEL static Byte* place(const Byte* part, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static Byte* place(const Byte* part, Byte* out) noexcept {
     constexpr int kRowBytes = Part::kBytes / kRows;
     for (int row = 0; row < kRows; ++row) {
       detail::copy<kRowBytes>(out + row * (OutputT::kBytes / kRows), part + row * kRowBytes);

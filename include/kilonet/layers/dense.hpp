@@ -25,12 +25,13 @@ class Dense {
   static constexpr int kBlockChannels = Layout::kBlockChannels;
   static constexpr int kBlocks = detail::divide_up(kChannels, kBlockChannels);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     run_blocks(constants, in, out, {0, kBlocks});
   }
 
-  KILONET_INLINE static void run_blocks(const Constants& constants, const Byte* in, Byte* out,
-                                        Range blocks) noexcept {
+  KILONET_DETAIL_INLINE static void run_blocks(const Constants& constants, const Byte* in,
+                                               Byte* out, Range blocks) noexcept {
     const Range channels = detail::channels_of(blocks, kBlockChannels, kChannels);
     detail::Matrix<Layout, kChannels, kDepth>::row(constants.weights, in, out, channels);
     detail::apply_bounds(out, 1, kChannels, channels, constants.bounds);

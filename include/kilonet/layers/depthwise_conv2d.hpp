@@ -48,14 +48,14 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kBlockChannels = kBlockInputs * kMultiplier;
   static constexpr int kBlocks = detail::divide_up(In::kChannels, kBlockInputs);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     convolve(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
-  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     convolve(constants, rows, out, workspace, region);
   }
 
@@ -73,8 +73,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
                                   detail::can_slide(kColumns, In::kWidth, Out::kWidth);
 
   template <typename Rows>
-  KILONET_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     const Range inputs = detail::channels_of(region.blocks, kBlockInputs, In::kChannels);
     if constexpr (kSlides && Rows::kAdjacent) {
       const int band =
@@ -105,16 +105,16 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   }
 
   /// Whether one channel's outputs cannot land on another channel's inputs.
-  KILONET_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out,
-                                                Range band) noexcept {
+  KILONET_DETAIL_INLINE static bool may_run_by_channel(const Byte* in, const Byte* out,
+                                                       Range band) noexcept {
     const auto ahead = reinterpret_cast<std::uintptr_t>(in) - reinterpret_cast<std::uintptr_t>(out);
     return ahead >= static_cast<std::uintptr_t>(band.size()) * Out::kRowBytes ||
            (kMultiplier == 1 && ahead % In::kChannels == 0);
   }
 
   template <typename Rows>
-  KILONET_INLINE static void slide(const Constants& constants, Rows rows, Byte* out, Range band,
-                                   Range inputs) noexcept {
+  KILONET_DETAIL_INLINE static void slide(const Constants& constants, Rows rows, Byte* out,
+                                          Range band, Range inputs) noexcept {
     constexpr bool kPaddedTop = kRows.padding > 0;
     constexpr bool kPaddedBottom = kRows.origin(Out::kHeight - 1) + 3 > In::kHeight;
     using Geometry =
@@ -134,7 +134,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
 
   /// For a window that meets no padding.
   template <typename Rows>
-  KILONET_INLINE static void list_real_taps(Rows rows, int y, int x, Byte* table) noexcept {
+  KILONET_DETAIL_INLINE static void list_real_taps(Rows rows, int y, int x, Byte* table) noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const Byte* const first =
           rows[kRows.origin(y) + line * kRows.dilation] + kColumns.origin(x) * In::kPixelBytes;
@@ -148,8 +148,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   }
 
   template <typename Rows>
-  KILONET_INLINE static void list_taps(Rows rows, int y, int x, const Byte* padding,
-                                       Byte* table) noexcept {
+  KILONET_DETAIL_INLINE static void list_taps(Rows rows, int y, int x, const Byte* padding,
+                                              Byte* table) noexcept {
     for (int line = 0; line < kRows.size; ++line) {
       const int row = kRows.origin(y) + line * kRows.dilation;
       const Byte* const pixels = detail::is_within(row, In::kHeight) ? rows[row] : nullptr;

@@ -35,7 +35,7 @@ struct Box {
   float bottom;
   float right;
 
-  KILONET_INLINE float area() const noexcept {
+  KILONET_DETAIL_INLINE float area() const noexcept {
     return greater(bottom - top, 0.0F) * greater(right - left, 0.0F);
   }
 
@@ -75,8 +75,9 @@ class Detect {
 
   /// The output and the workspace come last.
   template <typename... Written>
-  KILONET_INLINE static void run(const Constants& constants, const Byte* codes, const Byte* scores,
-                                 const Byte* anchors, Written*... written) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* codes,
+                                        const Byte* scores, const Byte* anchors,
+                                        Written*... written) noexcept {
     detect(constants, {codes, scores, anchors}, written...);
   }
 
@@ -94,8 +95,8 @@ class Detect {
     std::int32_t label;
   };
 
-  KILONET_KERNEL static void detect(const Constants& constants, const Given& given, Byte* out,
-                                    Byte* labels) noexcept {
+  KILONET_DETAIL_KERNEL static void detect(const Constants& constants, const Given& given,
+                                           Byte* out, Byte* labels) noexcept {
     const bool by_class = constants.most_per_class != 0;
     detail::fill(out, 6 * Most + 1, 0.0F);
     for (int box = 0; box < kBoxes; ++box)
@@ -119,7 +120,7 @@ class Detect {
   }
 
   template <typename Raw>
-  KILONET_INLINE static float real(Raw raw, [[maybe_unused]] Quantisation from) noexcept {
+  KILONET_DETAIL_INLINE static float real(Raw raw, [[maybe_unused]] Quantisation from) noexcept {
     if constexpr (std::is_integral_v<Raw>) {
       return detail::dequantise(raw, from);
     } else {
@@ -127,7 +128,7 @@ class Detect {
     }
   }
 
-  KILONET_INLINE static Score score_of(const Byte* scores, Candidate of) noexcept {
+  KILONET_DETAIL_INLINE static Score score_of(const Byte* scores, Candidate of) noexcept {
     return detail::load<Score>(scores, (of.box + 1) * Scores::dim(1) - Classes + of.label);
   }
 

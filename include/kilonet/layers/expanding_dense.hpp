@@ -28,8 +28,8 @@ struct ExpandingDense {
   static constexpr int kWorkspaceBytes = detail::expanding_workspace_bytes(Input::kSize);
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     constexpr int kChannels = Output::kSize;
     constexpr int kSharedWords = Layout::kStageWords == 0 ? 3 : 0;
     detail::tiles::expand_row<Input::kSize / 4>(in, workspace);

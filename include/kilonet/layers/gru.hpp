@@ -18,8 +18,9 @@ struct GruCell : Cell<Formats, Units, 3> {
   static constexpr int kDirectWords = Layout::words({kDirect, Units});
   static constexpr int kHiddenWords = kDirectWords + Layout::words({3 * Units - kDirect, Units});
 
-  KILONET_INLINE static void step(const typename Base::Parameters& parameters, const Word* weights,
-                                  const Byte* input_sums, Byte* sums, CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void step(const typename Base::Parameters& parameters,
+                                         const Word* weights, const Byte* input_sums, Byte* sums,
+                                         CellState state) noexcept {
     Matrix<Layout, kDirect, Units>::row(weights, state.hidden, sums, {0, kDirect});
     for (int i = 0; i < 2 * Units; ++i) {
       store(sums, i,

@@ -10,7 +10,7 @@ namespace detail {
 
 /// A negative index counts from the back, and one beyond an end gives that end.
 template <int Length>
-KILONET_INLINE int index_within(const Byte* indices, int at) noexcept {
+KILONET_DETAIL_INLINE int index_within(const Byte* indices, int at) noexcept {
   const auto index = load<std::int32_t>(indices, at);
   return clamp<int>(index < 0 ? index + Length : index, {0, Length - 1});
 }
@@ -32,7 +32,7 @@ struct ArgExtreme {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
     using Raw = typename Input::Raw;
     constexpr int kLength = Input::dim(1);
     for (int row = 0; row < Output::kSize; ++row, in += kLength * kSizeOf<Raw>) {
@@ -72,8 +72,8 @@ struct Take {
   static constexpr int kLead = Output::kBytes;
   static constexpr int kSecondLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, const Byte* indices,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, const Byte* indices,
+                                        Byte* out) noexcept {
     using In = detail::Picture<Input>;
     for (int row = 0; row < In::kHeight; ++row, in += In::kRowBytes) {
       for (int j = 0; j < SecondInput::kSize; ++j, out += In::kPixelBytes) {
@@ -98,8 +98,8 @@ struct Put {
     return input == 0 ? 0 : Whole::kBytes;
   }
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* whole, const Byte* indices,
-                                 const Byte* part, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* whole, const Byte* indices,
+                                        const Byte* part, Byte* out) noexcept {
     using Out = detail::Picture<Whole>;
     constexpr int kAlignment = sizeof(typename Whole::Raw);
     if (out != whole) detail::copy<Whole::kBytes, kAlignment>(out, whole);

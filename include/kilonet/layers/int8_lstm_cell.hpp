@@ -24,8 +24,8 @@ namespace detail {
 
 /// Takes the two sums of each unit to its gate's value, which replaces the second.
 template <bool Tanh>
-KILONET_KERNEL void open_gate(const Int8CellParameters& parameters, int gate,
-                              const Byte* input_sums, Byte* sums, int units) noexcept {
+KILONET_DETAIL_KERNEL void open_gate(const Int8CellParameters& parameters, int gate,
+                                     const Byte* input_sums, Byte* sums, int units) noexcept {
   const QuickMultiplier from_input(parameters.input_sums[gate]);
   const QuickMultiplier from_hidden(parameters.hidden_sums[gate]);
   const Byte* const end = sums + 4 * units;
@@ -50,13 +50,14 @@ struct Int8LstmCell {
   static constexpr int kMemoryValueBytes = 2;
   static constexpr int kHiddenWords = Layout::words({kSums, Units});
 
-  KILONET_INLINE static void start(const Parameters& parameters, CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void start(const Parameters& parameters, CellState state) noexcept {
     fill(state.hidden, Units, static_cast<Hidden>(parameters.hidden.zero_point));
     fill<std::int16_t>(state.memory, Units, 0);
   }
 
-  KILONET_INLINE static void step(const Parameters& parameters, const Word* weights,
-                                  const Byte* input_sums, Byte* sums, CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void step(const Parameters& parameters, const Word* weights,
+                                         const Byte* input_sums, Byte* sums,
+                                         CellState state) noexcept {
     Matrix<Layout, kSums, Units>::row(weights, state.hidden, sums, {0, kSums});
     for (int gate = 0; gate < 4; ++gate) {
       const int first = 4 * Units * gate;
@@ -68,8 +69,8 @@ struct Int8LstmCell {
   }
 
  private:
-  KILONET_KERNEL static void remember(const Parameters& parameters, const Byte* gates,
-                                      Byte* memory) noexcept {
+  KILONET_DETAIL_KERNEL static void remember(const Parameters& parameters, const Byte* gates,
+                                             Byte* memory) noexcept {
     const QuickMultiplier kept(parameters.kept);
     const QuickMultiplier learnt(parameters.learnt);
     const Bounds<std::int16_t> bounds = parameters.memory;
@@ -83,8 +84,8 @@ struct Int8LstmCell {
     }
   }
 
-  KILONET_KERNEL static void recall(const Parameters& parameters, const Byte* output_gate,
-                                    CellState state) noexcept {
+  KILONET_DETAIL_KERNEL static void recall(const Parameters& parameters, const Byte* output_gate,
+                                           CellState state) noexcept {
     const QuickMultiplier to_hidden(parameters.hidden.multiplier);
     const std::int32_t zero_point = parameters.hidden.zero_point;
     // To 3 * 2^12 * memory, rounded.

@@ -21,7 +21,8 @@ struct LogSoftmaxRow {
     std::int32_t radius;     ///< Inputs further below the greatest do not count.
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     int most = INT8_MIN;
     for (int i = 0; i < Classes; ++i) most = greater<int>(most, load<std::int8_t>(in, i));
     std::int64_t sum = 0;
@@ -52,7 +53,8 @@ struct UnitRow {
     std::int32_t early_bits;
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     const auto steps = [&](int i) { return load<std::int8_t>(in, i) - constants.zero_point; };
     std::int32_t squares = 0;
     for (int i = 0; i < Count; ++i) squares += steps(i) * steps(i);

@@ -26,8 +26,8 @@ struct LinearAdd {
   static constexpr int kLead = 0;
   static constexpr int kSecondLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     const Constants local = constants;  // A copy, which the stores cannot alias.
     Byte* next = out;
     for (; next != out + Values::kSize / 16 * 16; a += 16, b += 16, next += 16)
@@ -39,9 +39,9 @@ struct LinearAdd {
  private:
   /// Two at a time, so that the loads pipeline.
   template <int Count>
-  KILONET_INLINE static void add(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
-    const auto sum = [&](int i) __attribute__((always_inline)) {
+  KILONET_DETAIL_INLINE static void add(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
+    const auto sum = [&](int i) KILONET_DETAIL_INLINE_LAMBDA {
       return static_cast<Byte>(detail::tiles::shift_to_8<Shift>(
           constants.offset + detail::load<std::int8_t>(a, i) * constants.a_factor +
           detail::load<std::int8_t>(b, i) * constants.b_factor));

@@ -6,9 +6,9 @@ namespace kilonet {
 namespace detail {
 
 /// Four at a time, so that the loads pipeline.
-KILONET_KERNEL inline void look_up(const Byte* table, const Byte* in, Byte* out,
-                                   int count) noexcept {
-  const auto four = [table](const Byte* from, Byte* to) __attribute__((always_inline)) {
+KILONET_DETAIL_KERNEL inline void look_up(const Byte* table, const Byte* in, Byte* out,
+                                          int count) noexcept {
+  const auto four = [table](const Byte* from, Byte* to) KILONET_DETAIL_INLINE_LAMBDA {
     const Byte results[] = {table[from[0]], table[from[1]], table[from[2]], table[from[3]]};
     to[0] = results[0];
     to[1] = results[1];
@@ -42,7 +42,8 @@ struct Lookup {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     detail::look_up(reinterpret_cast<const Byte*>(constants.table), in, out, Input::kSize);
   }
 };

@@ -16,8 +16,9 @@ struct LstmCell : Cell<Formats, Units, 4> {
 
   static constexpr int kHiddenWords = Layout::words({4 * Units, Units});
 
-  KILONET_INLINE static void step(const typename Base::Parameters& stored, const Word* weights,
-                                  const Byte* input_sums, Byte* sums, CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void step(const typename Base::Parameters& stored,
+                                         const Word* weights, const Byte* input_sums, Byte* sums,
+                                         CellState state) noexcept {
     using Gate = typename Options::Gate;
     Matrix<Layout, 4 * Units, Units>::row(weights, state.hidden, sums, {0, 4 * Units});
     const auto parameters = stored;  // A copy, which the stores cannot alias.

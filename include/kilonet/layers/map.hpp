@@ -10,8 +10,8 @@ namespace detail {
 
 /// The count is a value, so that layers of all sizes share one copy of a function.
 template <typename Function>
-KILONET_KERNEL void map_floats(const Byte* in, Byte* out, int count,
-                               const function::Parameters parameters) noexcept {
+KILONET_DETAIL_KERNEL void map_floats(const Byte* in, Byte* out, int count,
+                                      const function::Parameters parameters) noexcept {
   for (int i = 0; i < count; ++i) store(out, i, Function::of(load<float>(in, i), parameters));
 }
 
@@ -30,7 +30,8 @@ struct Map {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     detail::map_floats<Function>(in, out, Input::kSize, constants);
   }
 };

@@ -21,11 +21,13 @@ struct ProductStage {
   std::int32_t b_zero_point;
   std::conditional_t<kIsWide, WideRescale<Out>, Rescale> output;
 
-  KILONET_INLINE constexpr std::int32_t first(A a) const noexcept { return a - a_zero_point; }
-  KILONET_INLINE constexpr Sum times(std::int32_t a, B b) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int32_t first(A a) const noexcept {
+    return a - a_zero_point;
+  }
+  KILONET_DETAIL_INLINE constexpr Sum times(std::int32_t a, B b) const noexcept {
     return Sum{a} * (b - b_zero_point);
   }
-  KILONET_INLINE constexpr Out operator()(Sum sum) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Out operator()(Sum sum) const noexcept {
     if constexpr (kIsWide) {
       return output(sum);
     } else {
@@ -38,9 +40,9 @@ template <>
 struct ProductStage<float, float, float> {
   using Sum = float;
 
-  KILONET_INLINE static constexpr float first(float a) noexcept { return a; }
-  KILONET_INLINE static constexpr float times(float a, float b) noexcept { return a * b; }
-  KILONET_INLINE constexpr float operator()(float sum) const noexcept { return sum; }
+  KILONET_DETAIL_INLINE static constexpr float first(float a) noexcept { return a; }
+  KILONET_DETAIL_INLINE static constexpr float times(float a, float b) noexcept { return a * b; }
+  KILONET_DETAIL_INLINE constexpr float operator()(float sum) const noexcept { return sum; }
 };
 
 }  // namespace detail
@@ -66,8 +68,8 @@ class MatMul {
   static constexpr int kLead = Output::kBytes;
   static constexpr int kSecondLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     constexpr int kCount = Second::kWidth;
     const Constants stage = constants;  // A copy, which the stores cannot alias.
     for (int row = 0; row < Output::kSize / kCount; ++row) {
@@ -81,8 +83,8 @@ class MatMul {
  private:
   /// Each load of `x` serves up to four sums. It advances `y` and `out`.
   template <int Count>
-  KILONET_INLINE static void some(const Constants& stage, const Byte* x, const Byte*& y,
-                                  Byte*& out) noexcept {
+  KILONET_DETAIL_INLINE static void some(const Constants& stage, const Byte* x, const Byte*& y,
+                                         Byte*& out) noexcept {
     constexpr int kDepth = First::kChannels;
     typename Constants::Sum sums[4] = {};
     for (int k = 0; k < kDepth; ++k) {

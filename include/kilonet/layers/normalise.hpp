@@ -23,7 +23,8 @@ struct NormalisedRun<Float32, Float32, Count> {
     float epsilon;
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     float sum = 0;
     for (int i = 0; i < Count; ++i) sum += load<float>(in, i);
     const float mean = sum / Count;
@@ -53,7 +54,8 @@ struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
     Word epsilon[2];
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     std::int64_t sum = 0;
     std::int64_t squares = 0;
     for (int i = 0; i < Count; ++i) {

@@ -37,13 +37,14 @@ class Pad {
             detail::clamp(output_rows.end - kBefore[0], kInside)};
   }
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     run_rows(constants, PlainRows<Input>{in}, out, {0, Output::dim(0)});
   }
 
   template <typename Rows>
-  KILONET_INLINE static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Range output_rows) noexcept {
+  KILONET_DETAIL_INLINE static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Range output_rows) noexcept {
     constexpr int kRowSize = Output::stride(0);
     constexpr int kTop = kBefore[0];
     detail::fill(out, output_rows.size() * kRowSize, constants.value);
@@ -55,7 +56,7 @@ class Pad {
 
  private:
   template <int Axis>
-  KILONET_INLINE static void place(const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void place(const Byte* in, Byte* out) noexcept {
     constexpr int kSize = Input::dim(Axis);
     constexpr int kInStep = Input::stride(Axis) * detail::kSizeOf<Raw>;
     constexpr int kOutStep = Output::stride(Axis) * detail::kSizeOf<Raw>;

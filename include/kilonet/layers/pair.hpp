@@ -42,8 +42,8 @@ struct ValueByValue {
   struct Rescale {};
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   Rescale /*none*/) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          Rescale /*none*/) noexcept {
     for (int left = Count / 4; left > 0; --left) {
       const auto first = Self::of(load<A>(a), load<B>(b));
       const auto second = Self::of(load<A>(a, AStep), load<B>(b, BStep));
@@ -64,7 +64,7 @@ struct ValueByValue {
 
 /// The functions that take both values in one unit, and give one in it.
 template <PairFunction Function, typename T>
-KILONET_INLINE constexpr T of_like_values(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr T of_like_values(T a, T b) noexcept {
   if constexpr (Function == PairFunction::kAdd) return a + b;
   if constexpr (Function == PairFunction::kSub) return a - b;
   if constexpr (Function == PairFunction::kSubFrom) return b - a;
@@ -77,7 +77,7 @@ constexpr bool compares(PairFunction function) noexcept {
 }
 
 template <PairFunction Function, typename T>
-KILONET_INLINE constexpr bool holds(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr bool holds(T a, T b) noexcept {
   return Function == PairFunction::kGreater   ? a > b
          : Function == PairFunction::kAtLeast ? a >= b
                                               : a == b;
@@ -86,7 +86,7 @@ KILONET_INLINE constexpr bool holds(T a, T b) noexcept {
 template <PairFunction Function>
 struct Pair<Function, Float32, Float32, Float32>
     : ValueByValue<Pair<Function, Float32, Float32, Float32>, float, float> {
-  KILONET_INLINE static float of(float a, float b) noexcept {
+  KILONET_DETAIL_INLINE static float of(float a, float b) noexcept {
     if constexpr (Function == PairFunction::kMul) return a * b;
     if constexpr (Function == PairFunction::kDiv) return a / b;
     if constexpr (Function == PairFunction::kPrelu) return is_negative(a) ? a * b : a;
@@ -106,7 +106,7 @@ struct Pair<Function, Int32, Int32, Int32>
   static_assert(Function != PairFunction::kPrelu && Function < PairFunction::kPower,
                 "kilonet: Int32 lacks this function; use Float32");
 
-  KILONET_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
+  KILONET_DETAIL_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
     if constexpr (Function == PairFunction::kMul)
       return saturate<std::int32_t>(std::int64_t{a} * b);
     if constexpr (Function == PairFunction::kDiv)
@@ -131,7 +131,7 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
   using Wide = std::conditional_t<kApart <= 14, std::int32_t, std::int64_t>;
 
  public:
-  KILONET_INLINE static Out of(std::int32_t a, std::int32_t b) noexcept {
+  KILONET_DETAIL_INLINE static Out of(std::int32_t a, std::int32_t b) noexcept {
     if constexpr (Function == PairFunction::kMul) return from<ABits + BBits>(a * b);
     if constexpr (Function == PairFunction::kDiv) return quotient(a, b);
     if constexpr (Function == PairFunction::kPrelu)
@@ -147,7 +147,7 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
  private:
   /// From a value with `Bits` fraction bits, which is not the greatest of its type.
   template <int Bits, typename T>
-  KILONET_INLINE static Out from(T value) noexcept {
+  KILONET_DETAIL_INLINE static Out from(T value) noexcept {
     constexpr int kShift = Bits - OutBits;
     if constexpr (kShift >= 8 * kSizeOf<T>) {
       return 0;

@@ -51,11 +51,11 @@ class Patches {
       gather_bytes(kPatchBytes, patches_are_whole(kRows, kColumns, kPaddedRows || kPaddedColumns),
                    Layout::kPanel);
 
-  KILONET_INLINE Patches(Rows rows, int first_row, Raw padding, Byte* gathered) noexcept
+  KILONET_DETAIL_INLINE Patches(Rows rows, int first_row, Raw padding, Byte* gathered) noexcept
       : rows_(rows), gathered_(gathered), y_(first_row), padding_(padding) {}
 
   /// The next patch, valid until the next call with this `slot`.
-  KILONET_INLINE const Byte* next(int slot = 0) noexcept {
+  KILONET_DETAIL_INLINE const Byte* next(int slot = 0) noexcept {
     const int top = kRows.origin(y_);
     const int left = kColumns.origin(x_);
     skip(1);
@@ -72,7 +72,7 @@ class Patches {
 
   /// Writes the next `Pixels` patches into a panel.
   template <int Pixels = kPanelPixels>
-  KILONET_INLINE void fill_panel(Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE void fill_panel(Byte* panel) noexcept {
     if constexpr (Pixels == kPanelPixels && kEvenlySpaced) {
       const int top = kRows.origin(y_);
       if (!kPaddedRows || (top >= 0 && top + (kPanelPixels - 1) * kRows.stride <= kLastTop)) {
@@ -134,18 +134,18 @@ class Patches {
       (Out::kWidth == 1 ||
        (!kPaddedRows && Out::kWidth * kPixelStep == kRows.stride * In::kRowBytes));
 
-  KILONET_INLINE void skip(int pixels) noexcept {
+  KILONET_DETAIL_INLINE void skip(int pixels) noexcept {
     for (x_ += pixels; x_ >= Out::kWidth; x_ -= Out::kWidth) ++y_;
   }
 
-  KILONET_INLINE static bool is_inside(int top, int first_left, int last_left) noexcept {
+  KILONET_DETAIL_INLINE static bool is_inside(int top, int first_left, int last_left) noexcept {
     return (!kPaddedRows || (top >= 0 && top <= kLastTop)) &&
            (!kPaddedColumns || (first_left >= 0 && last_left <= kLastLeft));
   }
 
   /// Of four pixels that lie `Step` bytes apart.
   template <int Bytes, int Step>
-  KILONET_INLINE static void expand_run(const Byte* first, Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE static void expand_run(const Byte* first, Byte* panel) noexcept {
     if constexpr (Layout::kPanel == Panel::kHalves) {
       tiles::spread<Bytes / 4, kPanelPixels, Step>(first, panel);
     } else {
@@ -153,15 +153,15 @@ class Patches {
     }
   }
 
-  KILONET_INLINE static void expand_line(const Byte* first, Byte* panel) noexcept {
+  KILONET_DETAIL_INLINE static void expand_line(const Byte* first, Byte* panel) noexcept {
     for (int run = 0; run < kRunsPerLine; ++run)
       expand_run<kRunBytes, kPixelStep>(first + run * kRunStep,
                                         panel + run * (kPanelLineBytes / kRunsPerLine));
   }
 
   /// A line that meets the padding is first put together in `staged`.
-  KILONET_KERNEL static void expand_at_edge(Rows rows, Edge edge, Byte* staged,
-                                            Byte* panel) noexcept {
+  KILONET_DETAIL_KERNEL static void expand_at_edge(Rows rows, Edge edge, Byte* staged,
+                                                   Byte* panel) noexcept {
     const bool within_row = edge.left >= 0 && edge.left + kPanelColumns <= In::kWidth;
     for (int line = 0; line < kRows.size; ++line, panel += kPanelLineBytes) {
       const int y = edge.top + line * kRows.dilation;
@@ -179,7 +179,7 @@ class Patches {
 
   /// `Count` pixels of a row that lie `Step` apart, or the padding in their place.
   template <int Count, int Step>
-  KILONET_INLINE static void copy_padded(Byte* to, const Byte* row, Edge edge) noexcept {
+  KILONET_DETAIL_INLINE static void copy_padded(Byte* to, const Byte* row, Edge edge) noexcept {
     for (int x = edge.left; x != edge.left + Count * Step; x += Step, to += In::kPixelBytes) {
       if (is_within(x, In::kWidth)) {
         copy<In::kPixelBytes, sizeof(Raw)>(to, row + x * In::kPixelBytes);
@@ -189,7 +189,7 @@ class Patches {
     }
   }
 
-  KILONET_INLINE static void copy_line(Byte* to, const Byte* from) noexcept {
+  KILONET_DETAIL_INLINE static void copy_line(Byte* to, const Byte* from) noexcept {
     for (int run = 0; run < kRunsPerLine; ++run) {
       copy<kRunBytes, sizeof(Raw)>(to + run * kRunBytes, from + run * kRunStep);
     }
@@ -198,7 +198,7 @@ class Patches {
   /// A few short lines are unrolled here, since -Os would leave a loop that costs as much as they
   /// do.
   template <int Line>
-  KILONET_INLINE void gather_inside(int top, int left, Byte* to) const noexcept {
+  KILONET_DETAIL_INLINE void gather_inside(int top, int left, Byte* to) const noexcept {
     constexpr int kEnd = kRows.size * divide_up(kLineBytes, 4) <= 16 ? Line + 1 : kRows.size;
     for (int line = Line; line < kEnd; ++line) {
       copy_line(to + line * kLineBytes,
@@ -207,7 +207,7 @@ class Patches {
     if constexpr (kEnd < kRows.size) gather_inside<kEnd>(top, left, to);
   }
 
-  KILONET_KERNEL static void gather_at_edge(Rows rows, Edge edge, Byte* to) noexcept {
+  KILONET_DETAIL_KERNEL static void gather_at_edge(Rows rows, Edge edge, Byte* to) noexcept {
     if constexpr (kLineIsWord) {
       if (edge.left > -kColumns.size && edge.left < In::kWidth) return gather_words(rows, edge, to);
     }
@@ -224,13 +224,13 @@ class Patches {
   }
 
   /// For lines of one word: the nearest one within the row is shifted into place.
-  KILONET_INLINE static void gather_words(Rows rows, Edge edge, Byte* to) noexcept {
+  KILONET_DETAIL_INLINE static void gather_words(Rows rows, Edge edge, Byte* to) noexcept {
     const int up = 8 * In::kPixelBytes * greater(-edge.left, 0);
     const int down = 8 * In::kPixelBytes * greater(edge.left - kLastLeft, 0);
     const int offset = In::kPixelBytes * lesser(greater(edge.left, 0), kLastLeft);
     const Word padding = in_each_lane(edge.padding);
     const Word beside = padding & ~(~Word{0} << up >> down);
-    const auto word_of = [&](int y) __attribute__((always_inline)) {
+    const auto word_of = [&](int y) KILONET_DETAIL_INLINE_LAMBDA {
       return load_word<Raw>(rows[y] + offset) << up >> down | beside;
     };
     if (edge.top >= 0 && edge.top <= kLastTop) {
@@ -245,7 +245,7 @@ class Patches {
 
   /// A run that is whole words starts at a whole word of the gathered patch.
   template <int Bytes>
-  KILONET_INLINE static void fill_run(Byte* to, Raw padding) noexcept {
+  KILONET_DETAIL_INLINE static void fill_run(Byte* to, Raw padding) noexcept {
     if constexpr (sizeof(Raw) <= 2 && Bytes % 4 == 0) {
       fill(to, Bytes / 4, in_each_lane(padding));
     } else {

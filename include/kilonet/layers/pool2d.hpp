@@ -17,7 +17,7 @@ constexpr int pool_workspace_bytes(bool average, int channels) noexcept {
 
 /// sum / count. Integers round to the nearest: affine ties away from zero, and those of Q up.
 template <typename Format, typename Sum>
-KILONET_INLINE constexpr Sum average(Sum sum, int count) noexcept {
+KILONET_DETAIL_INLINE constexpr Sum average(Sum sum, int count) noexcept {
   if constexpr (kIsQ<Format>) {
     return (sum > 0 ? sum + count / 2 : sum - (count - 1) / 2) / count;
   } else if constexpr (std::is_integral_v<Sum>) {
@@ -68,14 +68,14 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static constexpr int kBlockChannels = 4;
   static constexpr int kBlocks = divide_up(kChannels, kBlockChannels);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace = nullptr) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace = nullptr) noexcept {
     pool(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
-  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     pool(constants, rows, out, workspace, region);
   }
 
@@ -102,8 +102,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
 
  private:
   template <typename Rows>
-  KILONET_INLINE static void pool(const Constants& constants, Rows rows, Byte* out, Byte* workspace,
-                                  Region region) noexcept {
+  KILONET_DETAIL_INLINE static void pool(const Constants& constants, Rows rows, Byte* out,
+                                         Byte* workspace, Region region) noexcept {
     const Range channels = channels_of(region.blocks, kBlockChannels, kChannels);
     Byte* next = out;
     for (int y = region.rows.begin; y < region.rows.end; ++y) {
@@ -126,8 +126,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
     apply_bounds(out, region.rows.size() * Out::kWidth, kChannels, channels, constants.bounds);
   }
 
-  KILONET_INLINE static void write_averages(const Byte* sums, int count, Byte* out,
-                                            Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void write_averages(const Byte* sums, int count, Byte* out,
+                                                   Range channels) noexcept {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       using Wide = typename Sums<Raw>::State;
       store(out, channel,

@@ -30,7 +30,8 @@ struct Quantize {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
 
-  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants constants, const Byte* in,
+                                        Byte* out) noexcept {
     for (int i = 0; i < Input::kSize; ++i) {
       const auto value = detail::load<float>(in, i);
       detail::store(out, i, detail::quantise<typename Output::Format>(value, constants));
@@ -51,7 +52,7 @@ struct Cast {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
     for (int i = 0; i < Input::kSize; ++i)
       detail::store<typename Output::Raw>(out, i,
                                           detail::whole(detail::load<typename Input::Raw>(in, i)));
@@ -72,7 +73,8 @@ struct Dequantize {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
 
-  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants constants, const Byte* in,
+                                        Byte* out) noexcept {
     for (int i = 0; i < Input::kSize; ++i) {
       detail::store(out, i,
                     detail::dequantise(detail::load<typename Input::Raw>(in, i), constants));

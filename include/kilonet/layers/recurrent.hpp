@@ -89,8 +89,8 @@ class Recurrent {
   static constexpr int kLead = recurrent_lead(Way, Input::kBytes, Output::kBytes);
 
   /// Each sequence starts from a state of 0.
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     Byte* const memory = workspace + kStepWorkspaceBytes;
     const CellState state = {memory + kMemoryBytes, memory};
     for (int item = 0; item < kBatch; ++item) {
@@ -101,8 +101,8 @@ class Recurrent {
   }
 
   /// Each sequence goes on from its row of `state`, and leaves its last state there.
-  KILONET_INLINE static void resume(const Constants& constants, const Byte* in, Byte* out,
-                                    CellState state, Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void resume(const Constants& constants, const Byte* in, Byte* out,
+                                           CellState state, Byte* workspace) noexcept {
     for (int item = 0; item < kBatch; ++item) {
       advance(constants, in + item * (Input::kBytes / kBatch),
               out + item * (Output::kBytes / kBatch),
@@ -111,12 +111,12 @@ class Recurrent {
   }
 
  private:
-  KILONET_INLINE static constexpr int time_of(int step) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int time_of(int step) noexcept {
     return Way == Direction::kForward ? step : kSteps - 1 - step;
   }
 
-  KILONET_KERNEL static void advance(const Constants& constants, const Byte* in, Byte* out,
-                                     CellState state, Byte* workspace) noexcept {
+  KILONET_DETAIL_KERNEL static void advance(const Constants& constants, const Byte* in, Byte* out,
+                                            CellState state, Byte* workspace) noexcept {
     Byte* const hidden_sums = workspace + kPanelBytes;
     for (int step = 0; step < kSteps; ++step) {
       const Byte* const input_sums = project(constants, in, step, workspace);
@@ -128,8 +128,8 @@ class Recurrent {
 
   /// The sums of a step's input. A panel computes those of four steps, with one pass over the
   /// weights.
-  KILONET_INLINE static const Byte* project(const Constants& constants, const Byte* in, int step,
-                                            Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static const Byte* project(const Constants& constants, const Byte* in,
+                                                   int step, Byte* workspace) noexcept {
     Byte* const sums = workspace + kPanelBytes + kSumsBytes;
     if constexpr (kByPanels) {
       if (step < kSteps / kPanelPixels * kPanelPixels) {

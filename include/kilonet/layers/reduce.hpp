@@ -56,8 +56,8 @@ class Reduce {
   static constexpr int kWorkspaceBytes = reduce_workspace_bytes(Output::kSize);
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     begin(constants, workspace);
     add<0>(in, workspace);
     finish(constants, workspace, out);
@@ -67,7 +67,7 @@ class Reduce {
 
   static constexpr int kSumsBytes = kWorkspaceBytes;
 
-  KILONET_INLINE static void begin(const Constants& /*constants*/, Byte* sums) noexcept {
+  KILONET_DETAIL_INLINE static void begin(const Constants& /*constants*/, Byte* sums) noexcept {
     fill(sums, Output::kSize, Reduction::kStart);
   }
 
@@ -76,8 +76,8 @@ class Reduce {
     add<1>(row, sums + index * kSumsStep<0>);
   }
 
-  KILONET_INLINE static void finish(const Constants& constants, const Byte* sums,
-                                    Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void finish(const Constants& constants, const Byte* sums,
+                                           Byte* out) noexcept {
     for (int i = 0; i < Output::kSize; ++i) {
       store(out, i, constants(load<Sum>(sums, i)));
     }
@@ -90,12 +90,12 @@ class Reduce {
   static constexpr int kSumsStep = Output::dim(Axis) == 1 ? 0 : Output::stride(Axis) * kSizeOf<Sum>;
 
   template <int Pixels, int Channels>
-  KILONET_INLINE static void add_pixels(const Byte* in, Byte* sums) noexcept {
+  KILONET_DETAIL_INLINE static void add_pixels(const Byte* in, Byte* sums) noexcept {
     Reducer<Reduction, Channels, Pixels>::add(sums, in, Pixels, {0, Channels});
   }
 
   template <int Axis>
-  KILONET_INLINE static void add(const Byte* in, Byte* sums) noexcept {
+  KILONET_DETAIL_INLINE static void add(const Byte* in, Byte* sums) noexcept {
     constexpr int kSize = Input::dim(Axis);
     constexpr bool kReduced = Output::dim(Axis) == 1;
     static_assert(kReduced || Output::dim(Axis) == kSize,

@@ -23,13 +23,14 @@ struct Blend {
   using Position = std::int32_t;
   using Sum = std::conditional_t<sizeof(Raw) == 1, std::int32_t, std::int64_t>;
 
-  KILONET_INLINE static Between<Position> locate(Position at, int last) noexcept {
+  KILONET_DETAIL_INLINE static Between<Position> locate(Position at, int last) noexcept {
     at = clamp<Position>(at, {0, 1024 * last});
     return {at / 1024, divide_up<Position>(at, 1024), at % 1024};
   }
 
   /// The corners come column by column.
-  KILONET_INLINE static Raw of(const Raw (&corners)[4], Position down, Position across) noexcept {
+  KILONET_DETAIL_INLINE static Raw of(const Raw (&corners)[4], Position down,
+                                      Position across) noexcept {
     const Sum left = 1024 * corners[0] + down * (corners[1] - corners[0]);
     const Sum right = 1024 * corners[2] + down * (corners[3] - corners[2]);
     const Sum sum = 1024 * left + across * (right - left);
@@ -42,14 +43,14 @@ template <>
 struct Blend<std::uint8_t> {
   using Position = float;
 
-  KILONET_INLINE static Between<float> locate(float at, int last) noexcept {
+  KILONET_DETAIL_INLINE static Between<float> locate(float at, int last) noexcept {
     const int first = clamp<int>(static_cast<int>(at), {0, last});
     const float share = at - static_cast<float>(first);
     return {first, lesser(first + (share > 0 ? 1 : 0), last), share};
   }
 
-  KILONET_INLINE static std::uint8_t of(const std::uint8_t (&corners)[4], float down,
-                                        float across) noexcept {
+  KILONET_DETAIL_INLINE static std::uint8_t of(const std::uint8_t (&corners)[4], float down,
+                                               float across) noexcept {
     // Volatile, so that no compiler fuses or reorders the steps.
     const volatile float shares[] = {1 - down, down, 1 - across, across};
     volatile float sum = 0;
@@ -90,7 +91,8 @@ class ResizeBilinear {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     using detail::load;
     using Position = typename Blend::Position;
     for (int y = 0; y < Out::kHeight; ++y) {

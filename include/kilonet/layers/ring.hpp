@@ -21,7 +21,7 @@ struct RingSteps {
   const Byte* ring;
   int oldest;
 
-  KILONET_INLINE const Byte* operator[](int row) const noexcept {
+  KILONET_DETAIL_INLINE const Byte* operator[](int row) const noexcept {
     constexpr int kSlots = Ring::dim(0);
     const int slot = oldest + row * Stride;
     return ring + (slot < kSlots ? slot : slot - kSlots) * kRowBytes;
@@ -46,7 +46,7 @@ struct Remember {
 
   /// `places` are those of the Inputs and the Outputs.
   template <typename... Places>
-  KILONET_INLINE static void run(Constants /*none*/, Places... places) noexcept {
+  KILONET_DETAIL_INLINE static void run(Constants /*none*/, Places... places) noexcept {
     const Byte* const at[] = {places...};
     Byte* const ring = const_cast<Byte*>(at[3]);
     if (ring != at[0]) detail::copy<Ring::kBytes>(ring, at[0]);
@@ -69,8 +69,8 @@ struct Recall {
   static constexpr int kLead = Output::kBytes;
   static constexpr int kSecondLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* ring, const Byte* head,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* ring, const Byte* head,
+                                        Byte* out) noexcept {
     using Steps = detail::RingSteps<Ring, Stride>;
     constexpr int kBytes = Steps::kRowBytes;
     const Steps steps = {ring, detail::load<std::int32_t>(head)};
@@ -91,8 +91,8 @@ struct FromRing {
   static constexpr int kLead = Output::kBytes;
   static constexpr int kSecondLead = Output::kBytes;
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* ring, const Byte* head,
-                                 Byte* out, Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* ring,
+                                        const Byte* head, Byte* out, Byte* workspace) noexcept {
     const detail::RingSteps<Ring, Stride> rows = {ring, detail::load<std::int32_t>(head)};
     Layer::run_rows(constants, rows, out, workspace, {{0, Output::dim(0)}, {0, Layer::kBlocks}});
   }

@@ -11,8 +11,9 @@ struct SimpleCell : Cell<Formats, Units, 1> {
 
   static constexpr int kHiddenWords = Layout::words({Units, Units});
 
-  KILONET_INLINE static void step(const typename Base::Parameters& parameters, const Word* weights,
-                                  const Byte* input_sums, Byte* sums, CellState state) noexcept {
+  KILONET_DETAIL_INLINE static void step(const typename Base::Parameters& parameters,
+                                         const Word* weights, const Byte* input_sums, Byte* sums,
+                                         CellState state) noexcept {
     Matrix<Layout, Units, Units>::row(weights, state.hidden, sums, {0, Units});
     for (int unit = 0; unit < Units; ++unit) {
       const auto sum = Base::total(input_sums, sums, 0, unit);

@@ -26,7 +26,8 @@ template <int Classes>
 struct SoftmaxRow<Float32, Float32, Classes> {
   using Constants = NoConstants;
 
-  KILONET_INLINE static void normalise(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants /*none*/, const Byte* in,
+                                              Byte* out) noexcept {
     auto most = load<float>(in);
     for (int i = 1; i < Classes; ++i) most = greater(most, load<float>(in, i));
     float sum = 0;
@@ -52,8 +53,8 @@ struct SoftmaxRow<Int8, Affine<Out>, Classes> {
     std::int32_t exponentials[256];
   };
 
-  KILONET_INLINE static void normalise(const Constants& constants, const Byte* in,
-                                       Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(const Constants& constants, const Byte* in,
+                                              Byte* out) noexcept {
     int most = -128;
     for (int i = 0; i < Classes; ++i) most = greater<int>(most, load<std::int8_t>(in, i));
 
@@ -83,8 +84,8 @@ struct SoftmaxRow<Int8, Affine<Out>, Classes> {
 
 /// `decay` gives exp(-steps of the input) in Q0.15. The roundings are those of TFLite Micro.
 template <typename Decays>
-KILONET_KERNEL void softmax_in_16_bits(Decays decay, const Byte* in, Byte* out,
-                                       int classes) noexcept {
+KILONET_DETAIL_KERNEL void softmax_in_16_bits(Decays decay, const Byte* in, Byte* out,
+                                              int classes) noexcept {
   std::int32_t most = load<std::int16_t>(in);
   for (int i = 1; i < classes; ++i) most = greater<std::int32_t>(most, load<std::int16_t>(in, i));
   std::uint32_t sum = 0;
@@ -113,7 +114,7 @@ struct AffineDecays {
 
   Multiplier to_table;
 
-  KILONET_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
+  KILONET_DETAIL_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
     return interpolate(kKnotsOf<Decay, Tables>.values,
                        tiles::saturate_to<std::int16_t>(to_table(-steps) + INT16_MAX));
   }
@@ -124,7 +125,7 @@ template <int Bits>
 struct FixedDecays {
   using Tables = Repeated<Int16, FixedDecays>;
 
-  KILONET_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
+  KILONET_DETAIL_INLINE std::int32_t operator()(std::int32_t steps) const noexcept {
     constexpr int kShift = clamp<int>(Bits + 1, {0, 30});
     if (Bits < -1) steps = lesser<std::int32_t>(steps, 8) << clamp<int>(-1 - Bits, {0, 3});
     const std::int32_t below = (steps * 13107 + (1 << kShift) / 2) >> kShift;
@@ -136,7 +137,8 @@ template <int Classes>
 struct SoftmaxRow<Int16, Int16, Classes> {
   using Constants = Multiplier;
 
-  KILONET_INLINE static void normalise(Constants to_table, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants to_table, const Byte* in,
+                                              Byte* out) noexcept {
     softmax_in_16_bits(AffineDecays<Repeated<Int16, SoftmaxRow>>{to_table}, in, out, Classes);
   }
 };
@@ -145,7 +147,8 @@ template <int Bits, int Classes>
 struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
   using Constants = NoConstants;
 
-  KILONET_INLINE static void normalise(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants /*none*/, const Byte* in,
+                                              Byte* out) noexcept {
     softmax_in_16_bits(FixedDecays<Bits>{}, in, out, Classes);
   }
 };

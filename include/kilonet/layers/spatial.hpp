@@ -27,7 +27,7 @@ struct Spatial {
 };
 
 /// 0 <= index < size, in one comparison.
-KILONET_INLINE constexpr bool is_within(int index, int size) noexcept {
+KILONET_DETAIL_INLINE constexpr bool is_within(int index, int size) noexcept {
   return static_cast<unsigned>(index) < static_cast<unsigned>(size);
 }
 

@@ -47,14 +47,14 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
   static constexpr int kBlockChannels = 2;
   static constexpr int kBlocks = detail::divide_up(Out::kChannels, kBlockChannels);
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     run_rows(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
-  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     const Range channels = detail::channels_of(region.blocks, kBlockChannels, Out::kChannels);
     Spans spans = {};
     Byte* next = out;
@@ -89,8 +89,8 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
   };
 
   /// Six pixels from column `left` on: in the row, or else put together in `staged`.
-  KILONET_INLINE static const Byte* line_at(const Byte* row, int left, std::int8_t padding,
-                                            Byte* staged) noexcept {
+  KILONET_DETAIL_INLINE static const Byte* line_at(const Byte* row, int left, std::int8_t padding,
+                                                   Byte* staged) noexcept {
     if (row != nullptr && left >= 0 && left + 6 <= In::kWidth) return row + left * In::kChannels;
     for (int i = 0; i < 6; ++i) {
       if (row != nullptr && detail::is_within(left + i, In::kWidth)) {
@@ -103,7 +103,7 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
   }
 
   /// Each word holds two channels, and plain arithmetic serves both.
-  KILONET_KERNEL static void transform(const Byte* line, Byte* panel) noexcept {
+  KILONET_DETAIL_KERNEL static void transform(const Byte* line, Byte* panel) noexcept {
     for (const Byte* const end = line + In::kChannels; line != end; line += 4, panel += 32) {
       Word quads[6];
 #pragma GCC unroll 6
@@ -111,10 +111,10 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
         quads[i] = detail::load_word<Byte>(line + i * In::kChannels) ^ 0x8080'8080U;
 #pragma GCC unroll 2
       for (int odd = 0; odd < 2; ++odd) {
-        const auto input = [&](int i) __attribute__((always_inline)) {
+        const auto input = [&](int i) KILONET_DETAIL_INLINE_LAMBDA {
           return quads[i] >> 8 * odd & 0x00FF'00FFU;
         };
-        const auto put = [&](int term, Word value) __attribute__((always_inline)) {
+        const auto put = [&](int term, Word value) KILONET_DETAIL_INLINE_LAMBDA {
           detail::store(panel + term * kTermBytes, 4 * odd, value);
         };
         const Word fourth = input(4) + Layout::kLift;
@@ -130,8 +130,8 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
     }
   }
 
-  KILONET_KERNEL static void multiply(const Word* weights, Byte* workspace, const Spans& spans,
-                                      Range channels) noexcept {
+  KILONET_DETAIL_KERNEL static void multiply(const Word* weights, Byte* workspace,
+                                             const Spans& spans, Range channels) noexcept {
     using Stage = typename Layout::Stage;
     const bool is_full = spans.count == detail::kPanelPixels &&
                          spans.pixels[0] + spans.pixels[1] + spans.pixels[2] + spans.pixels[3] ==

@@ -29,7 +29,7 @@ class WithState {
 
   /// `places` are those of the Inputs, the Outputs and the workspace.
   template <typename... Places>
-  KILONET_INLINE static void run(const Constants& constants, Places... places) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, Places... places) noexcept {
     constexpr int kCount = Inputs::kSize;
     const Byte* const at[] = {places...};
     const auto writable = [&at](int index) { return const_cast<Byte*>(at[kCount + index]); };

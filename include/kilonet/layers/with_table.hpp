@@ -17,7 +17,7 @@ struct WithTable : Layer {
 
   /// The output comes after one input or two, and before any workspace.
   template <typename... Places>
-  KILONET_INLINE static void run(const Constants& constants, Places... places) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, Places... places) noexcept {
     constexpr std::size_t kOutput = sizeof...(Places) - (Layer::kWorkspaceBytes > 0 ? 2 : 1);
     const Byte* const at[] = {places...};
     Layer::run(constants.layer, places...);
@@ -26,8 +26,8 @@ struct WithTable : Layer {
 
   /// For all blocks of channels.
   template <typename Rows>
-  KILONET_INLINE static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_INLINE static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     Layer::run_rows(constants.layer, rows, out, workspace, region);
     detail::look_up(constants.table, out, out, region.rows.size() * Output::stride(0));
   }

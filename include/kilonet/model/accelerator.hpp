@@ -117,13 +117,13 @@ class Dispatcher : public PartFor<Role::kContext, Graph, Policies...>,
     return sum;
   }
 
-  KILONET_INLINE bool lacks_context() const noexcept {
+  KILONET_DETAIL_INLINE bool lacks_context() const noexcept {
     if constexpr (kHasContext) return this->context() == nullptr;
     return false;
   }
 
   template <typename Step, typename Constants>
-  KILONET_INLINE Status dispatch(const Constants& constants, const Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE Status dispatch(const Constants& constants, const Memory& memory) noexcept {
     if constexpr (kTaker<Step> >= 0) {
       if (!Step::is_due(memory)) return Status::kOk;
       return Step::with_places(constants, memory, [this](auto... places) {
@@ -164,7 +164,7 @@ class Dispatcher : public PartFor<Role::kContext, Graph, Policies...>,
   }
 
   template <typename Step, typename... Places>
-  KILONET_KERNEL Status hand_over(Places... places) noexcept {
+  KILONET_DETAIL_KERNEL Status hand_over(Places... places) noexcept {
     using Kernel = typename ItemAt<static_cast<std::size_t>(kTaker<Step>), Kernels>::Type;
     static_assert(kHasContext || !kNeedsContext<Kernel>,
                   "kilonet::Accelerator: a kernel's run() takes a context; add kilonet::Context<>");

@@ -59,7 +59,7 @@ constexpr void check_buffer(const Buffer& buffer, BufferStatus& verdict) noexcep
 
 /// By words if it can, on a core that needs them aligned too.
 template <int Bytes>
-KILONET_INLINE void copy_port(void* to, const void* from) noexcept {
+KILONET_DETAIL_INLINE void copy_port(void* to, const void* from) noexcept {
   const auto addresses =
       reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from);
   if (KILONET_DETAIL_UNALIGNED == 0 && Bytes >= 64 && addresses % 4 == 0)
@@ -71,19 +71,21 @@ KILONET_INLINE void copy_port(void* to, const void* from) noexcept {
 template <typename Model, std::size_t I, bool IsInput = (I < Model::kInputCount)>
 struct PortAt : Model::template Input<I> {
   template <typename Raw>
-  KILONET_INLINE static void before_run(Model& model, const Raw* values) noexcept {
+  KILONET_DETAIL_INLINE static void before_run(Model& model, const Raw* values) noexcept {
     copy_port<PortAt::kBytes>(model.template input<I>().data(), values);
   }
-  KILONET_INLINE static void after_run(const Model& /*model*/, const void* /*values*/) noexcept {}
+  KILONET_DETAIL_INLINE static void after_run(const Model& /*model*/,
+                                              const void* /*values*/) noexcept {}
 };
 
 template <typename Model, std::size_t I>
 struct PortAt<Model, I, false> : Model::template Output<I - Model::kInputCount> {
   static constexpr std::size_t kIndex = I - Model::kInputCount;
 
-  KILONET_INLINE static void before_run(const Model& /*model*/, const void* /*values*/) noexcept {}
+  KILONET_DETAIL_INLINE static void before_run(const Model& /*model*/,
+                                               const void* /*values*/) noexcept {}
   template <typename Raw>
-  KILONET_INLINE static void after_run(const Model& model, Raw* values) noexcept {
+  KILONET_DETAIL_INLINE static void after_run(const Model& model, Raw* values) noexcept {
     static_assert(!std::is_const_v<Raw>,
                   "kilonet::Model: an output's buffer is const; give the inputs first");
     copy_port<PortAt::kBytes>(values, model.template output<kIndex>().data());

@@ -10,7 +10,7 @@ namespace kilonet {
 /// Run `First` after a reset, counted from 1, and each `Period`th after it.
 template <std::uint32_t First, std::uint32_t Period = 1>
 struct Runs {
-  KILONET_INLINE static constexpr bool include(std::uint32_t run) noexcept {
+  KILONET_DETAIL_INLINE static constexpr bool include(std::uint32_t run) noexcept {
     return run >= First && (run - First) % Period == 0;
   }
 };
@@ -21,11 +21,11 @@ namespace detail {
 /// can overflow, keeping its place in every cadence.
 inline constexpr int kClockBytes = 4;
 
-KILONET_INLINE std::uint32_t clock_of(const Memory& memory) noexcept {
+KILONET_DETAIL_INLINE std::uint32_t clock_of(const Memory& memory) noexcept {
   return load<std::uint32_t>(memory.state + kRunCountBytes);
 }
 
-KILONET_INLINE void set_clock(const Memory& memory, std::uint32_t run) noexcept {
+KILONET_DETAIL_INLINE void set_clock(const Memory& memory, std::uint32_t run) noexcept {
   store(memory.state + kRunCountBytes, 0, run);
 }
 
@@ -34,13 +34,13 @@ KILONET_INLINE void set_clock(const Memory& memory, std::uint32_t run) noexcept 
 /// A step that takes part only in these runs.
 template <typename Cadence, typename Step>
 struct During : Step {
-  KILONET_INLINE static bool is_due(const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static bool is_due(const detail::Memory& memory) noexcept {
     return Cadence::include(detail::clock_of(memory));
   }
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants,
-                                 const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants,
+                                        const detail::Memory& memory) noexcept {
     if (is_due(memory)) Step::run(constants, memory);
   }
 };

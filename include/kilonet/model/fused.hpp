@@ -12,8 +12,8 @@ namespace kilonet {
 namespace detail {
 
 template <typename Place, int RowBytes, typename Constants>
-KILONET_INLINE auto row_address(const Constants& constants, const Memory& memory, Round round,
-                                int row) noexcept {
+KILONET_DETAIL_INLINE auto row_address(const Constants& constants, const Memory& memory,
+                                       Round round, int row) noexcept {
   return Place::address(constants, memory) + RowsAt<Place>::index(round, row) * RowBytes;
 }
 
@@ -33,8 +33,8 @@ struct WindowStage {
   static constexpr int kRowBytes = detail::kRowBytesOf<typename Layer::Output>;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants, const detail::Memory& memory,
-                                 detail::Round round, Range rows) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const detail::Memory& memory,
+                                        detail::Round round, Range rows) noexcept {
     using Rows = PlainRows<typename Layer::Input>;
     Layer::run_rows(detail::constants_of<Layer, Member>(constants),
                     Rows{In::address(constants, memory), -detail::RowsAt<In>::index(round, 0)},
@@ -56,23 +56,23 @@ class RowStage {
   static constexpr int kRowBytes = Row::kBytes;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants, const detail::Memory& memory,
-                                 detail::Round round, Range rows) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const detail::Memory& memory,
+                                        detail::Round round, Range rows) noexcept {
     for (int row = rows.begin; row < rows.end; ++row)
       run_row(constants, memory, round, row, with_output(typename Signature::Inputs{}));
   }
 
  private:
   template <typename... Inputs>
-  KILONET_INLINE static constexpr List<Inputs..., Row> with_output(
+  KILONET_DETAIL_INLINE static constexpr List<Inputs..., Row> with_output(
       List<Inputs...> /*inputs*/) noexcept {
     return {};
   }
 
   template <typename Constants, typename... Operands>
-  KILONET_INLINE static void run_row(const Constants& constants, const detail::Memory& memory,
-                                     detail::Round round, int row,
-                                     List<Operands...> /*operands*/) noexcept {
+  KILONET_DETAIL_INLINE static void run_row(const Constants& constants,
+                                            const detail::Memory& memory, detail::Round round,
+                                            int row, List<Operands...> /*operands*/) noexcept {
     Layer::run(detail::constants_of<Layer, Member>(constants),
                detail::row_address<Places, Operands::kBytes>(constants, memory, round, row)...);
   }
@@ -87,8 +87,8 @@ struct SumStage {
   static constexpr int kRowBytes = 0;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants, const detail::Memory& memory,
-                                 detail::Round round, Range rows) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const detail::Memory& memory,
+                                        detail::Round round, Range rows) noexcept {
     using Input = typename Layer::Input;
     const auto& own = detail::constants_of<Layer, Member>(constants);
     Byte* const sums = Sums::address(constants, memory);
@@ -115,15 +115,17 @@ class Fused {
   using OutputPlace = typename Last::OutputPlace;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants,
-                                 const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants,
+                                        const detail::Memory& memory) noexcept {
     for (const Band* bands = Bands + kStages; bands != Bands + kLastLine; bands += kStages) {
       int stage = 0;
       (run_stage<Stages>(constants, memory, {bands, kStages}, stage++), ...);
     }
   }
 
-  KILONET_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept { return true; }
+  KILONET_DETAIL_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept {
+    return true;
+  }
 
   /// Whether each stage's widest band stays within its area.
   static constexpr bool fits(detail::ByArea<int> sizes) noexcept {
@@ -140,8 +142,9 @@ class Fused {
 
  private:
   template <typename Stage, typename Constants>
-  KILONET_INLINE static void run_stage(const Constants& constants, const detail::Memory& memory,
-                                       detail::Round round, int stage) noexcept {
+  KILONET_DETAIL_INLINE static void run_stage(const Constants& constants,
+                                              const detail::Memory& memory, detail::Round round,
+                                              int stage) noexcept {
     using Rows = detail::RowsAt<typename Stage::OutputPlace>;
     const Range rows = {round.before(stage).end, round.now(stage).end};
     Rows::template open<Stage::kRowBytes>(round, memory.scratch);

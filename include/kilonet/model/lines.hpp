@@ -30,14 +30,14 @@ struct Round {
   const Band* bands;
   int stages;
 
-  KILONET_INLINE Band before(int stage) const noexcept { return bands[stage - stages]; }
-  KILONET_INLINE Band now(int stage) const noexcept { return bands[stage]; }
-  KILONET_INLINE Band next(int stage) const noexcept { return bands[stage + stages]; }
+  KILONET_DETAIL_INLINE Band before(int stage) const noexcept { return bands[stage - stages]; }
+  KILONET_DETAIL_INLINE Band now(int stage) const noexcept { return bands[stage]; }
+  KILONET_DETAIL_INLINE Band next(int stage) const noexcept { return bands[stage + stages]; }
 };
 
 /// `to` may overlap `from`, if it comes first.
 template <int RowBytes>
-KILONET_KERNEL void move_rows(Byte* to, const Byte* from, int count) noexcept {
+KILONET_DETAIL_KERNEL void move_rows(Byte* to, const Byte* from, int count) noexcept {
   for (; count > 0; --count, to += RowBytes, from += RowBytes)
     copy<RowBytes, RowBytes % 4 == 0 ? 4 : 1>(to, from);
 }
@@ -46,28 +46,28 @@ KILONET_KERNEL void move_rows(Byte* to, const Byte* from, int count) noexcept {
 template <typename Place>
 struct RowsAt {
   /// Of a row, in rows from the operand's address.
-  KILONET_INLINE static int index(Round /*round*/, int row) noexcept { return row; }
+  KILONET_DETAIL_INLINE static int index(Round /*round*/, int row) noexcept { return row; }
 
   template <int RowBytes>
-  KILONET_INLINE static void open(Round /*round*/, Byte* /*scratch*/) noexcept {}
+  KILONET_DETAIL_INLINE static void open(Round /*round*/, Byte* /*scratch*/) noexcept {}
   template <int RowBytes>
-  KILONET_INLINE static void close(Round /*round*/, Byte* /*scratch*/) noexcept {}
+  KILONET_DETAIL_INLINE static void close(Round /*round*/, Byte* /*scratch*/) noexcept {}
 };
 
 template <typename Place>
 struct RowsAt<ForEachRow<Place>> {
-  KILONET_INLINE static int index(Round /*round*/, int /*row*/) noexcept { return 0; }
+  KILONET_DETAIL_INLINE static int index(Round /*round*/, int /*row*/) noexcept { return 0; }
 };
 
 template <int Writer, int Offset, int Parked>
 struct RowsAt<Lines<Writer, Offset, Parked>> {
-  KILONET_INLINE static int index(Round round, int row) noexcept {
+  KILONET_DETAIL_INLINE static int index(Round round, int row) noexcept {
     return row - round.now(Writer).first;
   }
 
   /// Brings the rows that earlier rounds computed to the front.
   template <int RowBytes>
-  KILONET_INLINE static void open(Round round, Byte* scratch) noexcept {
+  KILONET_DETAIL_INLINE static void open(Round round, Byte* scratch) noexcept {
     const Band before = round.before(Writer);
     const int first = round.now(Writer).first;
     const int from = Parked + (Parked == Offset ? (first - before.first) * RowBytes : 0);
@@ -75,7 +75,7 @@ struct RowsAt<Lines<Writer, Offset, Parked>> {
   }
 
   template <int RowBytes>
-  KILONET_INLINE static void close(Round round, Byte* scratch) noexcept {
+  KILONET_DETAIL_INLINE static void close(Round round, Byte* scratch) noexcept {
     if constexpr (Parked != Offset) {
       const int first = round.next(Writer).first;
       move_rows<RowBytes>(scratch + Parked, scratch + Offset + index(round, first) * RowBytes,

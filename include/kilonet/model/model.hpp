@@ -24,7 +24,7 @@ struct SavedState {
 namespace detail {
 
 template <typename Port>
-KILONET_INLINE void write_input(const float* values, void* raw, Quantisation to) noexcept {
+KILONET_DETAIL_INLINE void write_input(const float* values, void* raw, Quantisation to) noexcept {
   for (int i = 0; i < Port::kSize; ++i) {
     if constexpr (std::is_integral_v<typename Port::Raw>) {
       store(raw, i, quantise<typename Port::Format>(values[i], to));
@@ -125,11 +125,11 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
 
   /// A port's kScale and kZeroPoint, or after load() those of the loaded weights.
   template <std::size_t I = 0>
-  KILONET_INLINE Quantisation input_quantisation() const noexcept {
+  KILONET_DETAIL_INLINE Quantisation input_quantisation() const noexcept {
     return this->template quantisation<Input<I>>(I);
   }
   template <std::size_t I = 0>
-  KILONET_INLINE Quantisation output_quantisation() const noexcept {
+  KILONET_DETAIL_INLINE Quantisation output_quantisation() const noexcept {
     return this->template quantisation<Output<I>>(kInputCount + I);
   }
 
@@ -282,11 +282,11 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   static constexpr bool kHasClock = Graph::kLastRun > 0;
 
   /// A state means nothing to other weights.
-  KILONET_INLINE std::uint64_t state_hash() const noexcept {
+  KILONET_DETAIL_INLINE std::uint64_t state_hash() const noexcept {
     return Graph::kStateHash ^ kModelHash ^ this->model_hash();
   }
 
-  KILONET_INLINE detail::Memory memory() const noexcept {
+  KILONET_DETAIL_INLINE detail::Memory memory() const noexcept {
     return {detail::ScratchPart<Graph, Policies...>::bytes(),
             detail::Storage<detail::Area::kState, kStateBytes>::bytes(),
             detail::Storage<detail::Area::kPorts, kPortBytes>::bytes()};
@@ -294,19 +294,19 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
 
   /// Null if the port lies in scratch that the model has not been given.
   template <typename Port>
-  KILONET_INLINE void* address() const noexcept {
+  KILONET_DETAIL_INLINE void* address() const noexcept {
     if (Port::Place::kArea == detail::Area::kScratch && !this->has_scratch()) return nullptr;
     return Port::Place::address(this->constants(), memory());
   }
 
-  KILONET_INLINE void abandon_run() noexcept {
+  KILONET_DETAIL_INLINE void abandon_run() noexcept {
     if constexpr (kHas<Role::kStepwise>) {
       if (kHasClock && this->next_layer_ != 0) detail::set_clock(memory(), 0);
       this->next_layer_ = 0;
     }
   }
 
-  KILONET_INLINE void begin_run([[maybe_unused]] const detail::Memory& areas) noexcept {
+  KILONET_DETAIL_INLINE void begin_run([[maybe_unused]] const detail::Memory& areas) noexcept {
     if constexpr (kStateBytes > 0) count_run(areas);
     if constexpr (kHas<Role::kProfiler>) this->begin_frame();
   }
@@ -314,7 +314,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   /// Taps come after the second reading of the clock, so their time does not count. A step that
   /// skipped the run shows them zeros, not what else lay in its scratch.
   template <typename Step>
-  KILONET_INLINE static Status run_step(Model& model, [[maybe_unused]] int index) noexcept {
+  KILONET_DETAIL_INLINE static Status run_step(Model& model, [[maybe_unused]] int index) noexcept {
     const auto& values = model.constants();
     const detail::Memory areas = model.memory();
     [[maybe_unused]] const void* const result = Step::OutputPlace::address(values, areas);
@@ -334,7 +334,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   }
 
   template <typename... Steps>
-  KILONET_INLINE Status run_watched(List<Steps...> /*steps*/) noexcept {
+  KILONET_DETAIL_INLINE Status run_watched(List<Steps...> /*steps*/) noexcept {
     [[maybe_unused]] int index = 0;
     Status status = Status::kOk;
     [[maybe_unused]] const char in_order[] = {
@@ -348,12 +348,12 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return kSteps[index](*this, index);
   }
 
-  KILONET_INLINE Status give_up(Status cause) noexcept {
+  KILONET_DETAIL_INLINE Status give_up(Status cause) noexcept {
     reset();
     return cause;
   }
 
-  KILONET_INLINE void count_run(const detail::Memory& areas) const noexcept {
+  KILONET_DETAIL_INLINE void count_run(const detail::Memory& areas) const noexcept {
     const auto runs = detail::load<std::uint32_t>(areas.state);
     if (runs == 0) detail::run_all(typename Graph::Starts{}, this->constants(), areas);
     if constexpr (kHasClock) {

@@ -11,8 +11,8 @@ namespace kilonet {
 namespace detail {
 
 /// Copies the tensors to `bound`, and gives each that has no data the next of `places`.
-KILONET_KERNEL inline OpenLayer bind(const OpenLayer& open, const Byte* const* places,
-                                     TensorRef* bound) noexcept {
+KILONET_DETAIL_KERNEL inline OpenLayer bind(const OpenLayer& open, const Byte* const* places,
+                                            TensorRef* bound) noexcept {
   OpenLayer layer = open;
   for (Span<const TensorRef>* list : {&layer.inputs, &layer.outputs}) {
     const TensorRef* const first = bound;
@@ -42,8 +42,8 @@ struct Offered : Step<Layer, Own, Places...> {
 
   /// Calls `work` with the addresses of its operands.
   template <typename Constants, typename Work>
-  KILONET_INLINE static auto with_places(const Constants& constants, const detail::Memory& memory,
-                                         Work work) noexcept {
+  KILONET_DETAIL_INLINE static auto with_places(const Constants& constants,
+                                                const detail::Memory& memory, Work work) noexcept {
     return work(Places::address(constants, memory)...);
   }
 };

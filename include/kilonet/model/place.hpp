@@ -16,7 +16,7 @@ struct ByArea {
   T state;
   T ports;
 
-  KILONET_INLINE constexpr T operator[](Area area) const noexcept {
+  KILONET_DETAIL_INLINE constexpr T operator[](Area area) const noexcept {
     return area == Area::kScratch ? scratch : area == Area::kState ? state : ports;
   }
 };
@@ -32,8 +32,8 @@ struct Place {
   static constexpr int kOffset = Offset;
 
   template <typename Constants>
-  KILONET_INLINE static Byte* address(const Constants& /*constants*/,
-                                      const Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static Byte* address(const Constants& /*constants*/,
+                                             const Memory& memory) noexcept {
     return memory[Where] + Offset;
   }
 };
@@ -59,8 +59,8 @@ struct Stored {
   static constexpr int kOffset = 0;
 
   template <typename Constants>
-  KILONET_INLINE static const Byte* address(const Constants& constants,
-                                            const detail::Memory& /*memory*/) noexcept {
+  KILONET_DETAIL_INLINE static const Byte* address(const Constants& constants,
+                                                   const detail::Memory& /*memory*/) noexcept {
     return reinterpret_cast<const Byte*>(constants.*Member);
   }
 };

@@ -12,14 +12,16 @@ struct Repeat {
   using OutputPlace = typename Last::OutputPlace;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants,
-                                 const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants,
+                                        const detail::Memory& memory) noexcept {
 #pragma GCC unroll 1
     for (int round = 0; round < Count; ++round)
       detail::run_all(List<Steps...>{}, constants, memory);
   }
 
-  KILONET_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept { return true; }
+  KILONET_DETAIL_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept {
+    return true;
+  }
 
   static constexpr bool fits(detail::ByArea<int> sizes) noexcept {
     return detail::all_fit(List<Steps...>{}, sizes);

@@ -17,7 +17,7 @@ namespace detail {
 template <Area Which, std::size_t Bytes>
 class Storage {
  protected:
-  KILONET_INLINE Byte* bytes() const noexcept { return const_cast<Byte*>(bytes_); }
+  KILONET_DETAIL_INLINE Byte* bytes() const noexcept { return const_cast<Byte*>(bytes_); }
 
  private:
   alignas(kScratchAlignment) Byte bytes_[Bytes] = {};
@@ -26,7 +26,7 @@ class Storage {
 template <Area Which>
 class Storage<Which, 0> {
  protected:
-  KILONET_INLINE static Byte* bytes() noexcept { return nullptr; }
+  KILONET_DETAIL_INLINE static Byte* bytes() noexcept { return nullptr; }
 };
 
 template <typename... Models>
@@ -75,7 +75,7 @@ class Scratch<Bytes, SharedScratch<Shared>> {
 
  protected:
   static constexpr bool has_scratch() noexcept { return true; }
-  KILONET_INLINE static Byte* bytes() noexcept {
+  KILONET_DETAIL_INLINE static Byte* bytes() noexcept {
     return static_cast<Byte*>(static_cast<void*>(&Shared));
   }
 };
@@ -96,8 +96,10 @@ class Scratch<Bytes, BorrowedScratch> {
   }
 
  protected:
-  KILONET_INLINE bool has_scratch() const noexcept { return Bytes == 0 || scratch_ != nullptr; }
-  KILONET_INLINE Byte* bytes() const noexcept { return scratch_; }
+  KILONET_DETAIL_INLINE bool has_scratch() const noexcept {
+    return Bytes == 0 || scratch_ != nullptr;
+  }
+  KILONET_DETAIL_INLINE Byte* bytes() const noexcept { return scratch_; }
 
  private:
   Byte* scratch_ = nullptr;

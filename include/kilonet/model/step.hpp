@@ -61,7 +61,7 @@ struct Signature<Layer, std::void_t<typename Layer::Outputs>> : Layer {};
 
 /// A layer's constants: within the model's, or an object of their own.
 template <typename Layer, auto Member, typename Constants>
-KILONET_INLINE constexpr decltype(auto) constants_of(
+KILONET_DETAIL_INLINE constexpr decltype(auto) constants_of(
     [[maybe_unused]] const Constants& constants) noexcept {
   if constexpr (std::is_null_pointer_v<decltype(Member)>) {
     return typename Layer::Constants{};
@@ -90,13 +90,15 @@ class Step {
   using Layer = LayerT;
 
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants,
-                                 const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants,
+                                        const detail::Memory& memory) noexcept {
     Layer::run(detail::constants_of<Layer, Member>(constants),
                Places::address(constants, memory)...);
   }
 
-  KILONET_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept { return true; }
+  KILONET_DETAIL_INLINE static bool is_due(const detail::Memory& /*memory*/) noexcept {
+    return true;
+  }
 
   /// Of the first output.
   using Output = typename detail::ItemAt<0, typename Signature::Outputs>::Type;
@@ -143,8 +145,9 @@ constexpr bool all_fit(List<Steps...> /*steps*/, [[maybe_unused]] ByArea<int> si
 }
 
 template <typename Constants, typename... Steps>
-KILONET_INLINE void run_all(List<Steps...> /*steps*/, [[maybe_unused]] const Constants& constants,
-                            [[maybe_unused]] const Memory& memory) noexcept {
+KILONET_DETAIL_INLINE void run_all(List<Steps...> /*steps*/,
+                                   [[maybe_unused]] const Constants& constants,
+                                   [[maybe_unused]] const Memory& memory) noexcept {
   [[maybe_unused]] const char in_order[] = {'\0', (Steps::run(constants, memory), '\0')...};
 }
 

@@ -17,11 +17,13 @@ class Weights {
   static constexpr std::uint64_t model_hash() noexcept { return Graph::kModelHash; }
 
  protected:
-  KILONET_INLINE static constexpr const auto& constants() noexcept { return Graph::constants(); }
+  KILONET_DETAIL_INLINE static constexpr const auto& constants() noexcept {
+    return Graph::constants();
+  }
 
   /// `index` counts the inputs, then the outputs.
   template <typename Port>
-  KILONET_INLINE static constexpr Quantisation quantisation(std::size_t /*index*/) noexcept {
+  KILONET_DETAIL_INLINE static constexpr Quantisation quantisation(std::size_t /*index*/) noexcept {
     return {Port::kScale, Port::kZeroPoint};
   }
 };
@@ -37,13 +39,13 @@ class Weights<Graph, true> {
   }
 
  protected:
-  KILONET_INLINE Constants& constants() const noexcept {
+  KILONET_DETAIL_INLINE Constants& constants() const noexcept {
     return file_ == nullptr ? Graph::constants()
                             : *static_cast<Constants*>(static_cast<const void*>(file_ + 1));
   }
 
   template <typename Port>
-  KILONET_INLINE Quantisation quantisation(std::size_t index) const noexcept {
+  KILONET_DETAIL_INLINE Quantisation quantisation(std::size_t index) const noexcept {
     return constants().port_scales[index];
   }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 /// A helper of a hot loop: inlined at every optimisation level.
-#define KILONET_INLINE __attribute__((always_inline)) inline
+#define KILONET_DETAIL_INLINE __attribute__((always_inline)) inline
 
 /// The same for a lambda.
-#define KILONET_DETAIL_INLINED __attribute__((always_inline))
+#define KILONET_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
 
 /// A layer's entry point: kept out of run(), so that layers of one shape share code and no two
 /// stack frames add up.
-#define KILONET_KERNEL __attribute__((noinline))
+#define KILONET_DETAIL_KERNEL __attribute__((noinline))
 
 /// Keeps the compiler from replacing the loop that it stands in.
 #ifdef KILONET_NO_ASM

@@ -9,7 +9,7 @@
 namespace kilonet::detail {
 
 /// a * b, kept from fusing with a sum. On a Cortex-M4 that would be slower.
-KILONET_INLINE float times(float a, float b) noexcept {
+KILONET_DETAIL_INLINE float times(float a, float b) noexcept {
 #if __has_builtin(__builtin_assoc_barrier)
   return __builtin_assoc_barrier(a * b);
 #else
@@ -25,7 +25,7 @@ struct ExponentialParts {
 
   /// With x / ln 2 = n + t and |t| <= 1/2, scale is 2^n, and the rest is the minimax ratio of
   /// quadratics for 2^t.
-  KILONET_INLINE static ExponentialParts of(float x, float factor) noexcept {
+  KILONET_DETAIL_INLINE static ExponentialParts of(float x, float factor) noexcept {
     const float twos = times(x, factor * 1.44269504F);
     const std::int32_t biased = static_cast<std::int32_t>(twos + 127.5F);
     const float t = twos - static_cast<float>(biased - 127);
@@ -35,15 +35,15 @@ struct ExponentialParts {
 };
 
 /// True for NaN too.
-KILONET_INLINE bool exceeds(float x, float limit) noexcept {
+KILONET_DETAIL_INLINE bool exceeds(float x, float limit) noexcept {
   return bits_of(x) << 1 > bits_of(limit) << 1;
 }
 
-KILONET_INLINE float by_sign(float x, float if_negative, float if_positive) noexcept {
+KILONET_DETAIL_INLINE float by_sign(float x, float if_negative, float if_positive) noexcept {
   return is_nan(x) ? x : is_negative(x) ? if_negative : if_positive;
 }
 
-KILONET_INLINE float exponential(float x) noexcept {
+KILONET_DETAIL_INLINE float exponential(float x) noexcept {
   const bool far = exceeds(x, 80);
   if (far && exceeds(x, 160)) return by_sign(x, 0, from_bits(0x7F80'0000U));
   const auto [scale, even, odd] = ExponentialParts::of(far ? x / 2 : x, 1);
@@ -51,14 +51,14 @@ KILONET_INLINE float exponential(float x) noexcept {
   return far ? result * result : result;
 }
 
-KILONET_INLINE float logistic(float x) noexcept {
+KILONET_DETAIL_INLINE float logistic(float x) noexcept {
   if (__builtin_expect(exceeds(x, 80), false)) return by_sign(x, 0, 1);
   const auto [scale, even, odd] = ExponentialParts::of(x, -1);
   return (even - odd) / ((even - odd) + times(scale, even + odd));
 }
 
 /// (exp(2x) - 1) / (exp(2x) + 1), arranged so that nothing cancels near 0.
-KILONET_INLINE float hyperbolic_tangent(float x) noexcept {
+KILONET_DETAIL_INLINE float hyperbolic_tangent(float x) noexcept {
   if (__builtin_expect(exceeds(x, 10), false)) return by_sign(x, -1, 1);
   const auto [scale, even, odd] = ExponentialParts::of(x, 2);
   return (times(scale - 1, even) + times(scale + 1, odd)) /

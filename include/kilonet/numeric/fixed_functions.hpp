@@ -22,21 +22,22 @@ inline constexpr int kCellBits = 16;
 inline constexpr std::int32_t kCellOne = 1 << kCellBits;
 
 /// It stays within 2^29, so that a few results can be added.
-KILONET_INLINE constexpr std::int32_t cell_product(std::int32_t a, std::int32_t b) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t cell_product(std::int32_t a, std::int32_t b) noexcept {
   return clamp<std::int32_t>((std::int64_t{a} * b + kCellOne / 2) >> kCellBits,
                              {-(1 << 29), 1 << 29});
 }
 
 /// logistic(|x|) times 2^(16 + Bits), if `Bits` is 13; with 12, of 2 |x|. The table ends at 10.6.
 template <int Bits>
-KILONET_INLINE constexpr std::int32_t upper_logistic(std::int32_t x) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t upper_logistic(std::int32_t x) noexcept {
   const std::int32_t magnitude = x < 0 ? -x : x;
   return magnitude >= (255 << Bits) / 3 ? kCellOne << Bits
                                         : kLogisticTable.interpolate<Bits>(3 * magnitude);
 }
 
 template <typename Function>
-KILONET_INLINE constexpr std::int32_t fixed_value(std::int32_t x, FixedParameters p) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t fixed_value(std::int32_t x,
+                                                         FixedParameters p) noexcept {
   if constexpr (std::is_same_v<Function, function::Logistic>) {
     const std::int32_t upper = (upper_logistic<13>(x) + (1 << 12)) >> 13;
     return x < 0 ? kCellOne - upper : upper;

@@ -64,13 +64,13 @@ struct FusedRescale {
             first_half + (1 << shift) / 2 + rescale.zero_point * (1 << shift), shift};
   }
 
-  KILONET_INLINE static constexpr std::int8_t apply(std::int32_t gained_sum,
-                                                    FusedConstants constants) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int8_t apply(std::int32_t gained_sum,
+                                                           FusedConstants constants) noexcept {
     return static_cast<std::int8_t>(saturate_32<std::int8_t>(unsaturated(gained_sum, constants)));
   }
 
-  KILONET_INLINE static constexpr std::int32_t unsaturated(std::int32_t gained_sum,
-                                                           FusedConstants constants) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int32_t unsaturated(
+      std::int32_t gained_sum, FusedConstants constants) noexcept {
     std::int32_t high = 0;
     if constexpr (kSpareBits > 0) {
       high = upper_product(gained_sum, constants.mantissa, 0);

@@ -10,8 +10,8 @@ namespace kilonet::detail {
 inline constexpr int kKnots = 513;
 
 /// `knots` holds the results at -32768, -32640, and so on to 32768.
-KILONET_INLINE constexpr std::int32_t interpolate(const std::int16_t* knots,
-                                                  std::int32_t x) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t interpolate(const std::int16_t* knots,
+                                                         std::int32_t x) noexcept {
   const std::int16_t* const pair = knots + 256 + (x >> 7);
   return pair[0] + (((pair[1] - pair[0]) * (x & 127) + 64) >> 7);
 }

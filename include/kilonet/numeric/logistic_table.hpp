@@ -26,7 +26,7 @@ struct LogisticTable {
 
   /// At `position` / 2^Bits, under 255, times 2^Bits.
   template <int Bits>
-  KILONET_INLINE constexpr std::int32_t interpolate(std::int32_t position) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int32_t interpolate(std::int32_t position) const noexcept {
     const std::uint16_t* const pair = values + (position >> Bits);
     return (pair[0] << Bits) + (position & ((1 << Bits) - 1)) * (pair[1] - pair[0]);
   }
@@ -37,14 +37,14 @@ inline constexpr LogisticTable kLogisticTable;
 // Both give Q0.15, and take 3 * 2^12 * x, since the table has 24 entries a unit.
 
 /// For |thrice| under 255 * 2^9, which is 10.6.
-KILONET_INLINE constexpr std::int32_t logistic_q15(std::int32_t thrice) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t logistic_q15(std::int32_t thrice) noexcept {
   const std::int32_t sign = thrice >> 31;
   const std::int32_t upper = kLogisticTable.interpolate<9>((thrice ^ sign) - sign);
   return (((upper ^ sign) + (1 << 9)) >> 10) & 0x7FFF;  // Below 0: 2^25 - 1 - upper.
 }
 
 /// 2 logistic(2 x) - 1
-KILONET_INLINE constexpr std::int32_t tanh_q15(std::int32_t thrice) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t tanh_q15(std::int32_t thrice) noexcept {
   const std::int32_t sign = thrice >> 31;
   const std::int32_t position = (thrice ^ sign) - sign;
   const std::int32_t upper =

@@ -18,29 +18,29 @@ struct Quantisation {
 
 namespace detail {
 
-KILONET_INLINE std::uint32_t bits_of(float value) noexcept {
+KILONET_DETAIL_INLINE std::uint32_t bits_of(float value) noexcept {
   std::uint32_t bits = 0;
   __builtin_memcpy(&bits, &value, sizeof bits);
   return bits;
 }
 
-KILONET_INLINE float from_bits(std::uint32_t bits) noexcept {
+KILONET_DETAIL_INLINE float from_bits(std::uint32_t bits) noexcept {
   float value = 0;
   __builtin_memcpy(&value, &bits, sizeof value);
   return value;
 }
 
-KILONET_INLINE bool is_negative(float value) noexcept { return bits_of(value) >> 31 != 0; }
+KILONET_DETAIL_INLINE bool is_negative(float value) noexcept { return bits_of(value) >> 31 != 0; }
 
 /// Tested on the bits, since -ffast-math assumes that there is no NaN.
-KILONET_INLINE bool is_nan(float value) noexcept {
+KILONET_DETAIL_INLINE bool is_nan(float value) noexcept {
   return (bits_of(value) & 0x7FFF'FFFFU) > 0x7F80'0000U;
 }
 
 /// round(value / scale) + zero point: affine ties away from zero, and those of Q up. It saturates,
 /// and reads NaN as 0.
 template <typename Format, typename Raw = typename Format::Raw>
-KILONET_INLINE Raw quantise(float value, Quantisation to) noexcept {
+KILONET_DETAIL_INLINE Raw quantise(float value, Quantisation to) noexcept {
   using Wide = std::conditional_t<sizeof(Raw) == 4, std::int64_t, std::int32_t>;
   constexpr std::uint32_t kBeyondAnyRaw = (127U + 8 * sizeof(Raw) + 4) << 23;
   if (is_nan(value)) return saturate<Raw>(to.zero_point);
@@ -57,13 +57,13 @@ KILONET_INLINE Raw quantise(float value, Quantisation to) noexcept {
 }
 
 template <>
-KILONET_INLINE std::int64_t quantise<Int64>(float value, Quantisation to) noexcept {
+KILONET_DETAIL_INLINE std::int64_t quantise<Int64>(float value, Quantisation to) noexcept {
   return quantise<Int32>(value, to);
 }
 
 /// Toward 0. It saturates, and reads NaN as 0.
 template <typename T>
-KILONET_INLINE std::int32_t whole(T value) noexcept {
+KILONET_DETAIL_INLINE std::int32_t whole(T value) noexcept {
   if constexpr (std::is_integral_v<T>) {
     return saturate<std::int32_t>(value);
   } else {
@@ -73,7 +73,7 @@ KILONET_INLINE std::int32_t whole(T value) noexcept {
 }
 
 template <typename Raw>
-KILONET_INLINE constexpr float dequantise(Raw raw, Quantisation from) noexcept {
+KILONET_DETAIL_INLINE constexpr float dequantise(Raw raw, Quantisation from) noexcept {
   return from.scale * static_cast<float>(static_cast<std::int32_t>(raw) - from.zero_point);
 }
 

@@ -14,7 +14,7 @@ struct Multiplier {
   std::int32_t exponent;
 
   /// The product rounds with ties up, then a negative exponent rounds with ties away from zero.
-  KILONET_INLINE constexpr std::int32_t operator()(std::int32_t value) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int32_t operator()(std::int32_t value) const noexcept {
     if (exponent > 0) {
       return detail::multiply_q31(detail::saturating_shift_left(value, exponent), mantissa);
     }
@@ -36,7 +36,7 @@ struct Rescale {
   }
 
   template <typename Raw>
-  KILONET_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
     // Beyond 30 bits a narrow result saturates with any zero point, and the addition cannot wrap.
     if constexpr (sizeof(Raw) == 4)
       return detail::saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
@@ -44,7 +44,7 @@ struct Rescale {
         detail::clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) + zero_point);
   }
 
-  KILONET_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
     return to<std::int8_t>(sum);
   }
 };

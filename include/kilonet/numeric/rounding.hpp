@@ -20,33 +20,33 @@ struct Bounds {
 namespace detail {
 
 template <typename T>
-KILONET_INLINE constexpr T lesser(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr T lesser(T a, T b) noexcept {
   return b < a ? b : a;
 }
 
 template <typename T>
-KILONET_INLINE constexpr T greater(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr T greater(T a, T b) noexcept {
   return a < b ? b : a;
 }
 
 template <typename T>
-KILONET_INLINE constexpr T divide_up(T value, T divisor) noexcept {
+KILONET_DETAIL_INLINE constexpr T divide_up(T value, T divisor) noexcept {
   return (value + divisor - 1) / divisor;
 }
 
 template <typename Raw, typename Wide>
-KILONET_INLINE constexpr Raw clamp(Wide value, Bounds<Raw> bounds) noexcept {
+KILONET_DETAIL_INLINE constexpr Raw clamp(Wide value, Bounds<Raw> bounds) noexcept {
   return static_cast<Raw>(lesser<Wide>(greater<Wide>(value, bounds.low), bounds.high));
 }
 
 template <typename Raw, typename Wide>
-KILONET_INLINE constexpr Raw saturate(Wide value) noexcept {
+KILONET_DETAIL_INLINE constexpr Raw saturate(Wide value) noexcept {
   return clamp(value, Bounds<Raw>{});
 }
 
 /// The same within 32 bits. A value in range takes one comparison.
 template <typename Raw>
-KILONET_INLINE constexpr std::int32_t saturate_32(std::int32_t value) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t saturate_32(std::int32_t value) noexcept {
   if (KILONET_DETAIL_LONG_MULTIPLY != 0)
     return lesser<std::int32_t>(greater<std::int32_t>(value, Bounds<Raw>{}.low),
                                 Bounds<Raw>{}.high);
@@ -54,12 +54,14 @@ KILONET_INLINE constexpr std::int32_t saturate_32(std::int32_t value) noexcept {
 }
 
 /// value * 2^bits, saturated. 0 <= bits <= 31.
-KILONET_INLINE constexpr std::int32_t saturating_shift_left(std::int32_t value, int bits) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t saturating_shift_left(std::int32_t value,
+                                                                   int bits) noexcept {
   return saturate<std::int32_t>(value * (std::int64_t{1} << bits));
 }
 
 /// value / 2^bits to the nearest, ties away from zero. 0 <= bits <= 31.
-KILONET_INLINE constexpr std::int32_t rounding_shift_right(std::int32_t value, int bits) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t rounding_shift_right(std::int32_t value,
+                                                                  int bits) noexcept {
   const auto mask = static_cast<std::int32_t>((std::uint32_t{1} << bits) - 1);
   const std::int32_t threshold = (mask >> 1) + (value < 0 ? 1 : 0);
   return (value >> bits) + ((value & mask) > threshold ? 1 : 0);
@@ -69,8 +71,8 @@ KILONET_INLINE constexpr std::int32_t rounding_shift_right(std::int32_t value, i
 inline constexpr std::int32_t kHalfOfUpper = 1 << 15;
 
 /// The same as upper_product, by four products of halves.
-KILONET_INLINE constexpr std::int32_t upper_product_by_halves(std::int32_t a, std::int32_t b,
-                                                              std::int32_t bias) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t upper_product_by_halves(std::int32_t a, std::int32_t b,
+                                                                     std::int32_t bias) noexcept {
   const auto a_low = static_cast<std::uint16_t>(a);
   const auto b_low = static_cast<std::uint16_t>(b);
   const auto lowest = static_cast<std::int32_t>(std::uint32_t{a_low} * b_low >> 16);
@@ -80,14 +82,14 @@ KILONET_INLINE constexpr std::int32_t upper_product_by_halves(std::int32_t a, st
 }
 
 /// (a * b + 2^16 bias) / 2^32, rounded down. The bias is 0 or kHalfOfUpper.
-KILONET_INLINE constexpr std::int32_t upper_product(std::int32_t a, std::int32_t b,
-                                                    std::int32_t bias) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t upper_product(std::int32_t a, std::int32_t b,
+                                                           std::int32_t bias) noexcept {
   if (KILONET_DETAIL_LONG_MULTIPLY == 0) return upper_product_by_halves(a, b, bias);
   return static_cast<std::int32_t>((std::int64_t{a} * b + (std::int64_t{bias} << 16)) >> 32);
 }
 
 /// a * b / 2^31 to the nearest, ties toward +infinity. Not both may be -2^31.
-KILONET_INLINE constexpr std::int32_t multiply_q31(std::int32_t a, std::int32_t b) noexcept {
+KILONET_DETAIL_INLINE constexpr std::int32_t multiply_q31(std::int32_t a, std::int32_t b) noexcept {
   return static_cast<std::int32_t>((std::int64_t{a} * b + (1 << 30)) >> 31);
 }
 

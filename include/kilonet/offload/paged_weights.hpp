@@ -38,8 +38,8 @@ struct PagedWeights {
 
    protected:
     template <typename Step>
-    KILONET_KERNEL Status page(const Byte* in, Byte* out,
-                               [[maybe_unused]] Byte* workspace = nullptr) noexcept {
+    KILONET_DETAIL_KERNEL Status page(const Byte* in, Byte* out,
+                                      [[maybe_unused]] Byte* workspace = nullptr) noexcept {
       using Layer = typename Step::Layer;
       using Constants = typename Layer::Constants;
       if constexpr (sizeof(Constants) <= Bytes || Step::kOpen.kind == Operator::kDepthwiseConv2D) {
@@ -86,9 +86,9 @@ struct PagedWeights {
     }
 
     template <typename Layer>
-    KILONET_KERNEL static void run(const typename Layer::Constants& constants, const Byte* in,
-                                   Byte* out, [[maybe_unused]] Byte* workspace,
-                                   Range blocks) noexcept {
+    KILONET_DETAIL_KERNEL static void run(const typename Layer::Constants& constants,
+                                          const Byte* in, Byte* out,
+                                          [[maybe_unused]] Byte* workspace, Range blocks) noexcept {
       if constexpr (detail::kHasOnePixel<Layer>) {
         Layer::run_blocks(constants, in, out, blocks);
       } else {

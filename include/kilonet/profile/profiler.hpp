@@ -47,13 +47,13 @@ struct Profiler {
     }
 
     /// The statistics wait until here: between layers, their code would miss the flash cache.
-    KILONET_KERNEL void end_frame() noexcept {
+    KILONET_DETAIL_KERNEL void end_frame() noexcept {
       for (int i = 0; i < kCount && profile_.is_measuring(); ++i)
         profile_.add(timings_[i], times_[i]);
       profile_.end_frame(profiled());
     }
 
-    KILONET_INLINE std::uint32_t start_timing() const noexcept {
+    KILONET_DETAIL_INLINE std::uint32_t start_timing() const noexcept {
       if (!profile_.is_measuring()) return 0;
       const std::uint32_t since = Clock::now();
       __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -61,7 +61,8 @@ struct Profiler {
     }
 
     /// The fence stands for a reader of `output`, so that the work stays before it.
-    KILONET_INLINE void stop_timing(int layer, std::uint32_t since, const void* output) noexcept {
+    KILONET_DETAIL_INLINE void stop_timing(int layer, std::uint32_t since,
+                                           const void* output) noexcept {
       detail::fence(output);
       if (profile_.is_measuring()) times_[layer] = elapsed<Clock>(since, Clock::now());
     }

@@ -26,7 +26,7 @@ struct Taps {
     }
 
    protected:
-    KILONET_KERNEL void tap(int layer, const void* output) const noexcept {
+    KILONET_DETAIL_KERNEL void tap(int layer, const void* output) const noexcept {
       if (callback_ != nullptr)
         callback_(context_, {layer, detail::LayerTable<Graph>::kLayers[layer], output});
     }
@@ -74,7 +74,7 @@ class Keeper {
   }
 
  protected:
-  KILONET_KERNEL void keep(int layer, const void* output) noexcept {
+  KILONET_DETAIL_KERNEL void keep(int layer, const void* output) noexcept {
     if (!keeps(layer)) return;
     __builtin_memcpy(kept_ + offset(layer), output,
                      static_cast<std::size_t>(Table::kLayers[layer].bytes()));

@@ -9,14 +9,14 @@
 namespace kilonet::signal::detail {
 
 template <typename Function, int... Indices>
-KILONET_INLINE void for_indices(Function function,
-                                std::integer_sequence<int, Indices...> /*indices*/) noexcept {
+KILONET_DETAIL_INLINE void for_indices(
+    Function function, std::integer_sequence<int, Indices...> /*indices*/) noexcept {
   (function(std::integral_constant<int, Indices>{}), ...);
 }
 
 /// A loop that is unrolled under any flags.
 template <int Count, typename Function>
-KILONET_INLINE void unrolled(Function function) noexcept {
+KILONET_DETAIL_INLINE void unrolled(Function function) noexcept {
   for_indices(function, std::make_integer_sequence<int, Count>{});
 }
 
@@ -32,25 +32,30 @@ struct Complex {
             M::factor(cosine_of_turn(4 * part + whole, 4 * whole))};
   }
 
-  KILONET_INLINE Complex operator+(Complex b) const noexcept { return {re + b.re, im + b.im}; }
-  KILONET_INLINE Complex operator-(Complex b) const noexcept { return {re - b.re, im - b.im}; }
-  KILONET_INLINE Complex plus_i(Complex b) const noexcept { return {re - b.im, im + b.re}; }
-  KILONET_INLINE Complex minus_i(Complex b) const noexcept { return {re + b.im, im - b.re}; }
+  KILONET_DETAIL_INLINE Complex operator+(Complex b) const noexcept {
+    return {re + b.re, im + b.im};
+  }
+  KILONET_DETAIL_INLINE Complex operator-(Complex b) const noexcept {
+    return {re - b.re, im - b.im};
+  }
+  KILONET_DETAIL_INLINE Complex plus_i(Complex b) const noexcept { return {re - b.im, im + b.re}; }
+  KILONET_DETAIL_INLINE Complex minus_i(Complex b) const noexcept { return {re + b.im, im - b.re}; }
 
-  KILONET_INLINE Complex scaled(typename M::Factor factor) const noexcept {
+  KILONET_DETAIL_INLINE Complex scaled(typename M::Factor factor) const noexcept {
     return {M::times(re, factor), M::times(im, factor)};
   }
-  KILONET_INLINE Complex turned(Complex w) const noexcept {
+  KILONET_DETAIL_INLINE Complex turned(Complex w) const noexcept {
     return scaled(w.re).plus_i(scaled(w.im));
   }
-  KILONET_INLINE Complex turned_back(Complex w) const noexcept {
+  KILONET_DETAIL_INLINE Complex turned_back(Complex w) const noexcept {
     return scaled(w.re).minus_i(scaled(w.im));
   }
 };
 
 /// The discrete Fourier transform of 1, 2, 4, 8 or an odd count of values.
 template <typename M, int Radix>
-KILONET_INLINE Table<Complex<M>, Radix> butterfly(const Table<Complex<M>, Radix>& x) noexcept {
+KILONET_DETAIL_INLINE Table<Complex<M>, Radix> butterfly(
+    const Table<Complex<M>, Radix>& x) noexcept {
   using C = Complex<M>;
   if constexpr (Radix == 2) {
     return {{x[0] + x[1], x[0] - x[1]}};
@@ -69,10 +74,10 @@ KILONET_INLINE Table<Complex<M>, Radix> butterfly(const Table<Complex<M>, Radix>
   } else {
     // Values n and Radix - n meet the same cosines, and opposite sines.
     Table<C, Radix> y = {{x[0]}};
-    unrolled<Radix / 2>([&](auto bin) KILONET_DETAIL_INLINED {
+    unrolled<Radix / 2>([&](auto bin) KILONET_DETAIL_INLINE_LAMBDA {
       C even = x[0];
       C odd = {};
-      unrolled<Radix / 2>([&](auto n) KILONET_DETAIL_INLINED {
+      unrolled<Radix / 2>([&](auto n) KILONET_DETAIL_INLINE_LAMBDA {
         constexpr C kTwiddle =
             C::twiddle((decltype(n)::value + 1) * (decltype(bin)::value + 1), Radix);
         even = even + (x[n + 1] + x[Radix - 1 - n]).scaled(kTwiddle.re);

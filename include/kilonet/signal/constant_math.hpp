@@ -55,8 +55,10 @@ template <typename T, int Size>
 struct Table {
   T items[static_cast<std::size_t>(Size)];
 
-  KILONET_INLINE constexpr const T& operator[](int index) const noexcept { return items[index]; }
-  KILONET_INLINE constexpr T& operator[](int index) noexcept { return items[index]; }
+  KILONET_DETAIL_INLINE constexpr const T& operator[](int index) const noexcept {
+    return items[index];
+  }
+  KILONET_DETAIL_INLINE constexpr T& operator[](int index) noexcept { return items[index]; }
 };
 
 template <int Size, typename Function>

@@ -46,28 +46,29 @@ struct Math<Fixed> {
 
   /// Before a pass adds up 2^Bits values.
   template <int Bits>
-  KILONET_INLINE static Value narrowed(Value value) noexcept {
+  KILONET_DETAIL_INLINE static Value narrowed(Value value) noexcept {
     return (value + (1 << (Bits - 1))) >> Bits;
   }
 
   template <int Count, typename Sample>
-  KILONET_INLINE static int headroom(const Sample* samples) noexcept {
+  KILONET_DETAIL_INLINE static int headroom(const Sample* samples) noexcept {
     std::int32_t any = 1;
     for (int i = 0; i < Count; ++i) any |= samples[i] ^ (samples[i] >> (8 * sizeof(Sample) - 1));
     return __builtin_clz(static_cast<std::uint32_t>(any)) - 1;
   }
 
   template <int Bits>
-  KILONET_INLINE static constexpr int exponent(int headroom) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int exponent(int headroom) noexcept {
     return Bits + 2 - headroom;
   }
 
-  KILONET_INLINE static Value tapered(std::int32_t sample, Factor taper, int headroom) noexcept {
+  KILONET_DETAIL_INLINE static Value tapered(std::int32_t sample, Factor taper,
+                                             int headroom) noexcept {
     return upper(static_cast<std::int32_t>(static_cast<std::uint32_t>(sample) << headroom), taper);
   }
 
   /// For a value under 2^30.
-  KILONET_INLINE static Value times(Value value, Factor factor) noexcept {
+  KILONET_DETAIL_INLINE static Value times(Value value, Factor factor) noexcept {
     return upper(2 * value, factor);
   }
 
@@ -89,7 +90,7 @@ struct Math<Fixed> {
     return Level{power == 0 ? 0 : root + 2} << (shift + kMagnitudeBits);
   }
 
-  KILONET_INLINE static Level part_of(Level level, Share share) noexcept {
+  KILONET_DETAIL_INLINE static Level part_of(Level level, Share share) noexcept {
     return (level >> 16) * share + (static_cast<std::uint16_t>(level) * std::uint32_t{share} >> 16);
   }
 
@@ -111,7 +112,7 @@ struct Math<Fixed> {
     return times(4 * bits, kQuarterOfUnit);
   }
 
-  KILONET_INLINE static float to_real(Value value) noexcept {
+  KILONET_DETAIL_INLINE static float to_real(Value value) noexcept {
     return static_cast<float>(value) * 0x1p-16F;
   }
 
@@ -120,14 +121,15 @@ struct Math<Fixed> {
   struct Quantiser {
     Rescale rescale;
 
-    KILONET_INLINE explicit Quantiser(Quantisation to) noexcept : rescale{{}, to.zero_point} {
+    KILONET_DETAIL_INLINE explicit Quantiser(Quantisation to) noexcept
+        : rescale{{}, to.zero_point} {
       const std::uint32_t bits = kilonet::detail::bits_of(to.scale);
       const std::int64_t mantissa = (bits & 0x7F'FFFF) | 0x80'0000;
       rescale.multiplier = {static_cast<std::int32_t>(((std::int64_t{1} << 54) - 1) / mantissa),
                             kilonet::detail::clamp<std::int32_t>(
                                 127 - 16 - static_cast<std::int32_t>(bits >> 23), {-31, 31})};
     }
-    KILONET_INLINE typename Format::Raw operator()(Value value) const noexcept {
+    KILONET_DETAIL_INLINE typename Format::Raw operator()(Value value) const noexcept {
       return rescale.to<typename Format::Raw>(value);
     }
   };
@@ -141,7 +143,7 @@ struct Math<Fixed> {
         static_cast<std::int64_t>(value + (value < 0 ? -0.5 : 0.5)));
   }
 
-  KILONET_INLINE static Value upper(std::int32_t a, std::int32_t b) noexcept {
+  KILONET_DETAIL_INLINE static Value upper(std::int32_t a, std::int32_t b) noexcept {
     return kilonet::detail::upper_product(a, b, kilonet::detail::kHalfOfUpper);
   }
 

@@ -43,46 +43,46 @@ struct Math<Float> {
   }
 
   template <int Bits>
-  KILONET_INLINE static Value narrowed(Value value) noexcept {
+  KILONET_DETAIL_INLINE static Value narrowed(Value value) noexcept {
     return value;
   }
 
   /// What a frame's samples are shifted up by.
   template <int Count, typename Sample>
-  KILONET_INLINE static int headroom(const Sample* /*samples*/) noexcept {
+  KILONET_DETAIL_INLINE static int headroom(const Sample* /*samples*/) noexcept {
     return 0;
   }
 
   /// The real spectrum is 2^this times the one that tapered() and narrowed() lead to, by `Bits` in
   /// all.
   template <int Bits>
-  KILONET_INLINE static constexpr int exponent(int /*headroom*/) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int exponent(int /*headroom*/) noexcept {
     return 0;
   }
 
-  KILONET_INLINE static Value tapered(std::int32_t sample, Factor taper,
-                                      int /*headroom*/) noexcept {
+  KILONET_DETAIL_INLINE static Value tapered(std::int32_t sample, Factor taper,
+                                             int /*headroom*/) noexcept {
     return times(static_cast<float>(sample), taper);
   }
 
-  KILONET_INLINE static Value times(Value value, Factor factor) noexcept {
+  KILONET_DETAIL_INLINE static Value times(Value value, Factor factor) noexcept {
     return kilonet::detail::float_tiles::product_of(value, factor);
   }
 
   template <bool Power>
-  KILONET_INLINE static Level level(Value real, Value imaginary) noexcept {
+  KILONET_DETAIL_INLINE static Level level(Value real, Value imaginary) noexcept {
     const float power = times(real, real) + times(imaginary, imaginary);
     return Power ? power : kilonet::detail::float_tiles::root_of(power);
   }
 
-  KILONET_INLINE static Level part_of(Level level, Share share) noexcept {
+  KILONET_DETAIL_INLINE static Level part_of(Level level, Share share) noexcept {
     return times(level, share);
   }
 
   /// ln(m 2^e) = e ln 2 + ln m, with m within a factor of sqrt(2) of 1. The polynomial in m - 1 is
   /// the best of its degree, and right to 1e-5.
   template <const auto& S>
-  KILONET_INLINE static Value logarithm(Level level, Band band, int /*exponent*/) noexcept {
+  KILONET_DETAIL_INLINE static Value logarithm(Level level, Band band, int /*exponent*/) noexcept {
     using kilonet::detail::bits_of;
     constexpr float kFloor = factor(S.floor);
     constexpr double kUnit = S.decibels ? 10 / kLn10 : 1;
@@ -103,7 +103,7 @@ struct Math<Float> {
     return low + times(square, kTerms[2] + times(t, kTerms[3]) + times(square, high));
   }
 
-  KILONET_INLINE static float to_real(Value value) noexcept { return value; }
+  KILONET_DETAIL_INLINE static float to_real(Value value) noexcept { return value; }
 
   /// Takes values to a model's integers of up to 16 bits, to the nearest. Counted from the lowest
   /// raw value, a cast rounds down.
@@ -114,9 +114,9 @@ struct Math<Float> {
     float gain;
     float offset;
 
-    KILONET_INLINE explicit Quantiser(Quantisation to) noexcept
+    KILONET_DETAIL_INLINE explicit Quantiser(Quantisation to) noexcept
         : gain(1 / to.scale), offset(static_cast<float>(to.zero_point - kLowest) + 0.5F) {}
-    KILONET_INLINE Raw operator()(Value value) const noexcept {
+    KILONET_DETAIL_INLINE Raw operator()(Value value) const noexcept {
       const std::int32_t steps =
           kilonet::detail::float_tiles::truncated(times(value, gain) + offset);
       return kilonet::detail::saturate<Raw>(kilonet::detail::greater<std::int32_t>(steps, 0) +

@@ -39,9 +39,9 @@ class MelBands {
 
  public:
   /// `exponent` is the transform's. `out` has room for one more value than there are bands.
-  KILONET_KERNEL static void logarithms(const Spectrum<S, Arithmetic>& spectrum, int exponent,
-                                        typename M::Value* out) noexcept {
-    const auto finish = [&](int band, Level level) KILONET_DETAIL_INLINED {
+  KILONET_DETAIL_KERNEL static void logarithms(const Spectrum<S, Arithmetic>& spectrum,
+                                               int exponent, typename M::Value* out) noexcept {
+    const auto finish = [&](int band, Level level) KILONET_DETAIL_INLINE_LAMBDA {
       out[band] = M::template logarithm<S>(level, kBands[S.unit_area ? band : 0], exponent);
     };
     if constexpr (std::is_same_v<Arithmetic, Float> && KILONET_DETAIL_FPU != 0) {
@@ -95,12 +95,12 @@ class Cepstrum {
   using Value = typename M::Value;
 
  public:
-  KILONET_KERNEL static void transform(const Value* bands, Value* out) noexcept {
+  KILONET_DETAIL_KERNEL static void transform(const Value* bands, Value* out) noexcept {
     const typename M::Factor* cosine = kCosines.items;
     for (int k = 0; k < S.coefficients; ++k) {
       Table<Value, 4> sums = {};
       for (int band = 0; band + 4 <= S.bands; band += 4)
-        unrolled<4>([&](int i) KILONET_DETAIL_INLINED {
+        unrolled<4>([&](int i) KILONET_DETAIL_INLINE_LAMBDA {
           sums[i] += M::times(bands[band + i], cosine[band + i]);
         });
       for (int band = S.bands / 4 * 4; band < S.bands; ++band)

@@ -97,7 +97,7 @@ class Spectrogram {
   using Kept = std::conditional_t<kHasRange, Value, Raw>;
   static constexpr auto kKept = static_cast<std::size_t>(kHasRange ? S.bands : S.values());
 
-  KILONET_INLINE static constexpr Quantisation quantisation() noexcept {
+  KILONET_DETAIL_INLINE static constexpr Quantisation quantisation() noexcept {
     if constexpr (std::is_same_v<Format, Float32>) {
       return {1, 0};
     } else {
@@ -105,7 +105,7 @@ class Spectrogram {
     }
   }
 
-  KILONET_KERNEL void add(const Value* bands, int& added) noexcept {
+  KILONET_DETAIL_KERNEL void add(const Value* bands, int& added) noexcept {
     if constexpr (kHasRange) {
       for (std::size_t i = 0; i < kKept; ++i) ring_[next_][i] = bands[i];
     } else {

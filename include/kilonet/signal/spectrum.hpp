@@ -55,7 +55,7 @@ class Spectrum {
 
   /// Returns an exponent: the real spectrum is 2^exponent / 2 times the one that has these levels.
   template <typename Sample>
-  KILONET_INLINE int transform(const Sample* samples) noexcept {
+  KILONET_DETAIL_INLINE int transform(const Sample* samples) noexcept {
     const int headroom = M::template headroom<S.span()>(samples);
     if constexpr (kIsFloat && sizeof(Sample) == 2 && kFirstRadix == 8 &&
                   kSequences <= m4::kMostSequences) {
@@ -73,7 +73,7 @@ class Spectrum {
   }
 
   /// For a bin from 1 to under kBins. The two others lie in no band.
-  KILONET_INLINE typename M::Level level(int bin) const noexcept {
+  KILONET_DETAIL_INLINE typename M::Level level(int bin) const noexcept {
     return kilonet::detail::load<typename M::Level>(&pairs_[bin]);
   }
 
@@ -126,24 +126,24 @@ class Spectrum {
   });
 
   template <int Radix>
-  KILONET_INLINE static C input(C x) noexcept {
+  KILONET_DETAIL_INLINE static C input(C x) noexcept {
     constexpr int kBits = bits_for(Radix);
     return {M::template narrowed<kBits>(x.re), M::template narrowed<kBits>(x.im)};
   }
 
   template <int Stride, int Radix>
-  KILONET_INLINE static void join(const Table<C, Radix>& in, C* out) noexcept {
+  KILONET_DETAIL_INLINE static void join(const Table<C, Radix>& in, C* out) noexcept {
     const Table<C, Radix> joined = butterfly<M, Radix>(in);
-    unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { out[n * Stride] = joined[n]; });
+    unrolled<Radix>([&](int n) KILONET_DETAIL_INLINE_LAMBDA { out[n * Stride] = joined[n]; });
   }
 
   template <typename Sample>
-  KILONET_KERNEL void first_pass(const Sample* samples, int headroom) noexcept {
+  KILONET_DETAIL_KERNEL void first_pass(const Sample* samples, int headroom) noexcept {
     const typename M::Factor* taper = kTaper.items;
     C* out = pairs_.items;
     for (const int start : kStarts.items) {
       Table<C, kFirstRadix> in;
-      unrolled<kFirstRadix>([&](int n) KILONET_DETAIL_INLINED {
+      unrolled<kFirstRadix>([&](int n) KILONET_DETAIL_INLINE_LAMBDA {
         const Sample* const pair = samples + 2 * (start + n * kSequences);
         in[n] = {M::tapered(pair[0], taper[2 * n], headroom),
                  M::tapered(pair[1], taper[2 * n + 1], headroom)};
@@ -155,7 +155,7 @@ class Spectrum {
   }
 
   template <int Length>
-  KILONET_INLINE void middle_passes() noexcept {
+  KILONET_DETAIL_INLINE void middle_passes() noexcept {
     if constexpr (Length < kLastLength) {
       constexpr int kRadix = radix_at(Length, kBins);
       if constexpr (kIsFloat && kRadix == 8 && Length <= m4::kLongestEights) {
@@ -169,15 +169,16 @@ class Spectrum {
 
   /// Joins `Radix` transforms of `Length` at a time. Their first bins need no twiddle.
   template <int Length, int Radix>
-  KILONET_KERNEL void pass() noexcept {
+  KILONET_DETAIL_KERNEL void pass() noexcept {
     for (C* x = pairs_.items; x != pairs_.items + kBins; x += (Radix - 1) * Length) {
       Table<C, Radix> in;
-      unrolled<Radix>([&](int n) KILONET_DETAIL_INLINED { in[n] = input<Radix>(x[n * Length]); });
+      unrolled<Radix>([&](int n)
+                          KILONET_DETAIL_INLINE_LAMBDA { in[n] = input<Radix>(x[n * Length]); });
       join<Length>(in, x++);
       const C* w = kTwiddles<Length, Radix>.items;
       for (int k = 1; k < Length; ++k, w += Radix - 1) {
         in[0] = input<Radix>(x[0]);
-        unrolled<Radix - 1>([&](int n) KILONET_DETAIL_INLINED {
+        unrolled<Radix - 1>([&](int n) KILONET_DETAIL_INLINE_LAMBDA {
           in[n + 1] = input<Radix>(x[(n + 1) * Length]).turned(w[n]);
         });
         join<Length>(in, x++);
@@ -187,27 +188,27 @@ class Spectrum {
 
   /// The butterflies k and -k give the values that the split needs together. Each pair then holds
   /// its bin's level.
-  KILONET_KERNEL void last_pass() noexcept {
+  KILONET_DETAIL_KERNEL void last_pass() noexcept {
     const C* w = kLastTwiddles.items;
     for (int k = 0; k <= kLastLength / 2; ++k, w += kLastCount) {
       const C* const up = &pairs_[k];
       const C* const down = &pairs_[k == 0 ? 0 : kLastLength - k];
       Table<C, kLastRadix> a = {{input<kLastRadix>(up[0])}};
       Table<C, kLastRadix> b = {{input<kLastRadix>(down[0])}};
-      unrolled<kLastRadix - 1>([&](int n) KILONET_DETAIL_INLINED {
+      unrolled<kLastRadix - 1>([&](int n) KILONET_DETAIL_INLINE_LAMBDA {
         a[n + 1] = input<kLastRadix>(up[(n + 1) * kLastLength]).turned(w[n]);
         b[n + 1] = input<kLastRadix>(down[(n + 1) * kLastLength]).turned_back(w[n]);
       });
       a = butterfly<M, kLastRadix>(a);
       b = butterfly<M, kLastRadix>(b);
-      unrolled<kLastRadix>([&](int n) KILONET_DETAIL_INLINED {
+      unrolled<kLastRadix>([&](int n) KILONET_DETAIL_INLINE_LAMBDA {
         split(a[n], b[(kLastRadix - n) % kLastRadix], w[kLastRadix - 1 + n], k + n * kLastLength);
       });
     }
   }
 
   /// From a = Z[bin] and b = Z[-bin]: 2 X[bin] = a + conj b - i w (a - conj b).
-  KILONET_INLINE void split(C a, C b, C w, int bin) noexcept {
+  KILONET_DETAIL_INLINE void split(C a, C b, C w, int bin) noexcept {
     const C even = {a.re + b.re, a.im - b.im};
     const C odd = C{a.re - b.re, a.im + b.im}.turned(w);
     const C low = even.minus_i(odd);

@@ -30,8 +30,8 @@ class Column {
 
   /// In a number format, `stride` values apart. It saturates.
   template <typename Format>
-  KILONET_INLINE void write(typename Format::Raw* raw, Quantisation to,
-                            int stride = 1) const noexcept {
+  KILONET_DETAIL_INLINE void write(typename Format::Raw* raw, Quantisation to,
+                                   int stride = 1) const noexcept {
     if constexpr (std::is_same_v<Format, Float32>) {
       for (int i = 0; i < size(); ++i) kilonet::detail::store(raw, i * stride, (*this)[i]);
     } else {
@@ -43,7 +43,7 @@ class Column {
 
   /// As input `I` of a model that takes one column in each run.
   template <std::size_t I = 0, typename Model>
-  KILONET_INLINE void write_to(Model& model) const noexcept {
+  KILONET_DETAIL_INLINE void write_to(Model& model) const noexcept {
     using Input = typename Model::template Input<I>;
     static_assert(Input::kSize == size(),
                   "kilonet::signal: the model's input is not one column; compile it with --stream, "
@@ -96,7 +96,7 @@ class Analyser {
 
  private:
   /// One copy serves every caller, so that no block size changes a bit.
-  KILONET_KERNEL const Value* analyse(const typename Samples::Sample* frame) noexcept {
+  KILONET_DETAIL_KERNEL const Value* analyse(const typename Samples::Sample* frame) noexcept {
     const int exponent = spectrum_.transform(frame);
     MelBands<S, Arithmetic, Samples::kFractionBits>::logarithms(spectrum_, exponent, bands_);
     return bands_;

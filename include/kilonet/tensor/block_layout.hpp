@@ -42,7 +42,7 @@ struct BlockLayout {
   static constexpr int kStageWords = kGivesSums ? 0 : Shift == 0 ? 3 : 2;
   static constexpr Panel kPanel = BlockChannels == 2 ? Panel::kExpanded : Panel::kNone;
 
-  KILONET_INLINE static constexpr int block_words(int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int block_words(int depth) noexcept {
     return BlockChannels * (1 + divide_up(depth, 4) + kStageWords);
   }
 
@@ -98,7 +98,7 @@ struct BlockLayout {
     return Stage::apply(sum * (1 << Stage::kGainBits), stage_from(packed + stage_at(depth, out)));
   }
 
-  KILONET_INLINE static FusedConstants stage_from(const Word* words) noexcept {
+  KILONET_DETAIL_INLINE static FusedConstants stage_from(const Word* words) noexcept {
     return {load<std::int32_t>(words, 0), load<std::int32_t>(words, 1),
             Shift != 0 ? Shift : load<std::int32_t>(words, 2)};
   }

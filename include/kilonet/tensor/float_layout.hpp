@@ -42,23 +42,26 @@ struct Interleaved {
     }
   }
 
-  KILONET_INLINE static float weight(const Word* packed, int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static float weight(const Word* packed, int depth, int out,
+                                            int in) noexcept {
     return detail::load<float>(packed, index(depth, out, in));
   }
 
-  KILONET_INLINE static float bias(const Word* packed, int depth, int out) noexcept {
+  KILONET_DETAIL_INLINE static float bias(const Word* packed, int depth, int out) noexcept {
     return weight(packed, depth, out, -1);
   }
 
-  KILONET_INLINE static float finish(const Word* /*packed*/, int /*depth*/, int /*out*/,
-                                     float sum) noexcept {
+  KILONET_DETAIL_INLINE static float finish(const Word* /*packed*/, int /*depth*/, int /*out*/,
+                                            float sum) noexcept {
     return sum;
   }
 
-  KILONET_INLINE static constexpr int position(int /*depth*/, int tap) noexcept { return tap; }
+  KILONET_DETAIL_INLINE static constexpr int position(int /*depth*/, int tap) noexcept {
+    return tap;
+  }
 
  private:
-  KILONET_INLINE static constexpr int index(int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int index(int depth, int out, int in) noexcept {
     return out / BlockChannels * block_words(depth) + (in + 1) * BlockChannels +
            out % BlockChannels;
   }

@@ -29,7 +29,7 @@ inline constexpr int kSizeOf = static_cast<int>(sizeof(T));
 
 /// Element `index` of an array of T that is aligned for T.
 template <typename T>
-KILONET_INLINE T load(const void* array, int index = 0) noexcept {
+KILONET_DETAIL_INLINE T load(const void* array, int index = 0) noexcept {
   const void* at = static_cast<const Byte*>(array) + index * kSizeOf<T>;
   T value;
   __builtin_memcpy(&value, __builtin_assume_aligned(at, alignof(T)), sizeof value);
@@ -37,26 +37,26 @@ KILONET_INLINE T load(const void* array, int index = 0) noexcept {
 }
 
 template <typename T>
-KILONET_INLINE void store(void* array, int index, T value) noexcept {
+KILONET_DETAIL_INLINE void store(void* array, int index, T value) noexcept {
   void* at = static_cast<Byte*>(array) + index * kSizeOf<T>;
   __builtin_memcpy(__builtin_assume_aligned(at, alignof(T)), &value, sizeof value);
 }
 
 /// A word of values of T, which need only be aligned for T.
 template <typename T>
-KILONET_INLINE Word load_word(const Byte* from) noexcept {
+KILONET_DETAIL_INLINE Word load_word(const Byte* from) noexcept {
   Word word = 0;
   __builtin_memcpy(&word, __builtin_assume_aligned(from, alignof(T)), sizeof word);
   return word;
 }
 
 template <typename T>
-KILONET_INLINE void store_word(Byte* to, Word word) noexcept {
+KILONET_DETAIL_INLINE void store_word(Byte* to, Word word) noexcept {
   __builtin_memcpy(__builtin_assume_aligned(to, alignof(T)), &word, sizeof word);
 }
 
 template <typename T>
-KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
+KILONET_DETAIL_INLINE void fill(Byte* array, int count, T value) noexcept {
   for (int i = 0; i < count; ++i) {
     store(array, i, value);
     KILONET_DETAIL_KEEP_LOOP();  // Or the loop becomes a call to memset, which costs more on short
@@ -66,7 +66,7 @@ KILONET_INLINE void fill(Byte* array, int count, T value) noexcept {
 
 /// No access to memory moves across this, and whatever `pointer` reaches counts as read.
 template <typename T>
-KILONET_INLINE T* fence(T* pointer) noexcept {
+KILONET_DETAIL_INLINE T* fence(T* pointer) noexcept {
   T* volatile const unknown = pointer;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   return unknown;
@@ -78,7 +78,7 @@ inline volatile std::uint32_t& core_register(std::uintptr_t address) noexcept {
 
 /// A word full of this byte or halfword.
 template <typename T>
-KILONET_INLINE constexpr Word in_each_lane(T value) noexcept {
+KILONET_DETAIL_INLINE constexpr Word in_each_lane(T value) noexcept {
   return sizeof(T) == 1 ? static_cast<Byte>(value) * 0x0101'0101U
                         : static_cast<std::uint16_t>(value) * 0x0001'0001U;
 }
@@ -86,7 +86,7 @@ KILONET_INLINE constexpr Word in_each_lane(T value) noexcept {
 /// Copies a known number of bytes without the C library's byte loop. Both addresses are multiples
 /// of `Alignment`. The places may overlap if `to` comes first.
 template <int Bytes, int Alignment = 1>
-KILONET_INLINE void copy(Byte* to, const Byte* from) noexcept {
+KILONET_DETAIL_INLINE void copy(Byte* to, const Byte* from) noexcept {
   constexpr int kWidest = KILONET_DETAIL_UNALIGNED != 0 ? Bytes : lesser(Bytes, Alignment);
   constexpr int kPiece = kWidest >= 4 ? 4 : kWidest >= 2 ? 2 : 1;
   constexpr int kBatch = 4 * kPiece;

@@ -47,18 +47,18 @@ struct PlainLayout {
     }
   }
 
-  KILONET_INLINE static Raw weight(const Word* packed, int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static Raw weight(const Word* packed, int depth, int out, int in) noexcept {
     return load<Raw>(packed + out * block_words(depth) + kHeadWords, in);
   }
 
-  KILONET_INLINE static Sum bias(const Word* packed, int depth, int out) noexcept {
+  KILONET_DETAIL_INLINE static Sum bias(const Word* packed, int depth, int out) noexcept {
     Sum value;
     __builtin_memcpy(&value, packed + out * block_words(depth), sizeof value);
     return value;
   }
 
-  KILONET_INLINE static typename Out::Raw finish(const Word* packed, int depth, int out,
-                                                 Sum sum) noexcept {
+  KILONET_DETAIL_INLINE static typename Out::Raw finish(const Word* packed, int depth, int out,
+                                                        Sum sum) noexcept {
     if constexpr (kStageWords == 0) {
       return Stage{}(sum);
     } else if constexpr (RoundsTwice) {
@@ -69,7 +69,9 @@ struct PlainLayout {
   }
 
   /// Where a depthwise kernel's tap, counted row by row, comes in the stored order.
-  KILONET_INLINE static constexpr int position(int /*depth*/, int tap) noexcept { return tap; }
+  KILONET_DETAIL_INLINE static constexpr int position(int /*depth*/, int tap) noexcept {
+    return tap;
+  }
 
  private:
   static constexpr int kBiasWords = kSizeOf<Sum> / 4;

@@ -12,7 +12,7 @@ struct Range {
   int begin;
   int end;
 
-  KILONET_INLINE constexpr int size() const noexcept { return end - begin; }
+  KILONET_DETAIL_INLINE constexpr int size() const noexcept { return end - begin; }
 };
 
 /// A part of a layer's output, not empty: rows, and blocks of the layer's kBlockChannels channels.
@@ -30,7 +30,7 @@ struct PlainRows {
   const Byte* first_row;
   int first = 0;
 
-  KILONET_INLINE const Byte* operator[](int row) const noexcept {
+  KILONET_DETAIL_INLINE const Byte* operator[](int row) const noexcept {
     return first_row + (row - first) * kRowBytes;
   }
 };
@@ -44,7 +44,7 @@ struct RingRows {
   const Byte* first_slot;
   int slots;
 
-  KILONET_INLINE const Byte* operator[](int row) const noexcept {
+  KILONET_DETAIL_INLINE const Byte* operator[](int row) const noexcept {
     return first_slot + row % slots * kRowBytes;
   }
 };
@@ -52,7 +52,8 @@ struct RingRows {
 namespace detail {
 
 /// The channels of `blocks`. The last block may be short.
-KILONET_INLINE constexpr Range channels_of(Range blocks, int block_size, int channels) noexcept {
+KILONET_DETAIL_INLINE constexpr Range channels_of(Range blocks, int block_size,
+                                                  int channels) noexcept {
   return {blocks.begin * block_size, lesser(blocks.end * block_size, channels)};
 }
 

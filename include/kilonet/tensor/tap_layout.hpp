@@ -24,7 +24,9 @@ struct Taps {
   static constexpr int kBlockChannels = 1;
   static constexpr detail::Panel kPanel = detail::Panel::kNone;
 
-  KILONET_INLINE static constexpr int block_words(int depth) noexcept { return 1 + depth / 2 + 3; }
+  KILONET_DETAIL_INLINE static constexpr int block_words(int depth) noexcept {
+    return 1 + depth / 2 + 3;
+  }
 
   static constexpr int words(Shape shape) noexcept {
     return shape.channels * block_words(shape.depth);
@@ -32,7 +34,7 @@ struct Taps {
 
   /// Where a tap, counted row by row, comes in the stored order. Nine taps begin with the upper two
   /// of each column.
-  KILONET_INLINE static constexpr int position(int depth, int tap) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int position(int depth, int tap) noexcept {
     if (depth != 9 || tap >= 6) return tap;
     return tap < 3 ? 2 * tap : 2 * tap - 5;
   }
@@ -62,41 +64,43 @@ struct Taps {
     }
   }
 
-  KILONET_INLINE static std::int8_t weight(const Word* packed, int depth, int out,
-                                           int in) noexcept {
+  KILONET_DETAIL_INLINE static std::int8_t weight(const Word* packed, int depth, int out,
+                                                  int in) noexcept {
     return static_cast<std::int8_t>(gained_weight(packed + out * block_words(depth), depth, in) >>
                                     Stage::kGainBits);
   }
 
-  KILONET_INLINE static constexpr std::int32_t bias(const Word* packed, int depth,
-                                                    int out) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int32_t bias(const Word* packed, int depth,
+                                                           int out) noexcept {
     return gained_bias(packed + out * block_words(depth), depth) >> Stage::kGainBits;
   }
 
-  KILONET_INLINE static constexpr std::int8_t finish(const Word* packed, int depth, int out,
-                                                     std::int32_t sum) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int8_t finish(const Word* packed, int depth, int out,
+                                                            std::int32_t sum) noexcept {
     return Stage::apply(kGain * sum, stage_of(packed + out * block_words(depth), depth));
   }
 
   // The same as they are stored, from one channel's words.
 
-  KILONET_INLINE static std::int32_t gained_weight(const Word* record, int depth, int in) noexcept {
+  KILONET_DETAIL_INLINE static std::int32_t gained_weight(const Word* record, int depth,
+                                                          int in) noexcept {
     return detail::load<std::int16_t>(record, halfword_at(depth, in));
   }
 
-  KILONET_INLINE static constexpr std::int32_t gained_bias(const Word* record, int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int32_t gained_bias(const Word* record,
+                                                                  int depth) noexcept {
     return static_cast<std::int32_t>(record[block_words(depth) - 1]);
   }
 
-  KILONET_INLINE static constexpr detail::FusedConstants stage_of(const Word* record,
-                                                                  int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr detail::FusedConstants stage_of(const Word* record,
+                                                                         int depth) noexcept {
     const Word* const tail = record + 1 + depth / 2;
     return {static_cast<std::int32_t>(tail[0]), static_cast<std::int32_t>(tail[1]),
             Shift != 0 ? Shift : static_cast<std::int32_t>(record[0] & 0xFF)};
   }
 
  private:
-  KILONET_INLINE static constexpr int halfword_at(int depth, int tap) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int halfword_at(int depth, int tap) noexcept {
     return tap < depth / 2 * 2 ? 2 + position(depth, tap) : 1;
   }
 };

@@ -86,18 +86,19 @@ struct WideLayout {
     }
   }
 
-  KILONET_INLINE static Raw weight(const Word* packed, int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static Raw weight(const Word* packed, int depth, int out, int in) noexcept {
     const Word* const block = packed + out / BlockChannels * block_words(depth);
     return load<Raw>(block, byte_of(out % BlockChannels, in) / kSizeOf<Raw>);
   }
 
-  KILONET_INLINE static Sum bias(const Word* /*packed*/, int /*depth*/, int /*out*/) noexcept {
+  KILONET_DETAIL_INLINE static Sum bias(const Word* /*packed*/, int /*depth*/,
+                                        int /*out*/) noexcept {
     return 0;
   }
 
   /// The output before saturation, from a channel's four words.
   template <typename AnySum>
-  KILONET_INLINE static auto scaled(const Word* stage, AnySum sum) noexcept {
+  KILONET_DETAIL_INLINE static auto scaled(const Word* stage, AnySum sum) noexcept {
     const auto offset = static_cast<std::int64_t>(std::uint64_t{stage[1]} << 32 | stage[0]);
     const auto shift = static_cast<std::int32_t>(stage[3]);
     // The product alone may wrap. A 64-bit sum is multiplied faster by an unsigned factor.
@@ -118,7 +119,9 @@ struct WideLayout {
     return Stage::saturate(scaled(block + weight_words(depth) + out % BlockChannels * 4, sum));
   }
 
-  KILONET_INLINE static constexpr int position(int /*depth*/, int tap) noexcept { return tap; }
+  KILONET_DETAIL_INLINE static constexpr int position(int /*depth*/, int tap) noexcept {
+    return tap;
+  }
 
  private:
   /// How far the mantissa and the shift grow, toward a shift of 32.
@@ -128,7 +131,7 @@ struct WideLayout {
     return bits;
   }
 
-  KILONET_INLINE static constexpr int byte_of(int lane, int in) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int byte_of(int lane, int in) noexcept {
     if (kByTap) return 8 * in + 2 * lane;
     if (kWeightBytes == 2) return 4 * (in / 2 * BlockChannels + lane) + in % 2 * 2;
     return 4 * (in / 4 * BlockChannels + lane) + in % 2 * 2 + in % 4 / 2;

@@ -14,20 +14,20 @@ struct Slide {
   int padding = 0;  ///< Before the input.
 
   /// From the first tap to the last, inclusive.
-  KILONET_INLINE constexpr int span() const noexcept { return (size - 1) * dilation + 1; }
+  KILONET_DETAIL_INLINE constexpr int span() const noexcept { return (size - 1) * dilation + 1; }
 
   /// Where the first tap of an output lies in the input. Negative in the padding.
-  KILONET_INLINE constexpr int origin(int output) const noexcept {
+  KILONET_DETAIL_INLINE constexpr int origin(int output) const noexcept {
     return output * stride - padding;
   }
 
   /// Whether all taps of an output lie within an input of `length`.
-  KILONET_INLINE constexpr bool is_inside(int output, int length) const noexcept {
+  KILONET_DETAIL_INLINE constexpr bool is_inside(int output, int length) const noexcept {
     return origin(output) >= 0 && origin(output) + span() <= length;
   }
 
   /// The part of an input of `length` that `outputs` read.
-  KILONET_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
     const int begin = lesser(greater(origin(outputs.begin), 0), length);
     return {begin, greater(lesser(origin(outputs.end - 1) + span(), length), begin)};
   }

@@ -27,11 +27,11 @@ struct Winograd {
   static constexpr int kLift = 4096;
 
   /// Of one term and one channel.
-  KILONET_INLINE static constexpr int pairs(int depth) noexcept { return depth / 6; }
-  KILONET_INLINE static constexpr int stage_at(int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int pairs(int depth) noexcept { return depth / 6; }
+  KILONET_DETAIL_INLINE static constexpr int stage_at(int depth) noexcept {
     return kTerms * 2 * (1 + pairs(depth));
   }
-  KILONET_INLINE static constexpr int block_words(int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int block_words(int depth) noexcept {
     return stage_at(depth) + 6;
   }
 

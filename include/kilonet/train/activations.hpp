@@ -8,8 +8,8 @@ namespace kilonet {
 namespace detail {
 
 template <typename Function, typename At>
-KILONET_KERNEL void multiply_by_slopes(const Byte* values, Byte* gradient, int count,
-                                       function::Parameters parameters) noexcept {
+KILONET_DETAIL_KERNEL void multiply_by_slopes(const Byte* values, Byte* gradient, int count,
+                                              function::Parameters parameters) noexcept {
   for (int i = 0; i < count; ++i) {
     store(gradient, i,
           load<float>(gradient, i) * slope(Function{}, At{load<float>(values, i)}, parameters));
@@ -18,9 +18,9 @@ KILONET_KERNEL void multiply_by_slopes(const Byte* values, Byte* gradient, int c
 
 /// A clamped value has the very bits of a bound. Four at a time, so that the loads pipeline.
 template <bool HasTop>
-KILONET_KERNEL void stop_at_bounds(const Byte* y, Byte* gradient, int count, Word low,
-                                   Word high) noexcept {
-  const auto stop = [&](int i, Word bits) __attribute__((always_inline)) {
+KILONET_DETAIL_KERNEL void stop_at_bounds(const Byte* y, Byte* gradient, int count, Word low,
+                                          Word high) noexcept {
+  const auto stop = [&](int i, Word bits) KILONET_DETAIL_INLINE_LAMBDA {
     if (bits == low || (HasTop && bits == high)) store(gradient, i, Word{0});
   };
   for (; count >= 4; count -= 4, y += 16, gradient += 16) {
@@ -61,7 +61,7 @@ struct Bounded {
 
 /// dx = y (dy - sum(y dy))
 template <int Rows, int Classes>
-KILONET_KERNEL void through_softmax(const Byte* y, Byte* gradient) noexcept {
+KILONET_DETAIL_KERNEL void through_softmax(const Byte* y, Byte* gradient) noexcept {
   using detail::load;
   for (int first = 0; first < Rows * Classes; first += Classes) {
     float sum = 0;
@@ -75,7 +75,8 @@ KILONET_KERNEL void through_softmax(const Byte* y, Byte* gradient) noexcept {
 /// With c = x - mean(x) and v = mean(c^2) + epsilon: dx = (dy - mean(dy) - c mean(c dy) / v) /
 /// sqrt(v)
 template <int Rows, int Count>
-KILONET_KERNEL void through_normalise(const Byte* epsilon, const Byte* x, Byte* gradient) noexcept {
+KILONET_DETAIL_KERNEL void through_normalise(const Byte* epsilon, const Byte* x,
+                                             Byte* gradient) noexcept {
   using detail::load;
   const auto mean_of = [](auto term) {
     float sum = 0;

@@ -9,8 +9,8 @@ namespace kilonet::train {
 template <auto Function, typename... Places>
 struct Call {
   template <typename Constants>
-  KILONET_INLINE static void run(const Constants& constants,
-                                 const detail::Memory& memory) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants,
+                                        const detail::Memory& memory) noexcept {
     Function(Places::address(constants, memory)...);
   }
 };

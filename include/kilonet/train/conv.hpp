@@ -18,7 +18,7 @@ class Conv {
   static constexpr int kOutStride = Output::stride(0);
 
  public:
-  KILONET_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
+  KILONET_DETAIL_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
     for_each_deep_product([=](Piece at) {
       detail::add_any_product<LineOrder::kWhole, LineOrder::kSideBySide>(
           {x + at.input, kInStride}, {weights + at.weights, kChannels}, {y + at.output, kOutStride},
@@ -26,7 +26,7 @@ class Conv {
     });
   }
 
-  KILONET_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
+  KILONET_DETAIL_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
     for_each_deep_product([=](Piece at) {
       detail::add_any_product<LineOrder::kSideBySide, LineOrder::kSideBySide>(
           {x + at.input, kInStride}, {dy + at.output, kOutStride}, {dw + at.weights, kChannels},
@@ -34,7 +34,8 @@ class Conv {
     });
   }
 
-  KILONET_KERNEL static void to_input(const Byte* dy, const Byte* weights, Byte* dx) noexcept {
+  KILONET_DETAIL_KERNEL static void to_input(const Byte* dy, const Byte* weights,
+                                             Byte* dx) noexcept {
     for_each_product([=](Piece at) {
       detail::add_any_product<LineOrder::kWhole, LineOrder::kWhole>(
           {dy + at.output, kOutStride}, {weights + at.weights, kChannels},
@@ -55,7 +56,7 @@ class Conv {
   /// A sequence's whole window lies in one piece too. Neighbouring windows overlap, so to_input
   /// cannot write them as rows.
   template <typename Visit>
-  KILONET_INLINE static void for_each_deep_product(Visit visit) noexcept {
+  KILONET_DETAIL_INLINE static void for_each_deep_product(Visit visit) noexcept {
     constexpr detail::Slide kSlide = Window::kRows;
     if constexpr (Sweeps::In::kWidth > 1 || Sweeps::Out::kWidth > 1 || Window::kColumns.size > 1 ||
                   Window::kColumns.padding > 0 || kSlide.dilation > 1) {
@@ -74,7 +75,7 @@ class Conv {
   }
 
   template <typename Visit>
-  KILONET_INLINE static void for_each_product(Visit visit) noexcept {
+  KILONET_DETAIL_INLINE static void for_each_product(Visit visit) noexcept {
     for (int tap = 0; tap < Window::kRows.size; ++tap) {
       const detail::Meetings rows = Sweeps::kRows.of_tap(tap);
       for (int column = 0; rows.count > 0 && column < Sweeps::Out::kWidth; ++column) {

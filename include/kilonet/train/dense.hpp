@@ -12,7 +12,7 @@ class Dense {
   using LineOrder = detail::LineOrder;
 
  public:
-  KILONET_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
+  KILONET_DETAIL_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
     if constexpr (Rows == 1) {
       using detail::float_tiles::add_product_row;
       constexpr int kRest = Channels % 16;
@@ -27,7 +27,7 @@ class Dense {
     }
   }
 
-  KILONET_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
+  KILONET_DETAIL_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
     if constexpr (Rows == 1 && OutputStride == 1) {
       detail::float_tiles::add_multiple<Depth>(dw, x, dy);
     } else if constexpr (Rows == 1) {
@@ -41,7 +41,8 @@ class Dense {
     }
   }
 
-  KILONET_KERNEL static void to_input(const Byte* dy, const Byte* weights, Byte* dx) noexcept {
+  KILONET_DETAIL_KERNEL static void to_input(const Byte* dy, const Byte* weights,
+                                             Byte* dx) noexcept {
     detail::add_product<LineOrder::kWhole, LineOrder::kWhole>(
         {dy, OutputStride}, {weights, OutputStride}, {dx, Depth}, {Rows, Channels, Depth});
   }
@@ -51,12 +52,12 @@ template <int Rows, int Channels>
 class Bias {
  public:
   /// Starts the output.
-  KILONET_KERNEL static void forward(const Byte* bias, Byte* y) noexcept {
+  KILONET_DETAIL_KERNEL static void forward(const Byte* bias, Byte* y) noexcept {
     for (int row = 0; row < Rows; ++row)
       detail::copy<4 * Channels, 4>(y + 4 * row * Channels, bias);
   }
 
-  KILONET_KERNEL static void to_bias(const Byte* dy, Byte* db) noexcept {
+  KILONET_DETAIL_KERNEL static void to_bias(const Byte* dy, Byte* db) noexcept {
     if constexpr (Rows == 1) {
       const float one = 1;
       detail::float_tiles::add_multiple<Channels>(db, dy, reinterpret_cast<const Byte*>(&one));
@@ -70,7 +71,7 @@ class Bias {
 
  private:
   template <int Count>
-  KILONET_INLINE static void add_columns(const Byte* dy, Byte* db) noexcept {
+  KILONET_DETAIL_INLINE static void add_columns(const Byte* dy, Byte* db) noexcept {
     float sums[static_cast<unsigned>(Count)];
 #pragma GCC unroll 4
     for (int i = 0; i < Count; ++i) sums[i] = detail::load<float>(db, i);

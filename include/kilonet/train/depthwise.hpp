@@ -18,22 +18,23 @@ class Depthwise {
   static constexpr int kLanes = detail::lesser(8, detail::kMostLaneSpan / kMultiplier + 1);
 
  public:
-  KILONET_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
+  KILONET_DETAIL_KERNEL static void forward(const Byte* x, const Byte* weights, Byte* y) noexcept {
     sweep<Into::kPixels, true>(x, y, const_cast<Byte*>(weights));
   }
 
-  KILONET_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
+  KILONET_DETAIL_KERNEL static void to_weights(const Byte* x, const Byte* dy, Byte* dw) noexcept {
     sweep<Into::kWeights, true>(x, const_cast<Byte*>(dy), dw);
   }
 
-  KILONET_KERNEL static void to_input(const Byte* dy, const Byte* weights, Byte* dx) noexcept {
+  KILONET_DETAIL_KERNEL static void to_input(const Byte* dy, const Byte* weights,
+                                             Byte* dx) noexcept {
     sweep<Into::kPixels, false>(dy, dx, const_cast<Byte*>(weights));
   }
 
  private:
   /// `a` is the input and `b` the output, or else the reverse.
   template <Into Sums, bool FromInput>
-  KILONET_INLINE static void sweep(const Byte* a, Byte* b, Byte* weights) noexcept {
+  KILONET_DETAIL_INLINE static void sweep(const Byte* a, Byte* b, Byte* weights) noexcept {
     constexpr int kStepA = FromInput ? 1 : kMultiplier;
     constexpr int kStepB = FromInput ? kMultiplier : 1;
     constexpr int kRest = In::kChannels % kLanes;
@@ -42,7 +43,7 @@ class Depthwise {
       const detail::Meetings columns = Sweeps::kColumns.of_tap(tap % Window::kColumns.size);
       if (rows.count <= 0 || columns.count <= 0) continue;
       const detail::PixelsTile tile = tile_for<FromInput>(rows.count, columns.count);
-      const auto run = [&](auto kernel, int channel, int turn) __attribute__((always_inline)) {
+      const auto run = [&](auto kernel, int channel, int turn) KILONET_DETAIL_INLINE_LAMBDA {
         const int own = 4 * (channel * kMultiplier + turn);
         const int in = Sweeps::input_at(rows, columns) + 4 * channel;
         const int out = Sweeps::output_at(rows, columns) + own;
@@ -61,7 +62,7 @@ class Depthwise {
 
   /// A sequence is one row, since the inner loop is the faster.
   template <bool FromInput>
-  KILONET_INLINE static detail::PixelsTile tile_for(int rows, int columns) noexcept {
+  KILONET_DETAIL_INLINE static detail::PixelsTile tile_for(int rows, int columns) noexcept {
     using Strides = detail::PixelsTile::Strides;
     const auto strides = [](int in, int out) {
       return FromInput ? Strides{in, out} : Strides{out, in};

@@ -15,23 +15,26 @@ struct Strides {
 template <typename Rule, typename Extent, typename To, typename... From>
 class Flow {
  public:
-  KILONET_KERNEL static void add(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+  KILONET_DETAIL_KERNEL static void add(detail::Repeated<const Byte*, From>... from,
+                                        Byte* to) noexcept {
     walk<true, 0>(from..., to);
   }
 
-  KILONET_KERNEL static void set(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+  KILONET_DETAIL_KERNEL static void set(detail::Repeated<const Byte*, From>... from,
+                                        Byte* to) noexcept {
     walk<false, 0>(from..., to);
   }
 
  private:
   template <bool Adds, int Axis>
-  KILONET_INLINE static void walk(detail::Repeated<const Byte*, From>... from, Byte* to) noexcept {
+  KILONET_DETAIL_INLINE static void walk(detail::Repeated<const Byte*, From>... from,
+                                         Byte* to) noexcept {
     if constexpr (Axis == Extent::kRank) {
       const float value = Rule::of(detail::load<float>(from)...);
       detail::store(to, 0, Adds ? detail::load<float>(to) + value : value);
     } else {
       constexpr int kSize = Extent::dim(Axis);
-      const auto at = [&](int i) __attribute__((always_inline)) {
+      const auto at = [&](int i) KILONET_DETAIL_INLINE_LAMBDA {
         walk<Adds, Axis + 1>(from + 4 * i * From::kSteps[Axis]..., to + 4 * i * To::kSteps[Axis]);
       };
       if constexpr (Axis + 1 < Extent::kRank) {
@@ -47,47 +50,53 @@ class Flow {
 namespace rule {
 
 struct Same {
-  KILONET_INLINE static float of(float dy) noexcept { return dy; }
+  KILONET_DETAIL_INLINE static float of(float dy) noexcept { return dy; }
 };
 
 struct Times {
-  KILONET_INLINE static float of(float dy, float factor) noexcept { return dy * factor; }
+  KILONET_DETAIL_INLINE static float of(float dy, float factor) noexcept { return dy * factor; }
 };
 
 /// For a, of y = a / b.
 struct Dividend {
-  KILONET_INLINE static float of(float dy, float b) noexcept { return dy / b; }
+  KILONET_DETAIL_INLINE static float of(float dy, float b) noexcept { return dy / b; }
 };
 
 struct Divisor {
-  KILONET_INLINE static float of(float dy, float b, float y) noexcept { return -dy * y / b; }
+  KILONET_DETAIL_INLINE static float of(float dy, float b, float y) noexcept { return -dy * y / b; }
 };
 
 struct IfAbove {
-  KILONET_INLINE static float of(float dy, float a, float b) noexcept { return a > b ? dy : 0; }
+  KILONET_DETAIL_INLINE static float of(float dy, float a, float b) noexcept {
+    return a > b ? dy : 0;
+  }
 };
 
 struct IfNotBelow {
-  KILONET_INLINE static float of(float dy, float a, float b) noexcept { return a >= b ? dy : 0; }
+  KILONET_DETAIL_INLINE static float of(float dy, float a, float b) noexcept {
+    return a >= b ? dy : 0;
+  }
 };
 
 struct IfSet {
-  KILONET_INLINE static float of(float dy, float mask) noexcept { return mask != 0 ? dy : 0; }
+  KILONET_DETAIL_INLINE static float of(float dy, float mask) noexcept {
+    return mask != 0 ? dy : 0;
+  }
 };
 
 struct Leak {
-  KILONET_INLINE static float of(float dy, float x, float slope) noexcept {
+  KILONET_DETAIL_INLINE static float of(float dy, float x, float slope) noexcept {
     return x > 0 ? dy : dy * slope;
   }
 };
 
 /// Counts the inputs that equal their maximum.
 struct Tie {
-  KILONET_INLINE static float of(float x, float y) noexcept { return x == y ? 1 : 0; }
+  KILONET_DETAIL_INLINE static float of(float x, float y) noexcept { return x == y ? 1 : 0; }
 };
 
 struct ShareOfTie {
-  KILONET_INLINE static float of(float dy, float x, float y, float ties) noexcept {
+  KILONET_DETAIL_INLINE static float of(float dy, float x, float y, float ties) noexcept {
     return x == y ? dy / ties : 0;
   }
 };

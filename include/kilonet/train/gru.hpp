@@ -26,8 +26,8 @@ class Gru {
   using Indirect = Dense<Count, Units, Units, 3 * Units>;
 
  public:
-  KILONET_KERNEL static void forward(const Byte* parameters, const Byte* weights, const Byte* bias,
-                                     Byte* tape, Byte* states) noexcept {
+  KILONET_DETAIL_KERNEL static void forward(const Byte* parameters, const Byte* weights,
+                                            const Byte* bias, Byte* tape, Byte* states) noexcept {
     const Functions functions = {parameters};
     for (int step = 0; step < Steps; ++step) {
       const Rows rows(tape, step);
@@ -50,8 +50,9 @@ class Gru {
   }
 
   /// `gradients` are those of `states`. Each step adds to that of the state before it.
-  KILONET_KERNEL static void backward(const Byte* parameters, const Byte* weights,
-                                      const Byte* states, Byte* tape, Byte* gradients) noexcept {
+  KILONET_DETAIL_KERNEL static void backward(const Byte* parameters, const Byte* weights,
+                                             const Byte* states, Byte* tape,
+                                             Byte* gradients) noexcept {
     const Functions functions = {parameters};
     for (int step = Steps - 1; step >= 0; --step) {
       const Rows rows(tape, step);
@@ -94,10 +95,10 @@ class Gru {
   static constexpr int kR = Units;
   static constexpr int kN = 2 * Units;
 
-  KILONET_INLINE static float get(const Byte* row, int i) noexcept {
+  KILONET_DETAIL_INLINE static float get(const Byte* row, int i) noexcept {
     return detail::load<float>(row, i);
   }
-  KILONET_INLINE static void set(Byte* row, int i, float value) noexcept {
+  KILONET_DETAIL_INLINE static void set(Byte* row, int i, float value) noexcept {
     detail::store(row, i, value);
   }
 
@@ -110,7 +111,7 @@ class Gru {
     int before;
     int after;
 
-    KILONET_INLINE Rows(Byte* tape, int step) noexcept
+    KILONET_DETAIL_INLINE Rows(Byte* tape, int step) noexcept
         : time(kForward ? step : Steps - 1 - step),
           gates(tape + 3 * time * kRowBytes),
           recalled(tape + kRecalledAt + time * kRowBytes),
@@ -118,11 +119,11 @@ class Gru {
           before((kForward ? time : time + 1) * kRowBytes),
           after((kForward ? time + 1 : time) * kRowBytes) {}
 
-    KILONET_INLINE float z(int i) const noexcept { return get(gates, i); }
-    KILONET_INLINE float r(int i) const noexcept { return get(gates, kR + i); }
-    KILONET_INLINE float n(int i) const noexcept { return get(gates, kN + i); }
+    KILONET_DETAIL_INLINE float z(int i) const noexcept { return get(gates, i); }
+    KILONET_DETAIL_INLINE float r(int i) const noexcept { return get(gates, kR + i); }
+    KILONET_DETAIL_INLINE float n(int i) const noexcept { return get(gates, kN + i); }
 
-    KILONET_INLINE void set_both(int i, float gradient) const noexcept {
+    KILONET_DETAIL_INLINE void set_both(int i, float gradient) const noexcept {
       set(gates, i, gradient);
       set(sums, i, gradient);
     }
@@ -131,17 +132,17 @@ class Gru {
   struct Functions {
     const Byte* parameters;
 
-    KILONET_INLINE function::Parameters of(int index) const noexcept {
+    KILONET_DETAIL_INLINE function::Parameters of(int index) const noexcept {
       return detail::load<function::Parameters>(parameters, index);
     }
-    KILONET_INLINE float activation(float x) const noexcept {
+    KILONET_DETAIL_INLINE float activation(float x) const noexcept {
       return Options::Activation::of(x, of(0));
     }
-    KILONET_INLINE float gate(float x) const noexcept { return Options::Gate::of(x, of(1)); }
-    KILONET_INLINE float activation_slope(float y) const noexcept {
+    KILONET_DETAIL_INLINE float gate(float x) const noexcept { return Options::Gate::of(x, of(1)); }
+    KILONET_DETAIL_INLINE float activation_slope(float y) const noexcept {
       return slope(typename Options::Activation{}, function::AtOutput{y}, of(0));
     }
-    KILONET_INLINE float gate_slope(float y) const noexcept {
+    KILONET_DETAIL_INLINE float gate_slope(float y) const noexcept {
       return slope(typename Options::Gate{}, function::AtOutput{y}, of(1));
     }
   };

@@ -79,7 +79,7 @@ struct Learnt {
   }
 
   template <typename Visit>
-  KILONET_INLINE void for_each_thawed(const bool* frozen, Visit visit) const noexcept {
+  KILONET_DETAIL_INLINE void for_each_thawed(const bool* frozen, Visit visit) const noexcept {
     int end = 0;
     for (const TrainedTensor& tensor : tensors) {
       const int begin = end;

@@ -7,7 +7,8 @@
 namespace kilonet::detail {
 
 /// The i < count for which start + i * step lies in [0, length). The size may be negative.
-KILONET_INLINE constexpr Range indices_within(int start, int step, int count, int length) noexcept {
+KILONET_DETAIL_INLINE constexpr Range indices_within(int start, int step, int count,
+                                                     int length) noexcept {
   return {divide_up(greater(-start, 0), step),
           lesser(count, divide_up(greater(length - start, 0), step))};
 }
@@ -27,13 +28,13 @@ struct Sweep {
   int outputs;
 
   /// The taps rise by 1, and the inputs by the dilation.
-  KILONET_INLINE constexpr Meetings of_output(int output) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Meetings of_output(int output) const noexcept {
     const Range taps = indices_within(slide.origin(output), slide.dilation, slide.size, inputs);
     return {taps.size(), taps.begin, output, slide.origin(output) + taps.begin * slide.dilation};
   }
 
   /// The outputs rise by 1, and the inputs by the stride.
-  KILONET_INLINE constexpr Meetings of_tap(int tap) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Meetings of_tap(int tap) const noexcept {
     const int start = tap * slide.dilation - slide.padding;
     const Range met = indices_within(start, slide.stride, outputs, inputs);
     return {met.size(), tap, met.begin, start + met.begin * slide.stride};
@@ -48,13 +49,13 @@ struct Sweeps {
   static constexpr Sweep kRows = {Window::kRows, In::kHeight, Out::kHeight};
   static constexpr Sweep kColumns = {Window::kColumns, In::kWidth, Out::kWidth};
 
-  KILONET_INLINE static constexpr int input_at(Meetings rows, Meetings columns) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int input_at(Meetings rows, Meetings columns) noexcept {
     return rows.input * In::kRowBytes + columns.input * In::kPixelBytes;
   }
-  KILONET_INLINE static constexpr int output_at(Meetings rows, Meetings columns) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int output_at(Meetings rows, Meetings columns) noexcept {
     return rows.output * Out::kRowBytes + columns.output * Out::kPixelBytes;
   }
-  KILONET_INLINE static constexpr int tap_index(Meetings rows, Meetings columns) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int tap_index(Meetings rows, Meetings columns) noexcept {
     return rows.tap * kColumns.slide.size + columns.tap;
   }
 };

@@ -37,7 +37,7 @@ struct TrainOptions {
 namespace detail {
 
 /// Up to here a square is finite too.
-KILONET_INLINE bool is_usable(float value) noexcept { return !exceeds(value, 1e18F); }
+KILONET_DETAIL_INLINE bool is_usable(float value) noexcept { return !exceeds(value, 1e18F); }
 
 inline bool are_valid(const TrainOptions& options) noexcept {
   const auto is_decay = [](float value) { return is_usable(value) && value >= 0 && value < 1; };

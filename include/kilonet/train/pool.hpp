@@ -14,7 +14,7 @@ class Pool {
   using Out = typename Sweeps::Out;
 
  public:
-  KILONET_KERNEL static void from_average(const Byte* dy, Byte* dx) noexcept {
+  KILONET_DETAIL_KERNEL static void from_average(const Byte* dy, Byte* dx) noexcept {
     for_each_window([=](Meetings rows, Meetings columns) {
       const float share = 1 / static_cast<float>(rows.count * columns.count);
       for (int tap = 0; tap < rows.count * columns.count; ++tap) {
@@ -26,8 +26,8 @@ class Pool {
   }
 
   /// The first of equal inputs takes it all.
-  KILONET_KERNEL static void from_maximum(const Byte* x, const Byte* y, const Byte* dy,
-                                          Byte* dx) noexcept {
+  KILONET_DETAIL_KERNEL static void from_maximum(const Byte* x, const Byte* y, const Byte* dy,
+                                                 Byte* dx) noexcept {
     for_each_window([=](Meetings rows, Meetings columns) {
       const int in = Sweeps::input_at(rows, columns);
       const int out = Sweeps::output_at(rows, columns);
@@ -42,13 +42,14 @@ class Pool {
   }
 
  private:
-  KILONET_INLINE static constexpr int step(int rows, int columns) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int step(int rows, int columns) noexcept {
     return rows * Window::kRows.dilation * In::kRowBytes +
            columns * Window::kColumns.dilation * In::kPixelBytes;
   }
 
   /// An output that was clamped has no place, and no gradient either.
-  KILONET_INLINE static int place_of(Word bits, const Byte* x, int rows, int columns) noexcept {
+  KILONET_DETAIL_INLINE static int place_of(Word bits, const Byte* x, int rows,
+                                            int columns) noexcept {
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; ++column) {
         if (detail::load<Word>(x + step(row, column)) == bits) return step(row, column);
@@ -58,7 +59,7 @@ class Pool {
   }
 
   template <typename Visit>
-  KILONET_INLINE static void for_each_window(Visit visit) noexcept {
+  KILONET_DETAIL_INLINE static void for_each_window(Visit visit) noexcept {
     for (int pixel = 0; pixel < Out::kHeight * Out::kWidth; ++pixel) {
       const Meetings rows = Sweeps::kRows.of_output(pixel / Out::kWidth);
       const Meetings columns = Sweeps::kColumns.of_output(pixel % Out::kWidth);

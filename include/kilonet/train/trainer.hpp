@@ -220,19 +220,19 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
                                       Head::Initial::address(Head::constants(), memory()));
   }
 
-  KILONET_INLINE detail::Memory memory() const noexcept {
+  KILONET_DETAIL_INLINE detail::Memory memory() const noexcept {
     return {detail::ScratchPart<Graph>::bytes(),
             reinterpret_cast<Byte*>(const_cast<float*>(values_)),
             const_cast<Byte*>(features_.bytes)};
   }
 
   template <typename Place>
-  KILONET_INLINE Byte* address() const noexcept {
+  KILONET_DETAIL_INLINE Byte* address() const noexcept {
     return Place::address(Head::constants(), memory());
   }
 
   template <std::size_t... I>
-  KILONET_INLINE void keep_features(std::index_sequence<I...> /*outputs*/) noexcept {
+  KILONET_DETAIL_INLINE void keep_features(std::index_sequence<I...> /*outputs*/) noexcept {
     (detail::copy_port<Frozen::template Output<I>::kBytes>(
          address<typename detail::ItemAt<I, typename Head::Inputs>::Type::Place>(),
          Frozen::template output<I>().data()),

@@ -15,15 +15,15 @@ namespace kilonet::detail::cortex_m0 {
 
 /// Each input takes two words: of pixels 0 and 1, and of 2 and 3.
 template <bool Paired, int Quads, int Pixels, int PixelStep>
-KILONET_KERNEL void expand(const Byte* inputs, Byte* panel, int first_pixel) noexcept {
+KILONET_DETAIL_KERNEL void expand(const Byte* inputs, Byte* panel, int first_pixel) noexcept {
   if constexpr (Paired)
     return portable::expand<true, Quads, Pixels, PixelStep>(inputs, panel, first_pixel);
   const Byte* const end = inputs + 4 * Quads;
-  const auto each_input = [&](auto write) __attribute__((always_inline)) {
+  const auto each_input = [&](auto write) KILONET_DETAIL_INLINE_LAMBDA {
 #pragma GCC unroll 4
     for (; inputs != end; ++inputs, panel += 8) write();
   };
-  const auto input = [&](int pixel) __attribute__((always_inline)) {
+  const auto input = [&](int pixel) KILONET_DETAIL_INLINE_LAMBDA {
     return std::int32_t{load<std::int8_t>(inputs, pixel * PixelStep)};
   };
   panel += first_pixel / 2 * 4;
@@ -45,8 +45,8 @@ KILONET_KERNEL void expand(const Byte* inputs, Byte* panel, int first_pixel) noe
 ///   r6, r7 sums of the upper halves   r8, lr sums of the products   r9 to r12 the output stage
 ///   stack: panel, the channel's bias, out, out_end, loop count, 8 for a block's second channel
 template <typename Layout, int Quads, int Channels, int Pixels>
-KILONET_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*weights*/, Byte* /*out*/,
-                                 const Byte* /*out_end*/) noexcept {
+KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*weights*/,
+                                        Byte* /*out*/, const Byte* /*out_end*/) noexcept {
   asm(KILONET_DETAIL_M0_ASSEMBLY(R"(
     .set .Lsigned, %c[sign]
     .set .Lbytes, 1 + 3 * %c[sums]
@@ -164,8 +164,8 @@ KILONET_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*weights*/,
 ///   r0 inputs   r1 weights   r2 a quad of weights   r3 a product   r4 to r7 a quad of inputs
 ///   r8 to r11 sums   r12 the end of the loop's inputs   lr sums in memory
 template <int Block, int Depth>
-KILONET_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/,
-                            std::int32_t* /*sums*/) noexcept {
+KILONET_DETAIL_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/,
+                                   std::int32_t* /*sums*/) noexcept {
   asm(KILONET_DETAIL_M0_ASSEMBLY(R"(
     .macro get input, index
       .if \index < .Lcount; ldrb \input, [r0, #.Lat + \index]; sxtb \input, \input; .endif
@@ -228,8 +228,8 @@ KILONET_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/,
 }
 
 template <typename Layout, int Quads, int Channels, int Pixels>
-KILONET_INLINE void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
-                                   const Byte* out_end) noexcept {
+KILONET_DETAIL_INLINE void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
+                                          const Byte* out_end) noexcept {
   if constexpr (Layout::kPaired) {
     portable::multiply_panel<Layout, Quads, Channels, Pixels>(panel, weights, out, out_end);
   } else {
@@ -238,8 +238,8 @@ KILONET_INLINE void multiply_panel(const Byte* panel, const Word* weights, Byte*
 }
 
 template <typename Layout, int Depth, int Remainder, bool Expanded = false>
-KILONET_KERNEL void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
-                                 const Byte* out_end) noexcept {
+KILONET_DETAIL_KERNEL void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
+                                        const Byte* out_end) noexcept {
   constexpr int kBlock = Layout::kBlockChannels;
   if constexpr (Layout::kPaired) {
     portable::multiply_row<Layout, Depth, Remainder, Expanded>(inputs, weights, out, out_end);

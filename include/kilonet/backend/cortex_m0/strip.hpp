@@ -15,8 +15,8 @@ namespace kilonet::detail::cortex_m0 {
 ///   r6, r7 weights and products   r8 the sum that lacks one column   lr the one that lacks two
 ///   r9 to r12 the output stage   stack: the end of the loop's outputs, padding, a whole sum
 template <typename Layout, typename G, int Padded>
-KILONET_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*record*/, Byte* /*out*/,
-                            std::int32_t /*padding*/) noexcept {
+KILONET_DETAIL_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*record*/,
+                                   Byte* /*out*/, std::int32_t /*padding*/) noexcept {
   asm(KILONET_DETAIL_M0_ASSEMBLY(R"(
     .set .Lsigned, %c[sign]
     .set .Lrow, %c[in_width] * %c[channels]
@@ -103,8 +103,8 @@ KILONET_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*record*/, 
 }
 
 template <typename Layout, typename G>
-KILONET_INLINE void slide_3x3(const Byte* middle_row, const Word* weights, Byte* out,
-                              const Strip& strip) noexcept {
+KILONET_DETAIL_INLINE void slide_3x3(const Byte* middle_row, const Word* weights, Byte* out,
+                                     const Strip& strip) noexcept {
   if constexpr (Layout::Stage::kGainBits != 1) {
     portable::slide_3x3<Layout, G>(middle_row, weights, out, strip);
   } else {

@@ -17,7 +17,7 @@ enum class Form { kSplit, kPaired, kPairedRow, kHalves };
 ///
 ///   r0 inputs   r1 panel   r2, r3, r4, r12 the group   r5 a form   lr loop count
 template <Form Which, int Words, int Pixels, int PixelStep>
-KILONET_TILE void fill_panel(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
+KILONET_DETAIL_TILE void fill_panel(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
     .set .Lsecond, 16 - 12 * %c[row]
     .set .Lline, .Lsecond * (2 - %c[halves])
@@ -84,7 +84,7 @@ KILONET_TILE void fill_panel(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
 ///
 ///   r0 inputs   r1 panel   r2 to r7 words   r12 a form   lr loop count
 template <bool Paired, int Words, int Taps, int Stride>
-KILONET_TILE void fill_panel_sliding(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
+KILONET_DETAIL_TILE void fill_panel_sliding(const Byte* /*inputs*/, Byte* /*panel*/) noexcept {
   asm(R"(
     .set .Lruns, %c[taps] + 3 * %c[stride]
     .macro get word, index
@@ -125,7 +125,7 @@ KILONET_TILE void fill_panel_sliding(const Byte* /*inputs*/, Byte* /*panel*/) no
 }
 
 template <bool Paired, int Quads, int Pixels, int PixelStep>
-KILONET_INLINE void expand(const Byte* inputs, Byte* panel, int first_pixel) noexcept {
+KILONET_DETAIL_INLINE void expand(const Byte* inputs, Byte* panel, int first_pixel) noexcept {
   constexpr int kRun = std::gcd(Quads, PixelStep / 4);
   if constexpr (Pixels == 4 && PixelStep % 4 == 0 && PixelStep < 4 * Quads && Quads < 128 &&
                 Quads / kRun < 8) {
@@ -137,7 +137,7 @@ KILONET_INLINE void expand(const Byte* inputs, Byte* panel, int first_pixel) noe
 }
 
 template <int Quads>
-KILONET_INLINE void expand_row(const Byte* inputs, Byte* forms) noexcept {
+KILONET_DETAIL_INLINE void expand_row(const Byte* inputs, Byte* forms) noexcept {
   fill_panel<Form::kPairedRow, Quads, 1, 0>(inputs, forms);
 }
 

@@ -11,7 +11,8 @@ namespace kilonet::detail::cortex_m4 {
 
 ///   r0 maxima   r1 pixels   r2 channels left   r3 four maxima   r4, r12 two pixels   lr spare
 template <int Pixels, int PixelStep>
-KILONET_TILE void take_maxima(Byte* /*maxima*/, const Byte* /*pixels*/, int /*channels*/) noexcept {
+KILONET_DETAIL_TILE void take_maxima(Byte* /*maxima*/, const Byte* /*pixels*/,
+                                     int /*channels*/) noexcept {
   asm(R"(
     push {r4, lr}
   1:
@@ -40,7 +41,8 @@ KILONET_TILE void take_maxima(Byte* /*maxima*/, const Byte* /*pixels*/, int /*ch
 ///   r0 sums   r1 pixels   r2 channels left   r3, r4 16-bit sums of the even and the odd channels
 ///   r5, r6, r7, r12 pixels, then the four sums
 template <int Pixels, int PixelStep>
-KILONET_TILE void take_sums(Byte* /*sums*/, const Byte* /*pixels*/, int /*channels*/) noexcept {
+KILONET_DETAIL_TILE void take_sums(Byte* /*sums*/, const Byte* /*pixels*/,
+                                   int /*channels*/) noexcept {
   asm(R"(
     .macro get word, index
       .if .Lpixel + \index < %c[pixels]

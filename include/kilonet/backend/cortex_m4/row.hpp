@@ -14,8 +14,8 @@ namespace kilonet::detail::cortex_m4 {
 ///   r8 to r11 sums   r12 the next quad, or spare   lr loop count   stack: inputs, count, out,
 ///   out_end Expanded: r12, lr the forms of the next quad
 template <typename Layout, int Depth, int Remainder, bool Expanded = false>
-KILONET_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/, Byte* /*out*/,
-                               const Byte* /*out_end*/) noexcept {
+KILONET_DETAIL_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/,
+                                      Byte* /*out*/, const Byte* /*out_end*/) noexcept {
   asm(KILONET_DETAIL_ASSEMBLY(R"(
     .set .Lgain_bits, %c[gain]; .set .Lsigned, %c[sign]; .set .Lshift, %c[shift]
 

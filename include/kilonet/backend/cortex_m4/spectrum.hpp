@@ -71,8 +71,9 @@ inline constexpr int kLongestFours = KILONET_DETAIL_FPU != 0 ? 254 : 0;
 
 ///   r0 samples   r1 starts   r2 taper   r3 pairs   r4 to r7 samples   r8 loop count   r12 a start
 template <int Sequences>
-KILONET_TILE void taper_eights(const std::int16_t* /*samples*/, const std::uint16_t* /*starts*/,
-                               const float* /*taper*/, void* /*pairs*/) noexcept {
+KILONET_DETAIL_TILE void taper_eights(const std::int16_t* /*samples*/,
+                                      const std::uint16_t* /*starts*/, const float* /*taper*/,
+                                      void* /*pairs*/) noexcept {
   asm(KILONET_DETAIL_SPECTRUM_ASSEMBLY(R"(
     .macro two_pairs n, a, b, c, d
       ldrsh r4, [r12, #4*\n*%c[count]]
@@ -118,7 +119,7 @@ KILONET_TILE void taper_eights(const std::int16_t* /*samples*/, const std::uint1
 
 ///   r0 pairs   r1 twiddles   r2 the next twiddles   r3 butterflies left   r12 groups left
 template <int Length, int Pairs>
-KILONET_TILE void join_eights(void* /*pairs*/, const void* /*twiddles*/) noexcept {
+KILONET_DETAIL_TILE void join_eights(void* /*pairs*/, const void* /*twiddles*/) noexcept {
   asm(KILONET_DETAIL_SPECTRUM_ASSEMBLY(R"(
     .macro inputs
       .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
@@ -168,7 +169,7 @@ KILONET_TILE void join_eights(void* /*pairs*/, const void* /*twiddles*/) noexcep
 ///   r0, r2 butterfly k   r3, r4 butterfly -k, to write   r5, r6 the same, to read
 ///   r1 twiddles   r12 loop count
 template <int Length, bool Power>
-KILONET_TILE void join_fours_and_split(void* /*pairs*/, const void* /*twiddles*/) noexcept {
+KILONET_DETAIL_TILE void join_fours_and_split(void* /*pairs*/, const void* /*twiddles*/) noexcept {
   asm(KILONET_DETAIL_SPECTRUM_ASSEMBLY(R"(
     .macro two_pairs pointer, a, b, c, d
       vldr s\a, [\pointer, #-%c[half]]
@@ -239,8 +240,8 @@ KILONET_TILE void join_fours_and_split(void* /*pairs*/, const void* /*twiddles*/
 ///   r0 levels, a pair apart   r1 shares   r2 bins   r3 out   r4 the gap's end   r5 0
 ///   r12 its bins   lr gaps left   s12 its total   s13 what rises in it   s14 what rose before
 template <int Gaps>
-KILONET_TILE void sum_bands(const void* /*pairs*/, const float* /*shares*/,
-                            const std::uint16_t* /*bins*/, float* /*out*/) noexcept {
+KILONET_DETAIL_TILE void sum_bands(const void* /*pairs*/, const float* /*shares*/,
+                                   const std::uint16_t* /*bins*/, float* /*out*/) noexcept {
   asm(R"(
     push {r4-r6, lr}
     ldrh r4, [r2]

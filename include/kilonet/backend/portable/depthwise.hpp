@@ -67,24 +67,24 @@ void weigh_taps(const Byte* taps, const Word* weights, Byte* out, int begin, int
 /// One channel of one output row, whose window's row `Padded` is padding, or none if that is 3.
 /// Each input column is read once, for all the sums that hold it.
 template <typename Layout, typename G, int Padded>
-KILONET_KERNEL void slide_row(const Byte* middle_row, const Word* record, Byte* out,
-                              std::int32_t padding) noexcept {
+KILONET_DETAIL_KERNEL void slide_row(const Byte* middle_row, const Word* record, Byte* out,
+                                     std::int32_t padding) noexcept {
   struct Column {
     std::int32_t top;
     std::int32_t middle;
     std::int32_t bottom;
   };
-  const auto read = [=](int x, bool may_be_padding) __attribute__((always_inline)) {
+  const auto read = [=](int x, bool may_be_padding) KILONET_DETAIL_INLINE_LAMBDA {
     if (may_be_padding && (x < 0 || x >= G::kInWidth)) return Column{padding, padding, padding};
-    const auto input = [=](int row) __attribute__((always_inline)) {
+    const auto input = [=](int row) KILONET_DETAIL_INLINE_LAMBDA {
       return row == Padded
                  ? padding
                  : load<std::int8_t>(middle_row, ((row - 1) * G::kInWidth + x) * G::kChannels);
     };
     return Column{input(0), input(1), input(2)};
   };
-  const auto add = [=](std::int32_t sum, Column inputs, int tap) __attribute__((always_inline)) {
-    const auto weight = [=](int row) __attribute__((always_inline)) {
+  const auto add = [=](std::int32_t sum, Column inputs, int tap) KILONET_DETAIL_INLINE_LAMBDA {
+    const auto weight = [=](int row) KILONET_DETAIL_INLINE_LAMBDA {
       return Layout::gained_weight(record, 9, 3 * row + tap);
     };
     return sum + inputs.top * weight(0) + inputs.middle * weight(1) + inputs.bottom * weight(2);
@@ -104,12 +104,12 @@ KILONET_KERNEL void slide_row(const Byte* middle_row, const Word* record, Byte* 
 
 /// A strip, one channel after another. `row_of` gives the tile of a row, as `slide_row` is.
 template <typename Layout, typename G, typename RowOf>
-KILONET_INLINE void slide_by_rows(const Byte* middle_row, const Word* weights, Byte* out,
-                                  const Strip& strip, RowOf row_of) noexcept {
+KILONET_DETAIL_INLINE void slide_by_rows(const Byte* middle_row, const Word* weights, Byte* out,
+                                         const Strip& strip, RowOf row_of) noexcept {
   for (int channel = 0; channel < strip.channels; ++channel) {
     const Byte* from = middle_row + channel;
     Byte* to = out + channel * G::kMultiplier;
-    const auto slide = [&](auto padded, int rows) __attribute__((always_inline)) {
+    const auto slide = [&](auto padded, int rows) KILONET_DETAIL_INLINE_LAMBDA {
       for (; rows > 0; --rows) {
         row_of(padded)(from, weights + channel * G::kMultiplier * Layout::block_words(9), to,
                        strip.padding);

@@ -9,8 +9,8 @@ namespace kilonet::detail::portable {
 /// `Pixels` pixels, whose inputs lie at `inputs`, and whose outputs `stride` floats apart. The
 /// first one's channels to compute are [out, out_end).
 template <int Block, int Depth, int Pixels>
-KILONET_INLINE void multiply_floats(const Byte* const* inputs, const Word* weights, Byte* out,
-                                    const Byte* out_end, int stride) noexcept {
+KILONET_DETAIL_INLINE void multiply_floats(const Byte* const* inputs, const Word* weights,
+                                           Byte* out, const Byte* out_end, int stride) noexcept {
   const int channels = static_cast<int>(out_end - out) / 4;
   for (int first = 0; first < channels; first += Block) {
     float sums[static_cast<unsigned>(Pixels * Block)];

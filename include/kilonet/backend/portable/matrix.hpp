@@ -18,7 +18,7 @@ struct Forms {
 };
 
 template <bool Paired>
-KILONET_INLINE Forms forms_of(Word quad) noexcept {
+KILONET_DETAIL_INLINE Forms forms_of(Word quad) noexcept {
   return {Lanes::even_bytes(quad), Paired ? quad ^ 0x007F'007FU : Lanes::even_bytes(quad >> 8)};
 }
 
@@ -46,7 +46,8 @@ void expand_row(const Byte* inputs, Byte* forms) noexcept {
 
 /// Writes a channel's result, from its sum as the layout gains it. `stage` is its output stage.
 template <typename Layout>
-KILONET_INLINE void emit(std::int32_t gained, const Word* stage, Byte* out, int index) noexcept {
+KILONET_DETAIL_INLINE void emit(std::int32_t gained, const Word* stage, Byte* out,
+                                int index) noexcept {
   if constexpr (Layout::kGivesSums) {
     store(out, index, gained >> Layout::Stage::kGainBits);
   } else {
@@ -60,12 +61,12 @@ class BlockSums {
   static constexpr int kBlock = Layout::kBlockChannels;
 
  public:
-  KILONET_INLINE explicit BlockSums(const Word* block) noexcept : next_(block + kBlock) {
+  KILONET_DETAIL_INLINE explicit BlockSums(const Word* block) noexcept : next_(block + kBlock) {
 #pragma GCC unroll 8
     for (int i = 0; i < Pixels * kBlock; ++i) sums_[i] = load<std::int32_t>(block, i % kBlock);
   }
 
-  KILONET_INLINE void add_quad(const Forms* pixels) noexcept {
+  KILONET_DETAIL_INLINE void add_quad(const Forms* pixels) noexcept {
 #pragma GCC unroll 8
     for (int i = 0; i < Pixels * kBlock; ++i) {
       const Word word = next_[i / Pixels];
@@ -79,8 +80,8 @@ class BlockSums {
   }
 
   /// Writes the first `channels` of each pixel. Pixels lie `stride` results apart.
-  KILONET_INLINE void finish(Byte* out, int channels, int stride,
-                             const void* shared_stage = nullptr) const noexcept {
+  KILONET_DETAIL_INLINE void finish(Byte* out, int channels, int stride,
+                                    const void* shared_stage = nullptr) const noexcept {
     const auto* const stages =
         Layout::kStageWords > 0 ? next_ : static_cast<const Word*>(shared_stage);
 #pragma GCC unroll 8
@@ -99,8 +100,8 @@ class BlockSums {
 /// `Pixels` pixels of `Channels` results each. The first one's channels to compute are
 /// [out, out_end). Two pixels at a time is what compilers keep in registers.
 template <typename Layout, int Quads, int Channels, int Pixels>
-KILONET_KERNEL void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
-                                   const Byte* out_end) noexcept {
+KILONET_DETAIL_KERNEL void multiply_panel(const Byte* panel, const Word* weights, Byte* out,
+                                          const Byte* out_end) noexcept {
   constexpr int kBytes = Layout::kResultBytes;
   if constexpr (Pixels > 2) {
     constexpr int kOffset = 2 * Channels * kBytes;
@@ -125,8 +126,8 @@ KILONET_KERNEL void multiply_panel(const Byte* panel, const Word* weights, Byte*
 /// One pixel, from its `Depth` inputs, or if `Expanded` from their forms, which any shared output
 /// stage follows. The last block has `Remainder` channels, if not 0.
 template <typename Layout, int Depth, int Remainder, bool Expanded = false>
-KILONET_KERNEL void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
-                                 const Byte* out_end) noexcept {
+KILONET_DETAIL_KERNEL void multiply_row(const Byte* inputs, const Word* weights, Byte* out,
+                                        const Byte* out_end) noexcept {
   constexpr int kBlock = Layout::kBlockChannels;
   for (int left = static_cast<int>(out_end - out) / Layout::kResultBytes, at = 0; left > 0;
        left -= kBlock, at += kBlock, weights += Layout::block_words(Depth)) {

@@ -22,7 +22,8 @@ struct ProductTile {
 };
 
 template <LineOrder Order>
-KILONET_INLINE const Byte* in_line(const Byte* matrix, int stride, int line, int at = 0) noexcept {
+KILONET_DETAIL_INLINE const Byte* in_line(const Byte* matrix, int stride, int line,
+                                          int at = 0) noexcept {
   return matrix + (Order == LineOrder::kWhole ? line * stride + 4 * at : 4 * line + at * stride);
 }
 

@@ -18,8 +18,8 @@ namespace portable {
 
 /// Adds four products. `weights` is at a channel's first word for this quad of inputs.
 template <int WeightBytes, int Block>
-KILONET_INLINE void add_quad(Word first_two, Word last_two, const Word* weights,
-                             WideSum<WeightBytes>& sum) noexcept {
+KILONET_DETAIL_INLINE void add_quad(Word first_two, Word last_two, const Word* weights,
+                                    WideSum<WeightBytes>& sum) noexcept {
   constexpr bool kBytes = WeightBytes == 1;
   sum = Lanes::dual_mac(first_two, kBytes ? Lanes::even_bytes(*weights) : *weights, sum);
   sum = Lanes::dual_mac(last_two, kBytes ? Lanes::even_bytes(*weights >> 8) : weights[Block], sum);
@@ -38,7 +38,7 @@ void spread(const Byte* inputs, Byte* panel) noexcept {
 template <int WeightBytes, int Block, int Depth>
 void sum_row(const Byte* inputs, const Word* weights, WideSum<WeightBytes>* sums) noexcept {
   WideSum<WeightBytes> totals[static_cast<unsigned>(Block)] = {};
-  const auto add = [&](Word first_two, Word last_two) __attribute__((always_inline)) {
+  const auto add = [&](Word first_two, Word last_two) KILONET_DETAIL_INLINE_LAMBDA {
 #pragma GCC unroll 4
     for (int lane = 0; lane < Block; ++lane)
       add_quad<WeightBytes, Block>(first_two, last_two, weights + lane, totals[lane]);

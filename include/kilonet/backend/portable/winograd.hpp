@@ -32,8 +32,8 @@ void sum_terms(const Byte* panel, const Word* weights, Byte* sums) noexcept {
 /// From the six terms of a span, which lie 8 words apart, to its first `pixels` outputs of one
 /// channel. Each is 24 times its sum.
 template <typename Stage, int Channels>
-KILONET_KERNEL void finish_span(const Byte* terms, const Word* stage, Byte* out,
-                                int pixels) noexcept {
+KILONET_DETAIL_KERNEL void finish_span(const Byte* terms, const Word* stage, Byte* out,
+                                       int pixels) noexcept {
   constexpr Word kInverseOf3 = 0xAAAA'AAABU;
   const auto term = [=](int i) { return load<Word>(terms, 8 * i); };
   const Word near_sum = term(1) + term(2);
