@@ -103,7 +103,7 @@ void read_as_onerts_checkpoint(const std::string& bytes) {
   const compat::NnfwModel model = {
       0, 0, {tensors.data(), tensors.size()}, bindings.data(), {nullptr, 0}, nullptr, {}, {}};
   const Stream given = stream_of(bytes);
-  compat::OnertCheckpoint checkpoint(given.get(), circle, model);
+  detail::OnertCheckpoint checkpoint(given.get(), circle, model);
   if (checkpoint.check() != nullptr) return;
   for (const Optimiser most : {Optimiser::kSgd, Optimiser::kAdam})
     checkpoint.read(Room(count, most).learnt);

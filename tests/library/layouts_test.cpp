@@ -8,7 +8,7 @@
 namespace kilonet::test {
 namespace {
 
-constexpr Rescale kMildStage = {{1 << 30, -8}, 0};
+constexpr detail::Rescale kMildStage = {{1 << 30, -8}, 0};
 
 /// A layout's functions as values, so that each test is compiled once.
 template <typename Source>
@@ -22,9 +22,9 @@ struct AnyLayout {
 
   const char* name;
   int (*words)(layout::Shape);
-  void (*pack)(const Source*, layout::Shape, Word*);
-  Raw (*weight)(const Word*, int, int, int);
-  decltype(Source::bias) (*bias)(const Word*, int, int);
+  void (*pack)(const Source*, layout::Shape, detail::Word*);
+  Raw (*weight)(const detail::Word*, int, int, int);
+  decltype(Source::bias) (*bias)(const detail::Word*, int, int);
 
   void check_round_trip(layout::Shape shape) const {
     CAPTURE(name, shape.channels, shape.depth);
@@ -41,7 +41,7 @@ struct AnyLayout {
       channels[out] = {first, static_cast<decltype(Source::bias)>(drawn_bias), {}};
       if constexpr (std::is_same_v<Source, layout::Int8Channel>) channels[out].stage = kMildStage;
     }
-    const Array<Word> packed(words(shape));
+    const Array<detail::Word> packed(words(shape));
     pack(channels.data(), shape, packed.data());
     for (int out = 0; out < shape.channels; ++out) {
       CAPTURE(out);
@@ -141,7 +141,7 @@ TEST_CASE("Wide is exact up to the greatest sum that it holds") {
           channel.bias += sign * two_to(power);
           if (!Layout::holds(channel, 1)) channel.bias -= sign * two_to(power);
         }
-        Word packed[Layout::words({1, 1})] = {};
+        detail::Word packed[Layout::words({1, 1})] = {};
         Layout::pack(&channel, {1, 1}, packed);
         for (const std::int64_t product : {32767 * kWeight, -32768 * kWeight}) {
           CAPTURE(mantissa, shift, channel.bias, product);

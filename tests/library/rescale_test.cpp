@@ -13,8 +13,8 @@ namespace {
 using layout::Results;
 
 struct Stage {
-  bool (*holds)(Rescale);
-  std::int8_t (*apply)(std::int32_t sum, Rescale);
+  bool (*holds)(detail::Rescale);
+  std::int8_t (*apply)(std::int32_t sum, detail::Rescale);
   int sum_bits;
   bool rectified;
 };
@@ -22,14 +22,14 @@ struct Stage {
 template <int GainBits, Results Exact>
 constexpr Stage fused() {
   using Fused = detail::FusedRescale<GainBits, Exact>;
-  return {[](Rescale rescale) { return Fused::holds(rescale, {}); },
-          [](std::int32_t sum, Rescale rescale) {
+  return {[](detail::Rescale rescale) { return Fused::holds(rescale, {}); },
+          [](std::int32_t sum, detail::Rescale rescale) {
             return Fused::apply(sum * (1 << GainBits), Fused::prepare(rescale, {}));
           },
           Fused::kSumBits, Exact == Results::kRectified};
 }
 
-void check_sum(const Stage& stage, Rescale rescale, std::int64_t any_sum) {
+void check_sum(const Stage& stage, detail::Rescale rescale, std::int64_t any_sum) {
   const std::int64_t end = two_to(stage.sum_bits - 1);
   const auto sum = static_cast<std::int32_t>(std::clamp(any_sum, -end, end - 1));
   const int floor = stage.rectified ? rescale.zero_point : -128;
@@ -41,7 +41,7 @@ void check_sum(const Stage& stage, Rescale rescale, std::int64_t any_sum) {
 }
 
 /// Around every tie of the output's range, around zero and at both ends of the sum's range.
-void check_rescale(const Stage& stage, Rescale rescale) {
+void check_rescale(const Stage& stage, detail::Rescale rescale) {
   const bool has_ties = rescale.multiplier.exponent <= 0 && rescale.multiplier.exponent >= -24;
   for (int steps = -255; steps <= 255; ++steps) {
     check_sum(stage, rescale, steps);
@@ -58,7 +58,7 @@ void check_stage(const Stage& stage) {
   int held = 0;
   for (int exponent = -31; exponent <= 31; ++exponent) {
     for (int repeat = 0; repeat < 24; ++repeat) {
-      const Rescale rescale = {{draw_mantissa(random), exponent}, draw_zero_point(random)};
+      const detail::Rescale rescale = {{draw_mantissa(random), exponent}, draw_zero_point(random)};
       if (!stage.holds(rescale)) continue;
       check_rescale(stage, rescale);
       ++held;
@@ -78,9 +78,9 @@ TEST_CASE("The formula rounds twice, as worked by hand") {
   STATIC_REQUIRE(multiplied(1, kQuarter) == 1);    // One rounding would give 0.
 }
 
-TEST_CASE("Rescale equals the two roundings at ties") {
-  check_stage({[](Rescale /*rescale*/) { return true; },
-               [](std::int32_t sum, Rescale rescale) { return rescale(sum); }, 32, false});
+TEST_CASE("detail::Rescale equals the two roundings at ties") {
+  check_stage({[](detail::Rescale /*rescale*/) { return true; },
+               [](std::int32_t sum, detail::Rescale rescale) { return rescale(sum); }, 32, false});
 }
 
 TEST_CASE("A shift rounds once, with ties up") {
@@ -92,9 +92,10 @@ TEST_CASE("A shift rounds once, with ties up") {
         const std::int64_t exact = bits > 0 ? round_up(sum, bits) : sum * two_to(-bits);
         CAPTURE(bits, sum);
         if (bits >= -14)
-          REQUIRE(WideRescale<std::int16_t>::by_shift(bits)(sum) == saturated<std::int16_t>(exact));
+          REQUIRE(detail::WideRescale<std::int16_t>::by_shift(bits)(sum) ==
+                  saturated<std::int16_t>(exact));
         if (sum != saturated<std::int32_t>(sum)) continue;
-        REQUIRE(+Rescale::by_shift(bits)(static_cast<std::int32_t>(sum)) ==
+        REQUIRE(+detail::Rescale::by_shift(bits)(static_cast<std::int32_t>(sum)) ==
                 +saturated<std::int8_t>(exact));
       }
     }
@@ -134,9 +135,10 @@ TEST_CASE("A stage that was fitted to a shift equals the original for every sum"
   int fitted = 0;
   for (int trial = 0; trial < 120; ++trial) {
     const bool rounds_once = trial % 4 == 0;
-    const Rescale rescale = rounds_once ? Rescale::by_shift(random.between(5, 12))
-                                        : Rescale{{draw_mantissa(random), -random.between(4, 11)},
-                                                  draw_zero_point(random)};
+    const detail::Rescale rescale =
+        rounds_once ? detail::Rescale::by_shift(random.between(5, 12))
+                    : detail::Rescale{{draw_mantissa(random), -random.between(4, 11)},
+                                      draw_zero_point(random)};
     const detail::FusedConstants constants =
         detail::fit_to_shift(rescale, kSums, random.between(9, 14));
     if (constants.shift == 0) continue;

@@ -16,7 +16,7 @@ inline void (*delay)() = nullptr;
 struct Count {
   using Inputs = kilonet::List<Number, Number>;
   using Outputs = Inputs;
-  using Constants = kilonet::NoConstants;
+  using Constants = kilonet::detail::NoConstants;
   static constexpr int kWorkspaceBytes = 0;
 
   static constexpr int lead(int /*output*/, int /*input*/) { return 0; }
@@ -33,7 +33,7 @@ struct Count {
 struct Clear {
   using Inputs = kilonet::List<>;
   using Outputs = kilonet::List<Number>;
-  using Constants = kilonet::NoConstants;
+  using Constants = kilonet::detail::NoConstants;
   static constexpr int kWorkspaceBytes = 0;
 
   static constexpr int lead(int /*output*/, int /*input*/) { return 0; }
@@ -57,8 +57,8 @@ struct Graph : kilonet::GraphDefaults {
   static constexpr std::uint64_t kIdentity = Identity;
   static constexpr std::uint64_t kModelHash = 0;
   static constexpr std::uint64_t kStructureHash = 0;
-  static constexpr kilonet::NoConstants kConstants = {};
-  static constexpr const kilonet::NoConstants& constants() { return kConstants; }
+  static constexpr kilonet::detail::NoConstants kConstants = {};
+  static constexpr const kilonet::detail::NoConstants& constants() { return kConstants; }
 };
 
 template <int Index, typename... Policies>

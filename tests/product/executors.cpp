@@ -127,15 +127,15 @@ void check_a_core_that_stops() {
 }
 
 void check_a_full_queue() {
-  static Pipeline many[kilonet::kMostQueuedFrames];
-  static counting::Frame frames[kilonet::kMostQueuedFrames];
+  static Pipeline many[kilonet::detail::kMostQueuedFrames];
+  static counting::Frame frames[kilonet::detail::kMostQueuedFrames];
   many[0].reset();
-  for (int i = 0; i < kilonet::kMostQueuedFrames; ++i)
+  for (int i = 0; i < kilonet::detail::kMostQueuedFrames; ++i)
     claim(many[i].join(front[0], back[0]) == Status::kOk &&
               frames[i].start(many[i], i) == Status::kOk,
           "a queue\n");
   claim(!pipeline.layer_output(1) && pipeline.start() == Status::kBusy, "a full queue\n");
-  for (int i = kilonet::kMostQueuedFrames; i-- > 0;)
+  for (int i = kilonet::detail::kMostQueuedFrames; i-- > 0;)
     claim(many[i].wait() && frames[i].output[0] == expected(i, i), "waiting in another order\n");
 }
 

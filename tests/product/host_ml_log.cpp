@@ -12,11 +12,11 @@ int firmware_main() {
     for (const std::uint32_t fraction : {0U, 1U, 0x20'0000U, 0x5A'3C71U, 0x7F'FFFFU}) {
       const std::uint32_t bits = sign_and_exponent << 23 | fraction;
       kilonet::TextLine line(sink);
-      kilonet::compat::log_float(line << bits << " ", bits);
+      kilonet::detail::log_float(line << bits << " ", bits);
     }
   }
   const kilonet::compat::MlEntry entry = {};
-  kilonet::compat::MlProfile profile(entry, nullptr);
+  kilonet::detail::MlProfile profile(entry, nullptr);
   const bool only_logs =
       !profile.set_mode(CY_ML_PROFILE_ENABLE_MODEL) && profile.set_mode(CY_ML_LOG_ENABLE_MODEL_LOG);
   return only_logs ? 0 : 1;

@@ -37,6 +37,6 @@ int piped(int count) {
 int firmware_main() {
   counting::delay = delay_at_random;
   std::printf("%d\n", piped<kilonet::Threads<1>, 3>(100'000));
-  std::printf("%d\n", piped<kilonet::ThisCore<>, kilonet::kMostQueuedFrames>(10'000));
+  std::printf("%d\n", piped<kilonet::ThisCore<>, kilonet::detail::kMostQueuedFrames>(10'000));
   return 0;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kilonet/compat/flat_file.hpp"
-#include "kilonet/model/buffers.hpp"
 #include "kilonet/numeric/crc.hpp"
+#include "kilonet/tensor/views.hpp"
 
 namespace kilonet::detail {
 

@@ -8,7 +8,7 @@
 #include "kilonet/compat/ml_profile.hpp"
 #include "kilonet/compat/ml_table.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 #define KILONET_DETAIL_ML_ERROR(name) CY_ML_ERROR(CY_ML_LAYER_ID_INVALID, CY_ML_ERR_##name)
 
@@ -106,7 +106,7 @@ class alignas(kScratchAlignment) MlInstance {
   static MlInstance* from(void* handle) noexcept {
     const auto address = reinterpret_cast<std::uintptr_t>(handle);
     const bool valid = handle != nullptr && address % alignof(MlInstance) == 0 &&
-                       detail::load<std::uintptr_t>(handle) == ~address;
+                       load<std::uintptr_t>(handle) == ~address;
     return valid ? static_cast<MlInstance*>(handle) : nullptr;
   }
 
@@ -134,7 +134,7 @@ class alignas(kScratchAlignment) MlInstance {
   MlProfile& profile() noexcept { return profile_; }
 
  private:
-  MlInstance(const MlEntry& entry, const void* constants, const detail::Memory& memory) noexcept
+  MlInstance(const MlEntry& entry, const void* constants, const Memory& memory) noexcept
       : entry_(&entry),
         constants_(constants),
         memory_(memory),
@@ -149,7 +149,7 @@ class alignas(kScratchAlignment) MlInstance {
   [[maybe_unused]] std::uintptr_t seal_ = ~reinterpret_cast<std::uintptr_t>(this);
   const MlEntry* entry_;
   const void* constants_;
-  detail::Memory memory_;
+  Memory memory_;
   /// The frames between resets; none are due unless it is positive.
   int window_ = 0;
   /// Since the last reset. At 0 the initial state is yet to be written.
@@ -159,4 +159,4 @@ class alignas(kScratchAlignment) MlInstance {
 
 static_assert(sizeof(MlInstance) + 2 * kScratchAlignment <= CY_ML_MODEL_OBJECT_SIZE);
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

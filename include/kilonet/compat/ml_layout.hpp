@@ -6,7 +6,7 @@
 
 #include "kilonet/tensor/memory.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 /// The COMPONENT_ML_* formats.
 enum class MlFormat { kFloat32, kInt16x16, kInt16x8, kInt8x8 };
@@ -51,5 +51,12 @@ inline constexpr std::size_t kMlWeightsOffset = sizeof(std::uint64_t);
 
 /// The caller's memory may start anywhere, and the engine skips to an aligned address.
 constexpr int ml_scratch_bytes(int planned) noexcept { return planned + kScratchAlignment - 1; }
+
+}  // namespace kilonet::detail
+
+// What generated sources name.
+namespace kilonet::compat {
+
+using detail::MlFormat;
 
 }  // namespace kilonet::compat

@@ -6,7 +6,7 @@
 #include "kilonet/compat/ml_table.hpp"
 #include "kilonet/profile/text.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 inline void log_integer(TextLine& line, std::int32_t value) noexcept {
   const auto bits = static_cast<std::uint32_t>(value);
@@ -23,7 +23,7 @@ inline void log_float(TextLine& line, std::uint32_t bits) noexcept {
     return;
   }
   // value = digits * 2^twos * 10^tens, with digits under 2^64.
-  int twos = detail::greater(biased, 1) - 150;
+  int twos = greater(biased, 1) - 150;
   int tens = 0;
   while (twos != 0) {
     const bool has_room = digits >> 60 == 0;
@@ -48,10 +48,10 @@ inline void log_values(TextLine& line, MlTensor tensor, const void* values) noex
   line << ", output:";
   for (int i = 0; i < tensor.size; ++i) {
     line << " ";
-    if (tensor.element_bytes == 1) log_integer(line, detail::load<std::int8_t>(values, i));
-    if (tensor.element_bytes == 2) log_integer(line, detail::load<std::int16_t>(values, i));
-    if (tensor.element_bytes == 4) log_float(line, detail::load<std::uint32_t>(values, i));
+    if (tensor.element_bytes == 1) log_integer(line, load<std::int8_t>(values, i));
+    if (tensor.element_bytes == 2) log_integer(line, load<std::int16_t>(values, i));
+    if (tensor.element_bytes == 4) log_float(line, load<std::uint32_t>(values, i));
   }
 }
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

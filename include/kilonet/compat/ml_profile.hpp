@@ -15,7 +15,7 @@ static int kilonet_ml_clock(std::uint32_t* cycles)
 static int kilonet_ml_printf(const char* format, ...) __attribute__((weakref("printf")));
 }
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 class MlProfile {
  public:
@@ -48,7 +48,7 @@ class MlProfile {
   }
 
   /// Runs the steps of one frame, and copies out the model's output.
-  void run(const void* constants, const detail::Memory& memory, void* output) noexcept {
+  void run(const void* constants, const Memory& memory, void* output) noexcept {
     (this->*run_)(constants, memory, output);
   }
 
@@ -87,12 +87,12 @@ class MlProfile {
     return {timings_, entry_->step_count, entry_->step_names};
   }
 
-  void run_plainly(const void* constants, const detail::Memory& memory, void* output) noexcept {
+  void run_plainly(const void* constants, const Memory& memory, void* output) noexcept {
     for (int i = 0; i < entry_->step_count; ++i) entry_->steps[i].run(constants, memory);
     entry_->read_output(output, constants, memory);
   }
 
-  void run_observed(const void* constants, const detail::Memory& memory, void* output) noexcept {
+  void run_observed(const void* constants, const Memory& memory, void* output) noexcept {
     const cy_en_ml_profile_config_t config = config_;  // The callback may change the member.
     const bool times_model = (config & CY_ML_PROFILE_MODEL) != 0;
     const bool times_layers = (config & CY_ML_PROFILE_LAYER) != 0;
@@ -121,8 +121,7 @@ class MlProfile {
   const MlEntry* entry_;
   Timing* timings_;
   /// A pointer, so that an application that never profiles links none of that code.
-  void (MlProfile::*run_)(const void*, const detail::Memory&,
-                          void*) noexcept = &MlProfile::run_plainly;
+  void (MlProfile::*run_)(const void*, const Memory&, void*) noexcept = &MlProfile::run_plainly;
   cy_en_ml_profile_config_t config_ = CY_ML_PROFILE_DISABLE;
   cy_ml_cb_fun callback_ = nullptr;
   void* argument_ = nullptr;
@@ -131,4 +130,4 @@ class MlProfile {
 
 static_assert(sizeof(Timing) <= CY_ML_LAYER_OBJECT_SIZE);
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

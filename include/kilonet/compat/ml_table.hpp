@@ -9,7 +9,7 @@
 #include "kilonet/model/graph.hpp"
 #include "kilonet/numeric/rounding.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 struct MlTensor {
   int size;
@@ -20,7 +20,7 @@ struct MlTensor {
 
 struct MlStep {
   /// Returns the address of its output.
-  const Byte* (*run)(const void* constants, const detail::Memory& memory) noexcept;
+  const Byte* (*run)(const void* constants, const Memory& memory) noexcept;
   MlTensor output;
 };
 
@@ -28,7 +28,7 @@ struct MlEntry {
   std::uint64_t structure_hash;
   std::uint64_t model_hash;
   MlFormat format;
-  detail::ByArea<int> bytes;
+  ByArea<int> bytes;
   std::size_t weight_bytes;
   std::size_t weight_alignment;
   MlTensor input;
@@ -37,9 +37,9 @@ struct MlEntry {
   const MlStep* steps;
   const char* const* step_names;
   /// Writes the initial state.
-  void (*start)(const void* constants, const detail::Memory& memory) noexcept;
-  void (*write_input)(const void* values, int q, const detail::Memory& memory) noexcept;
-  void (*read_output)(void* values, const void* constants, const detail::Memory& memory) noexcept;
+  void (*start)(const void* constants, const Memory& memory) noexcept;
+  void (*write_input)(const void* values, int q, const Memory& memory) noexcept;
+  void (*read_output)(void* values, const void* constants, const Memory& memory) noexcept;
 };
 
 struct MlTable {
@@ -51,21 +51,20 @@ struct MlTable {
 template <typename Raw>
 void change_q(const void* values, int from, MlTensor to, Byte* raw) noexcept {
   // 16 bits either way take every value to 0 or to a limit, and still fit in 32.
-  const auto shift = detail::clamp<int>(std::int64_t{to.fraction_bits} - from, {-16, 16});
-  const int right = detail::greater(-shift, 0);
-  const std::int32_t factor = std::int32_t{1} << detail::greater(shift, 0);
+  const auto shift = clamp<int>(std::int64_t{to.fraction_bits} - from, {-16, 16});
+  const int right = greater(-shift, 0);
+  const std::int32_t factor = std::int32_t{1} << greater(shift, 0);
   const std::int32_t half = std::int32_t{1} << right >> 1;
   for (int i = 0; i < to.size; ++i) {
-    const std::int32_t scaled = detail::load<Raw>(values, i) * factor + half;
-    detail::store(raw, i, detail::saturate<Raw>(scaled >> right));
+    const std::int32_t scaled = load<Raw>(values, i) * factor + half;
+    store(raw, i, saturate<Raw>(scaled >> right));
   }
 }
 
 template <typename Tensor>
 constexpr MlTensor ml_tensor() noexcept {
-  MlTensor tensor = {Tensor::kSize, detail::kSizeOf<typename Tensor::Raw>, 0};
-  if constexpr (detail::kIsQ<typename Tensor::Format>)
-    tensor.fraction_bits = Tensor::Format::kFracBits;
+  MlTensor tensor = {Tensor::kSize, kSizeOf<typename Tensor::Raw>, 0};
+  if constexpr (kIsQ<typename Tensor::Format>) tensor.fraction_bits = Tensor::Format::kFracBits;
   return tensor;
 }
 
@@ -75,37 +74,36 @@ struct MlCode;
 template <typename Graph, typename... Steps>
 struct MlCode<Graph, List<Steps...>> {
   using Constants = std::remove_reference_t<decltype(Graph::constants())>;
-  using Input = typename detail::ItemAt<0, typename Graph::Inputs>::Type;
-  using Output = typename detail::ItemAt<0, typename Graph::Outputs>::Type;
+  using Input = typename ItemAt<0, typename Graph::Inputs>::Type;
+  using Output = typename ItemAt<0, typename Graph::Outputs>::Type;
 
   KILONET_DETAIL_INLINE static Constants& typed(const void* constants) noexcept {
     return *static_cast<Constants*>(constants);
   }
 
   template <typename Step>
-  static const Byte* run(const void* constants, const detail::Memory& memory) noexcept {
+  static const Byte* run(const void* constants, const Memory& memory) noexcept {
     Step::run(typed(constants), memory);
     return Step::OutputPlace::address(typed(constants), memory);
   }
 
-  static void start(const void* constants, const detail::Memory& memory) noexcept {
-    detail::run_all(typename Graph::Starts{}, typed(constants), memory);
+  static void start(const void* constants, const Memory& memory) noexcept {
+    run_all(typename Graph::Starts{}, typed(constants), memory);
   }
 
   static void write_input(const void* values, [[maybe_unused]] int q,
-                          const detail::Memory& memory) noexcept {
+                          const Memory& memory) noexcept {
     Byte* const raw = memory[Input::Place::kArea] + Input::Place::kOffset;
-    if constexpr (detail::kIsQ<typename Input::Format>) {
+    if constexpr (kIsQ<typename Input::Format>) {
       if (q != Input::Format::kFracBits)
         return change_q<typename Input::Raw>(values, q, ml_tensor<Input>(), raw);
     }
-    detail::copy<Input::kBytes>(raw, static_cast<const Byte*>(values));
+    copy<Input::kBytes>(raw, static_cast<const Byte*>(values));
   }
 
-  static void read_output(void* values, const void* constants,
-                          const detail::Memory& memory) noexcept {
-    detail::copy<Output::kBytes>(static_cast<Byte*>(values),
-                                 Output::Place::address(typed(constants), memory));
+  static void read_output(void* values, const void* constants, const Memory& memory) noexcept {
+    copy<Output::kBytes>(static_cast<Byte*>(values),
+                         Output::Place::address(typed(constants), memory));
   }
 
   /// The last one only keeps the array from being empty.
@@ -131,5 +129,14 @@ constexpr MlEntry ml_entry(MlFormat format) noexcept {
           Code::write_input,
           Code::read_output};
 }
+
+}  // namespace kilonet::detail
+
+// What generated sources name.
+namespace kilonet::compat {
+
+using detail::ml_entry;
+using detail::MlEntry;
+using detail::MlTable;
 
 }  // namespace kilonet::compat

@@ -3,7 +3,7 @@
 
 #include "kilonet/compat/nnfw_settings.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 /// Samples lie back to back. Every element has 4 bytes.
 struct NnfwSamples {
@@ -44,4 +44,4 @@ inline NnfwFault take_buffer(NnfwSamples given, const nnfw_tensorinfo* info,
   return nullptr;
 }
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

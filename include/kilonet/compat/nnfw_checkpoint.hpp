@@ -11,13 +11,13 @@
 #include "kilonet/compat/nnfw_settings.hpp"
 #include "kilonet/train/learnt.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 class OnertCheckpoint {
-  using Position = detail::FlatFile::Position;
+  using Position = FlatFile::Position;
 
  public:
-  OnertCheckpoint(std::FILE* file, detail::CircleFile& circle, const NnfwModel& model) noexcept
+  OnertCheckpoint(std::FILE* file, CircleFile& circle, const NnfwModel& model) noexcept
       : file_(file), circle_(circle), model_(model), tensor_count_(circle.tensors().count) {}
 
   bool is_one() noexcept { return file_.at<std::uint16_t>(0) == 429; }
@@ -43,7 +43,7 @@ class OnertCheckpoint {
   }
 
   /// After check(). What it leaves out is the model file's. Returns false if a file fails.
-  bool read(const detail::Learnt& learnt) noexcept {
+  bool read(const Learnt& learnt) noexcept {
     const bool takes_moments = has_moments() && learnt.most == Optimiser::kAdam;
     learnt.start_optimiser(takes_moments ? Optimiser::kAdam : Optimiser::kSgd);
     if (takes_moments == has_moments()) learnt.counts.step = word(tail());
@@ -98,17 +98,17 @@ class OnertCheckpoint {
   }
 
   bool is_unchanged(std::uint32_t tensor) noexcept {
-    const detail::FlatFile::Vector own = circle_.data_of(tensor);
+    const FlatFile::Vector own = circle_.data_of(tensor);
     return NnfwModel::all_floats(file_, {offset(kWeights, tensor), own.count},
                                  [&](std::uint32_t index, float value) {
                                    return value == circle_.at<float>(own.first + 4 * index);
                                  });
   }
 
-  detail::FlatFile file_;
-  detail::CircleFile& circle_;
+  FlatFile file_;
+  CircleFile& circle_;
   const NnfwModel& model_;
   std::uint32_t tensor_count_;
 };
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

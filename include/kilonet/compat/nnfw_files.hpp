@@ -9,7 +9,7 @@
 #include "kilonet/train/checkpoint.hpp"
 #include "kilonet/train/file_storage.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 class OpenFile {
  public:
@@ -59,24 +59,24 @@ inline constexpr NnfwFault kFileChanged = "the model's file has changed since it
 
 inline NnfwFault export_model(const NnfwModel& model, std::FILE* loaded, const float* weights,
                               const char* path) noexcept {
-  detail::CircleFile circle(loaded);
+  CircleFile circle(loaded);
   if (!model.is_in(circle)) return kFileChanged;
   return replace_file(path, [&](const char* beside) -> NnfwFault {
     OpenFile to;
     if (!to.open(beside, "wb")) return kCannotWrite;
-    detail::CircleCopy copy(circle, model.tensors, to.get());
+    CircleCopy copy(circle, model.tensors, to.get());
     if (!copy.is_possible())
       return "a trained tensor shares its buffer; convert the model without buffer offsets";
     const bool is_written =
         copy.write([&](std::size_t i) { model.write_tensor(i, weights, to.get()); });
-    return is_written && detail::flush_to_disk(to.get()) && to.close() ? nullptr : kCannotWrite;
+    return is_written && flush_to_disk(to.get()) && to.close() ? nullptr : kCannotWrite;
   });
 }
 
-inline NnfwFault export_checkpoint(const detail::Learnt& learnt, const char* path) noexcept {
+inline NnfwFault export_checkpoint(const Learnt& learnt, const char* path) noexcept {
   return replace_file(path, [&](const char* beside) -> NnfwFault {
     FileStorage storage(beside);
-    return detail::save_checkpoint(storage, learnt) == Status::kOk ? nullptr : kCannotWrite;
+    return save_checkpoint(storage, learnt) == Status::kOk ? nullptr : kCannotWrite;
   });
 }
 
@@ -84,11 +84,11 @@ inline NnfwFault export_checkpoint(const detail::Learnt& learnt, const char* pat
 inline constexpr char kHalfRead[] = "the checkpoint failed while it was read; load the model again";
 
 /// Of Kilonet's or of onert-micro's. Each is checked in full before anything changes.
-inline NnfwFault import_checkpoint(const NnfwModel& model, std::FILE* loaded,
-                                   const detail::Learnt& learnt, const char* path) noexcept {
+inline NnfwFault import_checkpoint(const NnfwModel& model, std::FILE* loaded, const Learnt& learnt,
+                                   const char* path) noexcept {
   OpenFile file;
   if (!file.open(path, "rb")) return "the checkpoint cannot be opened";
-  detail::CircleFile circle(loaded);
+  CircleFile circle(loaded);
   if (OnertCheckpoint checkpoint(file.get(), circle, model); checkpoint.is_one()) {
     if (!model.is_in(circle)) return kFileChanged;
     if (const NnfwFault fault = checkpoint.check()) return fault;
@@ -96,11 +96,11 @@ inline NnfwFault import_checkpoint(const NnfwModel& model, std::FILE* loaded,
   }
   file.close();
   FileStorage storage(path);
-  const detail::FoundCheckpoint found = detail::own_checkpoint(storage, learnt);
+  const FoundCheckpoint found = own_checkpoint(storage, learnt);
   if (found.status != Status::kOk) return to_string(found.status);
-  if (!detail::read_checkpoint(storage, found, learnt)) return kHalfRead;
+  if (!read_checkpoint(storage, found, learnt)) return kHalfRead;
   learnt.drop_batch();
   return nullptr;
 }
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

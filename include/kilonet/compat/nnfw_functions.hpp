@@ -10,7 +10,7 @@
 #define KILONET_NNFW_SESSIONS 1
 #endif
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 /// All zero while it is free, so that it lies in .bss.
 struct NnfwSlot {
@@ -149,4 +149,4 @@ const char* kilonet_nnfw_reason(const nnfw_session* session) {
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

@@ -7,7 +7,7 @@
 #include "kilonet/compat/onert-micro.h"
 #include "kilonet/train/options.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 /// A file has a tensor as [channels][inputs], and a trainer as [inputs][channels].
 struct NnfwBinding {
@@ -53,7 +53,7 @@ struct NnfwModel {
   TrainOptions options;
   NnfwFixed fixed;
 
-  bool is_in(detail::CircleFile& file) const noexcept {
+  bool is_in(CircleFile& file) const noexcept {
     return file.fingerprint(tensors) == fingerprint && file.is_sound();
   }
 
@@ -65,15 +65,15 @@ struct NnfwModel {
   }
 
   /// Reads trained tensor `i` into an array of the trainer's. Returns whether it is all usable.
-  bool read_tensor(std::size_t i, detail::FlatFile& file, detail::FlatFile::Position at,
+  bool read_tensor(std::size_t i, FlatFile& file, FlatFile::Position at,
                    float* values) const noexcept {
     return all_floats(file, {at, 4 * bindings[i].count}, [&](std::uint32_t index, float value) {
       values[bindings[i].place_of(index)] = value;
-      return detail::is_usable(value);
+      return is_usable(value);
     });
   }
 
-  bool read_weights(detail::CircleFile& file, float* values) const noexcept {
+  bool read_weights(CircleFile& file, float* values) const noexcept {
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       if (!read_tensor(i, file, file.data_of(tensors[i]).first, values)) return false;
     }
@@ -87,13 +87,12 @@ struct NnfwModel {
 
   /// Whether all can be read, and `holds` for the index and the value of each.
   template <typename Holds>
-  static bool all_floats(detail::FlatFile& file, detail::FlatFile::Vector bytes,
-                         Holds holds) noexcept {
+  static bool all_floats(FlatFile& file, FlatFile::Vector bytes, Holds holds) noexcept {
     bool all = true;
     std::uint32_t index = 0;
     file.in_pieces(bytes, [&](const void* piece, std::size_t size) {
       for (int i = 0; all && i < static_cast<int>(size / 4); ++i)
-        all = holds(index++, detail::load<float>(piece, i));
+        all = holds(index++, load<float>(piece, i));
     });
     return all && file.is_sound();
   }
@@ -102,7 +101,16 @@ struct NnfwModel {
 /// Of an enumeration that comes from C, where it may hold any value.
 template <typename Enumeration>
 std::uint32_t number_of(const Enumeration& value) noexcept {
-  return static_cast<std::uint32_t>(detail::load<std::underlying_type_t<Enumeration>>(&value));
+  return static_cast<std::uint32_t>(load<std::underlying_type_t<Enumeration>>(&value));
 }
+
+}  // namespace kilonet::detail
+
+// What generated sources name.
+namespace kilonet::compat {
+
+using detail::NnfwBinding;
+using detail::NnfwLayer;
+using detail::NnfwModel;
 
 }  // namespace kilonet::compat

@@ -10,7 +10,7 @@
 #include "kilonet/compat/nnfw_files.hpp"
 #include "kilonet/train/target.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 enum class NnfwStage { kCreated, kLoaded, kPrepared };
 
@@ -124,11 +124,11 @@ class NnfwSession : Trainer {
   }
 
   NnfwOutcome export_checkpoint(const char* path) noexcept {
-    return compat::export_checkpoint(Trainer::learnt(), path);
+    return detail::export_checkpoint(Trainer::learnt(), path);
   }
 
   NnfwOutcome import_checkpoint(const char* path) noexcept {
-    const NnfwFault fault = compat::import_checkpoint(model_, file_.get(), Trainer::learnt(), path);
+    const NnfwFault fault = detail::import_checkpoint(model_, file_.get(), Trainer::learnt(), path);
     if (fault == kHalfRead) stage_ = NnfwStage::kCreated;
     return fault;
   }
@@ -147,13 +147,13 @@ class NnfwSession : Trainer {
   }
 
   NnfwFault take_file() noexcept {
-    using Finding = detail::CircleTraining::Finding;
-    detail::CircleFile circle(file_.get());
+    using Finding = CircleTraining::Finding;
+    CircleFile circle(file_.get());
     if (!model_.is_in(circle)) {
       return circle.is_sound() ? "the file is not the model that was compiled"
                                : "the file is damaged, or no .circle or .tflite model";
     }
-    const detail::CircleTraining training = detail::circle_training(circle);
+    const CircleTraining training = circle_training(circle);
     if (training.finding == Finding::kDamaged) return "CIRCLE_TRAINING is damaged";
     if (training.finding == Finding::kOutOfRange) return "CIRCLE_TRAINING is out of range";
     Trainer::forget();
@@ -235,7 +235,7 @@ class NnfwSession : Trainer {
     } else {
       const Span<const float> values(reinterpret_cast<const float*>(bytes), In::kSize);
       for (const float value : values) {
-        if (!detail::is_usable(value)) return false;
+        if (!is_usable(value)) return false;
       }
       return Trainer::template set_input<I>(values.data()) == Status::kOk;
     }
@@ -254,5 +254,12 @@ class NnfwSession : Trainer {
   NnfwSamples expected_;
   Byte* output_ = nullptr;
 };
+
+}  // namespace kilonet::detail
+
+// What generated sources name.
+namespace kilonet::compat {
+
+using detail::NnfwSession;
 
 }  // namespace kilonet::compat

@@ -5,7 +5,7 @@
 
 #include "kilonet/compat/nnfw_model.hpp"
 
-namespace kilonet::compat {
+namespace kilonet::detail {
 
 /// Null, or else why something cannot be done.
 using NnfwFault = const char*;
@@ -47,8 +47,7 @@ inline NnfwFault take_info(const nnfw_train_info& info, TrainOptions& options) n
     options.beta2 = info.adam_opt.beta2;
     options.epsilon = info.adam_opt.epsilon;
   }
-  return detail::are_valid(options) ? nullptr
-                                    : "the batch size, the rate or adam_opt is out of range";
+  return are_valid(options) ? nullptr : "the batch size, the rate or adam_opt is out of range";
 }
 
 /// `is_chosen` tells of an NnfwLayer whether it is to learn.
@@ -67,4 +66,4 @@ NnfwFault check_choice(const NnfwModel& model, IsChosen is_chosen) noexcept {
   return has_any ? nullptr : "no chosen operator has weights";
 }
 
-}  // namespace kilonet::compat
+}  // namespace kilonet::detail

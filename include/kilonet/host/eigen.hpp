@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "kilonet/tensor/tensor.hpp"
+#include "kilonet/tensor/views.hpp"
 
 namespace kilonet {
 

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <string>
+
 #include "kilonet/model/status.hpp"
-#include "kilonet/tensor/tensor.hpp"
+#include "kilonet/tensor/views.hpp"
 
 template <>
 struct fmt::formatter<kilonet::Status> : formatter<string_view> {

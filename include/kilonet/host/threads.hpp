@@ -12,6 +12,7 @@
 #include "kilonet/kilonet.hpp"
 
 namespace kilonet {
+namespace detail {
 
 /// One bell for the whole process, since a stage does not know whose turn comes next.
 class ThreadDoorbell : public NoDoorbell {
@@ -44,12 +45,14 @@ class ThreadDoorbell : public NoDoorbell {
   }
 };
 
+}  // namespace detail
+
 /// On `Count` threads, each with a model of its own. They start in connect().
 template <std::size_t Count, typename ClockT = DefaultClock>
 struct Threads {
   static_assert(Count > 0, "kilonet::Threads: it needs a thread; give a count above 0");
 
-  using Doorbell = ThreadDoorbell;
+  using Doorbell = detail::ThreadDoorbell;
   using Clock = ClockT;
   static constexpr std::size_t kCount = Count;
 

@@ -7,7 +7,7 @@
 #include "kilonet/layers/pair.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// out = output((a - a_zero_point) * (b - b_zero_point)), or the same with a quotient.
 struct MulRescale {
@@ -35,8 +35,6 @@ struct DistanceRescale {
   Multiplier b_multiplier;
   Rescale output;
 };
-
-namespace detail {
 
 /// Both are shifted up to 31 bits, and `a` is multiplied by the reciprocal of `b`. A quotient by 0
 /// saturates, and 0 / 0 is 0.
@@ -161,5 +159,4 @@ struct Pair<PairFunction::kPrelu, Int8, Int8, Int8> : AffinePrelu<std::int8_t> {
 template <>
 struct Pair<PairFunction::kPrelu, Int16, Int8, Int16> : AffinePrelu<std::int16_t> {};
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

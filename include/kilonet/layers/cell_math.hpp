@@ -7,7 +7,7 @@
 #include "kilonet/numeric/fixed_functions.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// What a float cell holds beside its weights.
 struct CellParameters {
@@ -25,8 +25,6 @@ struct FixedCellParameters {
   Bounds<std::int32_t> memory;
   std::int32_t memory_bits;  ///< The memory's fraction bits, from 2 to 16.
 };
-
-namespace detail {
 
 template <typename In, typename Out>
 struct CellMath {
@@ -134,5 +132,4 @@ struct Cell<List<In, Weight, Out>, Units, Gates> : CellMath<In, Out> {
   }
 };
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

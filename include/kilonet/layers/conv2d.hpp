@@ -54,7 +54,8 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
  public:
   using Constants = typename Weighted::template Constants<Out::kChannels, kDepth>;
 
-  static constexpr int kWorkspaceBytes = kPanelBytes + Patches<PlainRows<Input>>::kGatherBytes;
+  static constexpr int kWorkspaceBytes =
+      kPanelBytes + Patches<detail::PlainRows<Input>>::kGatherBytes;
   static constexpr int kLead =
       detail::conv_lead(Window::kRows, Window::kColumns, {In::kHeight, In::kWidth, In::kPixelBytes},
                         {Out::kHeight, Out::kWidth, Out::kPixelBytes}, Layout::kPanel);
@@ -63,13 +64,13 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
 
   KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
                                         Byte* workspace = nullptr) noexcept {
-    convolve<true>(constants, PlainRows<Input>{in}, out, workspace,
+    convolve<true>(constants, detail::PlainRows<Input>{in}, out, workspace,
                    {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
   KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     convolve<false>(constants, rows, out, workspace, region);
   }
 
@@ -78,7 +79,7 @@ class Conv2D : public detail::Spatial<Input, Output, Window> {
 
   template <bool Whole, typename Rows>
   KILONET_DETAIL_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     using detail::kPanelPixels;
     const Range channels = detail::channels_of(region.blocks, kBlockChannels, Out::kChannels);
     const int pixels = region.rows.size() * Out::kWidth;

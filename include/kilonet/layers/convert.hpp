@@ -11,6 +11,7 @@
 #include "kilonet/numeric/rescale.hpp"
 
 namespace kilonet {
+namespace detail {
 
 template <typename Out>
 struct ConvertConstants {
@@ -19,8 +20,6 @@ struct ConvertConstants {
   Rescale above;
   Bounds<Out> bounds;
 };
-
-namespace detail {
 
 /// Whether it suits a QuickMultiplier, for steps of up to 16 bits.
 constexpr bool is_quick(Multiplier multiplier) noexcept {
@@ -63,7 +62,7 @@ struct Convert {
 
   using Input = InputT;
   using Output = OutputT;
-  using Constants = ConvertConstants<typename Output::Raw>;
+  using Constants = detail::ConvertConstants<typename Output::Raw>;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);

@@ -31,7 +31,7 @@ class Copy {
  public:
   using Input = InputT;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
@@ -105,7 +105,7 @@ class Concat {
  public:
   using Inputs = List<Parts...>;
   using Outputs = List<OutputT>;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
 

@@ -50,12 +50,13 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
 
   KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
                                         Byte* workspace) noexcept {
-    convolve(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
+    convolve(constants, detail::PlainRows<Input>{in}, out, workspace,
+             {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
   KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     convolve(constants, rows, out, workspace, region);
   }
 
@@ -74,7 +75,7 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
 
   template <typename Rows>
   KILONET_DETAIL_INLINE static void convolve(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     const Range inputs = detail::channels_of(region.blocks, kBlockInputs, In::kChannels);
     if constexpr (kSlides && Rows::kAdjacent) {
       const int band =

@@ -10,6 +10,7 @@
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
+namespace detail {
 
 struct DetectConstants {
   /// Of the codes, the scores and the anchors, where they are integers.
@@ -23,8 +24,6 @@ struct DetectConstants {
   /// own boxes, up to so many.
   std::int32_t most_per_class;
 };
-
-namespace detail {
 
 /// Each box's next class.
 constexpr int detect_workspace_bytes(int boxes) noexcept { return 4 * boxes; }
@@ -68,7 +67,7 @@ class Detect {
  public:
   using Inputs = List<Codes, Scores, Anchors>;
   using Outputs = List<Tensor<Float32, 6 * Most + 1>>;
-  using Constants = DetectConstants;
+  using Constants = detail::DetectConstants;
 
   static constexpr int kWorkspaceBytes = detail::detect_workspace_bytes(kBoxes);
   static constexpr int lead(int /*output*/, int /*input*/) noexcept { return 4 * (6 * Most + 1); }

@@ -66,7 +66,7 @@ struct Take {
   using Input = InputT;
   using SecondInput = Tensor<Int32, OutputT::dim(1)>;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
@@ -91,7 +91,7 @@ struct Put {
                 "kilonet::Put: give both tensors one format and three axes, the outer ones alike");
   using Inputs = List<Whole, Tensor<Int32, Part::dim(1)>, Part>;
   using Outputs = List<Whole>;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int lead(int /*output*/, int input) noexcept {

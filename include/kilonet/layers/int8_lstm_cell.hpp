@@ -7,7 +7,7 @@
 #include "kilonet/layers/recurrent.hpp"
 #include "kilonet/numeric/logistic_table.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// What TFLite's int8 LSTM holds beside its weights. Its gates take Q3.12 and give Q0.15.
 struct Int8CellParameters {
@@ -19,8 +19,6 @@ struct Int8CellParameters {
   std::int32_t memory_exponent;  ///< The memory's scale is 2 to this power, from -26 to 0.
   Bounds<std::int16_t> memory;
 };
-
-namespace detail {
 
 /// Takes the two sums of each unit to its gate's value, which replaces the second.
 template <bool Tanh>
@@ -100,5 +98,4 @@ struct Int8LstmCell {
   }
 };
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -1,4 +1,4 @@
-// Two more functions of the last axis in Int8, with the bytes of TFLite Micro.
+// LogSoftmax and UnitLength along the last axis in Int8, with the bytes of TFLite Micro.
 #pragma once
 
 #include <cstdint>

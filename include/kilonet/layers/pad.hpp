@@ -39,7 +39,7 @@ class Pad {
 
   KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
                                         Byte* out) noexcept {
-    run_rows(constants, PlainRows<Input>{in}, out, {0, Output::dim(0)});
+    run_rows(constants, detail::PlainRows<Input>{in}, out, {0, Output::dim(0)});
   }
 
   template <typename Rows>

@@ -1,4 +1,4 @@
-// The layers at the ends of an integer model that takes or gives floats.
+// The layers between floats and integers.
 #pragma once
 
 #include <type_traits>
@@ -47,7 +47,7 @@ struct Cast {
                 "kilonet::Cast: go from Float32, Int32 or Int64 to Int32 or Int64 of one size");
   using Input = InputT;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);

@@ -84,8 +84,8 @@ class ResizeBilinear {
   /// The place in the input of each row and column: for Uint8 a float in pixels, and else an
   /// integer in 1024ths of one.
   struct Constants {
-    Word rows[static_cast<unsigned>(Out::kHeight)];
-    Word columns[static_cast<unsigned>(Out::kWidth)];
+    detail::Word rows[static_cast<unsigned>(Out::kHeight)];
+    detail::Word columns[static_cast<unsigned>(Out::kWidth)];
   };
 
   static constexpr int kWorkspaceBytes = 0;

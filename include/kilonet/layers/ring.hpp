@@ -36,7 +36,7 @@ struct Remember {
   using Values = Tensor<typename Ring::Format, Ring::dim(1)>;
   using Inputs = List<Ring, detail::RingHead, Values>;
   using Outputs = List<Ring, detail::RingHead>;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
 
@@ -63,7 +63,7 @@ struct Recall {
   using Input = Ring;
   using SecondInput = detail::RingHead;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;

@@ -7,7 +7,7 @@
 #include "kilonet/tensor/plain_layout.hpp"
 #include "kilonet/tensor/rows.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 template <typename In, typename Out, int Words>
 struct WeightedConstants {
@@ -15,8 +15,6 @@ struct WeightedConstants {
   Bounds<Out> bounds;  ///< The fused activation.
   Word weights[static_cast<unsigned>(Words)];
 };
-
-namespace detail {
 
 template <typename Input, typename Weight, typename Output>
 using PlainFor = layout::Plain<typename Input::Format, Weight, typename Output::Format>;
@@ -32,5 +30,4 @@ struct Weighted {
                                       Layout::words({Channels, Depth})>;
 };
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

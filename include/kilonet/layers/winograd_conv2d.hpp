@@ -49,12 +49,13 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
 
   KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
                                         Byte* workspace) noexcept {
-    run_rows(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
+    run_rows(constants, detail::PlainRows<Input>{in}, out, workspace,
+             {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
   KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     const Range channels = detail::channels_of(region.blocks, kBlockChannels, Out::kChannels);
     Spans spans = {};
     Byte* next = out;
@@ -105,7 +106,7 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
   /// Each word holds two channels, and plain arithmetic serves both.
   KILONET_DETAIL_KERNEL static void transform(const Byte* line, Byte* panel) noexcept {
     for (const Byte* const end = line + In::kChannels; line != end; line += 4, panel += 32) {
-      Word quads[6];
+      detail::Word quads[6];
 #pragma GCC unroll 6
       for (int i = 0; i < 6; ++i)
         quads[i] = detail::load_word<Byte>(line + i * In::kChannels) ^ 0x8080'8080U;
@@ -114,12 +115,12 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
         const auto input = [&](int i) KILONET_DETAIL_INLINE_LAMBDA {
           return quads[i] >> 8 * odd & 0x00FF'00FFU;
         };
-        const auto put = [&](int term, Word value) KILONET_DETAIL_INLINE_LAMBDA {
+        const auto put = [&](int term, detail::Word value) KILONET_DETAIL_INLINE_LAMBDA {
           detail::store(panel + term * kTermBytes, 4 * odd, value);
         };
-        const Word fourth = input(4) + Layout::kLift;
-        const Word even_gap = fourth - input(2);
-        const Word odd_gap = input(3) - input(1);
+        const detail::Word fourth = input(4) + Layout::kLift;
+        const detail::Word even_gap = fourth - input(2);
+        const detail::Word odd_gap = input(3) - input(1);
         put(0, even_gap + 4 * (input(0) - input(2)));
         put(1, fourth - 4 * input(2) + (input(3) - 4 * input(1)));
         put(2, fourth - 4 * input(2) - (input(3) - 4 * input(1)));
@@ -130,18 +131,18 @@ class WinogradConv2D : public detail::Spatial<Input, Output, Window> {
     }
   }
 
-  KILONET_DETAIL_KERNEL static void multiply(const Word* weights, Byte* workspace,
+  KILONET_DETAIL_KERNEL static void multiply(const detail::Word* weights, Byte* workspace,
                                              const Spans& spans, Range channels) noexcept {
     using Stage = typename Layout::Stage;
     const bool is_full = spans.count == detail::kPanelPixels &&
                          spans.pixels[0] + spans.pixels[1] + spans.pixels[2] + spans.pixels[3] ==
                              4 * detail::kSpanPixels;
     for (int channel = channels.begin; channel < channels.end; ++channel) {
-      const Word* const block = weights + channel / 2 * Layout::block_words(kDepth);
+      const detail::Word* const block = weights + channel / 2 * Layout::block_words(kDepth);
       Byte* const terms = workspace + kPanelBytes + channel % 2 * 4;
       if (channel % 2 == 0)
         detail::tiles::sum_terms<Layout::kTerms, Layout::pairs(kDepth)>(workspace, block, terms);
-      const Word* const stage = block + Layout::stage_at(kDepth) + channel % 2 * 3;
+      const detail::Word* const stage = block + Layout::stage_at(kDepth) + channel % 2 * 3;
       if (is_full)
         detail::tiles::finish_spans<Stage, Out::kChannels>(terms, stage, spans.outs, channel);
       for (int span = 0; !is_full && span < spans.count; ++span)

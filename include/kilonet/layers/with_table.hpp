@@ -27,7 +27,7 @@ struct WithTable : Layer {
   /// For all blocks of channels.
   template <typename Rows>
   KILONET_DETAIL_INLINE static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                             Byte* workspace, Region region) noexcept {
+                                             Byte* workspace, detail::Region region) noexcept {
     Layer::run_rows(constants.layer, rows, out, workspace, region);
     detail::look_up(constants.table, out, out, region.rows.size() * Output::stride(0));
   }

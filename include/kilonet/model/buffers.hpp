@@ -9,29 +9,9 @@
 
 #include "kilonet/model/status.hpp"
 #include "kilonet/tensor/tensor.hpp"
+#include "kilonet/tensor/views.hpp"
 
-namespace kilonet {
-
-/// Values in a row, for a buffer whose type does not tell its size.
-template <typename T>
-class Span {
- public:
-  constexpr Span() noexcept = default;
-  constexpr Span(T* first_value, std::size_t value_count) noexcept
-      : values_(first_value), count_(value_count) {}
-
-  constexpr T* data() const noexcept { return values_; }
-  constexpr std::size_t size() const noexcept { return count_; }
-  constexpr T* begin() const noexcept { return values_; }
-  constexpr T* end() const noexcept { return values_ + count_; }
-  constexpr T& operator[](std::size_t index) const noexcept { return values_[index]; }
-
- private:
-  T* values_ = nullptr;
-  std::size_t count_ = 0;
-};
-
-namespace detail {
+namespace kilonet::detail {
 
 /// The size of a buffer, if its type tells it, or else no limit.
 template <typename Buffer>
@@ -106,5 +86,4 @@ BufferStatus run_between(Model& model, std::index_sequence<I...> /*ports*/,
   return verdict;
 }
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -35,7 +35,7 @@ struct WindowStage {
   template <typename Constants>
   KILONET_DETAIL_INLINE static void run(const Constants& constants, const detail::Memory& memory,
                                         detail::Round round, Range rows) noexcept {
-    using Rows = PlainRows<typename Layer::Input>;
+    using Rows = detail::PlainRows<typename Layer::Input>;
     Layer::run_rows(detail::constants_of<Layer, Member>(constants),
                     Rows{In::address(constants, memory), -detail::RowsAt<In>::index(round, 0)},
                     detail::row_address<Out, kRowBytes>(constants, memory, round, rows.begin),

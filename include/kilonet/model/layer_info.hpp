@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kilonet/numeric/real.hpp"
+#include "kilonet/numeric/scale.hpp"
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
@@ -94,9 +95,7 @@ constexpr LayerInfo describe([[maybe_unused]] std::size_t step) noexcept {
     static_cast<StepNote&>(info) = Graph::kStepNotes[step];
     info.name = Graph::kStepNames[step];
   } else if (info.is_q || info.element == Element::kFloat32) {
-    info.quantisation.scale = 1;
-    for (int bits = info.fraction_bits; bits != 0; bits += bits < 0 ? 1 : -1)
-      info.quantisation.scale *= bits < 0 ? 2 : 0.5F;
+    info.quantisation.scale = Scale{1, info.fraction_bits}.value();
   }
   return info;
 }

@@ -53,7 +53,7 @@ template <typename InputList, typename OutputList>
 struct CustomOperator {
   using Inputs = InputList;
   using Outputs = OutputList;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
   static constexpr int kWorkspaceBytes = 0;
 
   static constexpr int lead(int /*output*/, int /*input*/) noexcept { return INT32_MAX; }

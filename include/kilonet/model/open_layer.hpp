@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kilonet/model/buffers.hpp"
 #include "kilonet/model/tensor_ref.hpp"
 #include "kilonet/numeric/rescale.hpp"
+#include "kilonet/tensor/views.hpp"
 #include "kilonet/tensor/window.hpp"
 
 namespace kilonet {

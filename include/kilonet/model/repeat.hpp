@@ -6,8 +6,10 @@ namespace kilonet {
 
 /// Runs its steps `Count` times. What passes from round to round lies where the next one reads it.
 template <int Count, typename... Steps>
-struct Repeat {
+class Repeat {
   using Last = typename detail::ItemAt<sizeof...(Steps) - 1, List<Steps...>>::Type;
+
+ public:
   using Output = typename Last::Output;
   using OutputPlace = typename Last::OutputPlace;
 

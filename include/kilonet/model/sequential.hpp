@@ -11,6 +11,7 @@
 #include "kilonet/layers/softmax.hpp"
 #include "kilonet/model/model.hpp"
 #include "kilonet/model/with_weights.hpp"
+#include "kilonet/numeric/scale.hpp"
 
 namespace kilonet {
 namespace detail {
@@ -44,20 +45,12 @@ struct Member {
   typename Part<Item>::Layer::Constants value;
 };
 
-/// 2^-bits
-constexpr float step_of(int bits) noexcept {
-  float step = 1;
-  for (; bits > 0; --bits) step /= 2;
-  for (; bits < 0; ++bits) step *= 2;
-  return step;
-}
-
 template <typename Tensor, typename Place>
 struct FixedPort : Port<Tensor, Place> {
   static_assert(kIsQ<typename Tensor::Format>,
                 "kilonet::Sequential: give its input and output Q formats");
   static constexpr const char* kName = "";
-  static constexpr float kScale = step_of(Tensor::Format::kFracBits);
+  static constexpr float kScale = Scale{1, Tensor::Format::kFracBits}.value();
   static constexpr int kZeroPoint = 0;
 };
 

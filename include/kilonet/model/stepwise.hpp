@@ -1,4 +1,4 @@
-// The policy for running a model one step at a time.
+// The policy for running a model one layer at a time.
 #pragma once
 
 #include <cstdint>

@@ -138,16 +138,17 @@ struct WithWeights {
 
 /// A Dense or a convolution with its weights, and a ReLU after it.
 template <typename Weighted>
-struct WithRelu {
+class WithRelu {
   static_assert(detail::kTakesRelu<Weighted>,
                 "kilonet::WithRelu: it takes the WithWeights of a Dense, a Conv1D or a Conv2D");
-  using Layer = typename Weighted::Layer;
-
-  static constexpr typename Layer::Constants rectified() noexcept {
-    typename Layer::Constants constants = Weighted::kConstants;
+  static constexpr auto rectified() noexcept {
+    auto constants = Weighted::kConstants;
     constants.bounds.low = 0;
     return constants;
   }
+
+ public:
+  using Layer = typename Weighted::Layer;
   static constexpr typename Layer::Constants kConstants = rectified();
 };
 

@@ -7,7 +7,7 @@
 #include "kilonet/numeric/formats.hpp"
 #include "kilonet/numeric/rescale.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// saturate(sum * mantissa / 2^shift + zero point) to the nearest, ties toward +infinity. The sum
 /// is within 48 bits and the mantissa under 2^15. A 32-bit result, the sum of a gate, stays within
@@ -20,11 +20,11 @@ struct WideRescale {
 
   /// sum / 2^bits, for bits from -14 up.
   static constexpr WideRescale by_shift(int bits) noexcept {
-    return {1 << detail::clamp<int>(-bits, {0, 14}), detail::clamp<int>(bits, {0, 62}), 0};
+    return {1 << clamp<int>(-bits, {0, 14}), clamp<int>(bits, {0, 62}), 0};
   }
 
   static constexpr Raw saturate(std::int64_t value) noexcept {
-    if constexpr (sizeof(Raw) == 4) return detail::clamp<Raw>(value, {-(1 << 29), 1 << 29});
+    if constexpr (sizeof(Raw) == 4) return clamp<Raw>(value, {-(1 << 29), 1 << 29});
     return detail::saturate<Raw>(value);
   }
 
@@ -38,8 +38,6 @@ struct WideRescale {
     return saturate(std::int64_t{multiplier(detail::saturate<std::int32_t>(sum))} + zero_point);
   }
 };
-
-namespace detail {
 
 /// `Sum` accumulates products of raw values. `Stage` takes a finished sum to a raw output, and
 /// holds whatever one output channel needs for that.
@@ -67,5 +65,4 @@ struct Arithmetic<Float32, Float32, Float32> {
   };
 };
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -8,15 +8,13 @@
 #include "kilonet/numeric/functions.hpp"
 #include "kilonet/numeric/logistic_table.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// function::Parameters, times 2^16.
 struct FixedParameters {
   std::int32_t a;
   std::int32_t b;
 };
-
-namespace detail {
 
 inline constexpr int kCellBits = 16;
 inline constexpr std::int32_t kCellOne = 1 << kCellBits;
@@ -58,5 +56,4 @@ KILONET_DETAIL_INLINE constexpr std::int32_t fixed_value(std::int32_t x,
   }
 }
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

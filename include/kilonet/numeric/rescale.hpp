@@ -22,6 +22,8 @@ struct Multiplier {
   }
 };
 
+namespace detail {
+
 /// Takes a sum to an integer format: saturate(multiplier(sum) + zero point).
 struct Rescale {
   Multiplier multiplier;
@@ -30,8 +32,7 @@ struct Rescale {
   /// sum / 2^bits, by the rule of the Q formats.
   static constexpr Rescale by_shift(int bits) noexcept {
     if (bits > 31) return {};
-    return {bits > 0 ? Multiplier{1 << (31 - bits), 0}
-                     : Multiplier{1 << 30, detail::lesser(1 - bits, 31)},
+    return {bits > 0 ? Multiplier{1 << (31 - bits), 0} : Multiplier{1 << 30, lesser(1 - bits, 31)},
             0};
   }
 
@@ -39,9 +40,9 @@ struct Rescale {
   KILONET_DETAIL_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
     // Beyond 30 bits a narrow result saturates with any zero point, and the addition cannot wrap.
     if constexpr (sizeof(Raw) == 4)
-      return detail::saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
-    return detail::saturate<Raw>(
-        detail::clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) + zero_point);
+      return saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
+    return saturate<Raw>(clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) +
+                         zero_point);
   }
 
   KILONET_DETAIL_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
@@ -49,4 +50,5 @@ struct Rescale {
   }
 };
 
+}  // namespace detail
 }  // namespace kilonet

@@ -1,4 +1,4 @@
-// What the target offers. Only this header tests the C++ compiler's macros for it.
+// What the target offers. Kernels test these macros, and not the C++ compiler's own.
 //
 // Define KILONET_NO_ASM, alike in all files, to build without any assembly.
 #pragma once

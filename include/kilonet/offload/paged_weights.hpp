@@ -92,7 +92,7 @@ struct PagedWeights {
       if constexpr (detail::kHasOnePixel<Layer>) {
         Layer::run_blocks(constants, in, out, blocks);
       } else {
-        Layer::run_rows(constants, PlainRows<typename Layer::Input>{in}, out, workspace,
+        Layer::run_rows(constants, detail::PlainRows<typename Layer::Input>{in}, out, workspace,
                         {{0, Layer::Output::dim(0)}, blocks});
       }
     }

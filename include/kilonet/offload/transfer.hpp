@@ -3,8 +3,9 @@
 
 #include <cstddef>
 
-#include "kilonet/model/buffers.hpp"
+#include "kilonet/model/status.hpp"
 #include "kilonet/model/tensor_ref.hpp"
+#include "kilonet/tensor/views.hpp"
 
 namespace kilonet {
 

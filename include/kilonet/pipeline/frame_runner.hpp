@@ -243,7 +243,7 @@ class FrameRunner {
   }
 
   mutable detail::Job job_ = {};
-  Stage stages_[kMostStages] = {};
+  Stage stages_[detail::kMostStages] = {};
   int count_ = 0;
   const Byte* inputs_ = nullptr;
   Byte* outputs_ = nullptr;

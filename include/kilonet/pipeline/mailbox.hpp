@@ -9,12 +9,6 @@
 #include "kilonet/pipeline/core.hpp"
 
 namespace kilonet {
-
-/// The most stages of a pipeline.
-inline constexpr int kMostStages = 4;
-/// The most frames that are under way on one execution object.
-inline constexpr int kMostQueuedFrames = 8;
-
 /// When a core worked on a frame, by its worker's clock.
 struct TimeSpan {
   std::uint32_t begin;
@@ -24,6 +18,13 @@ struct TimeSpan {
 };
 
 namespace detail {
+
+/// The most stages of a pipeline.
+inline constexpr int kMostStages = 4;
+/// The most frames that are under way on one execution object.
+inline constexpr int kMostQueuedFrames = 8;
+
+class Lane;
 
 /// Whoever reads a value also sees all that its writer wrote before it.
 struct Signal {
@@ -68,9 +69,18 @@ struct Job {
 
 }  // namespace detail
 
+class FrameRunner;
+template <typename Model, typename Doorbell, typename Clock>
+class Worker;
+
 /// Joins an Executor to a Worker on another core. Put it at an address that both images know, in
 /// uncached SRAM that neither clears. Whatever it holds at power-up will do.
-struct Mailbox {
+class Mailbox {
+  friend class detail::Lane;
+  friend class FrameRunner;
+  template <typename Model, typename Doorbell, typename Clock>
+  friend class Worker;
+
   struct Ticket {
     detail::Job* job;
     std::uint32_t stage;
@@ -82,7 +92,7 @@ struct Mailbox {
     detail::Signal asked;
     detail::Signal posted;
     std::uint64_t fingerprint;
-    Ticket queue[kMostQueuedFrames];
+    Ticket queue[detail::kMostQueuedFrames];
   } caller;
 
   /// What the worker writes.

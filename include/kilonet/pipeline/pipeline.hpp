@@ -19,7 +19,7 @@ class Pipeline : public FrameRunner {
   /// Takes the objects of connected executors, in the order of their groups.
   template <typename... More>
   [[nodiscard]] Status join(ExecutionObject& first, More&... more) noexcept {
-    static_assert(sizeof...(More) < kMostStages,
+    static_assert(sizeof...(More) < detail::kMostStages,
                   "kilonet::Pipeline: too many stages; join at most four execution objects");
     if (is_under_way()) return Status::kBusy;
     const detail::Lane* const lanes[] = {&first.lane_, &more.lane_...};

@@ -60,7 +60,7 @@ class Worker {
     if (asked != mailbox.worker.answered.get()) answer(mailbox, asked);
     const std::uint32_t served = mailbox.worker.served.get();
     if (!is_connected_ || served == mailbox.caller.posted.get()) return false;
-    const auto [job, stage] = mailbox.caller.queue[served % kMostQueuedFrames];
+    const auto [job, stage] = mailbox.caller.queue[served % detail::kMostQueuedFrames];
     if (job->turn.get() != stage) return false;
     run(*job, job->stages[stage]);
     mailbox.worker.served.set(served + 1);
@@ -92,7 +92,7 @@ class Worker {
     if (job.resets) model_.reset();
     if (job.status == Status::kOk) job.status = Ports::run(model_, stage.inputs, stage.outputs);
     job.gave_output = job.status == Status::kOk && Ports::gave_output(model_);
-    stage.time = {begin, elapsed<Clock>(begin, Clock::now()), Clock::lost_time()};
+    stage.time = {begin, detail::elapsed<Clock>(begin, Clock::now()), Clock::lost_time()};
   }
 
   Model model_;

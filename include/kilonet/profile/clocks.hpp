@@ -23,11 +23,15 @@ struct ClockDefaults {
   static constexpr bool lost_time() noexcept { return false; }
 };
 
+namespace detail {
+
 /// The time between two readings, across a wrap too.
 template <typename Clock>
 constexpr std::uint32_t elapsed(std::uint32_t since, std::uint32_t until) noexcept {
   return (until - since) & (~std::uint32_t{0} >> (32 - Clock::kBits));
 }
+
+}  // namespace detail
 
 /// A timer's register that counts up through 32 bits. The application starts the timer. Cores that
 /// read the same one share a timeline.

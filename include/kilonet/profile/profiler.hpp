@@ -64,7 +64,7 @@ struct Profiler {
     KILONET_DETAIL_INLINE void stop_timing(int layer, std::uint32_t since,
                                            const void* output) noexcept {
       detail::fence(output);
-      if (profile_.is_measuring()) times_[layer] = elapsed<Clock>(since, Clock::now());
+      if (profile_.is_measuring()) times_[layer] = detail::elapsed<Clock>(since, Clock::now());
     }
 
    private:

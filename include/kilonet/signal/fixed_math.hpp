@@ -119,7 +119,7 @@ struct Math<Fixed> {
   /// It reads the scale from its bits, so that no float is computed with.
   template <typename Format>
   struct Quantiser {
-    Rescale rescale;
+    kilonet::detail::Rescale rescale;
 
     KILONET_DETAIL_INLINE explicit Quantiser(Quantisation to) noexcept
         : rescale{{}, to.zero_point} {

@@ -143,7 +143,8 @@ struct PairedOneStage : detail::BlockLayout<BlockChannels, true, Results::kSums>
     return Paired<BlockChannels, Exact>::holds(channel, depth);
   }
 
-  static constexpr void pack(const Int8Channel* channels, Shape shape, Word* packed) noexcept {
+  static constexpr void pack(const Int8Channel* channels, Shape shape,
+                             detail::Word* packed) noexcept {
     detail::put_stage(Stage::prepare(channels->stage, {}), 3, packed);
     Sums::pack(channels, shape, packed + 3);
   }

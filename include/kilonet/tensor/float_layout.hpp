@@ -33,7 +33,7 @@ struct Interleaved {
   static constexpr bool holds(const Source& /*channel*/, int /*depth*/) noexcept { return true; }
 
   /// `packed` has words(shape) words, all zero.
-  static void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+  static void pack(const Source* channels, Shape shape, detail::Word* packed) noexcept {
     for (int out = 0; out < shape.channels; ++out) {
       detail::store(packed, index(shape.depth, out, -1), channels[out].bias);
       for (int in = 0; in < shape.depth; ++in) {
@@ -42,17 +42,17 @@ struct Interleaved {
     }
   }
 
-  KILONET_DETAIL_INLINE static float weight(const Word* packed, int depth, int out,
+  KILONET_DETAIL_INLINE static float weight(const detail::Word* packed, int depth, int out,
                                             int in) noexcept {
     return detail::load<float>(packed, index(depth, out, in));
   }
 
-  KILONET_DETAIL_INLINE static float bias(const Word* packed, int depth, int out) noexcept {
+  KILONET_DETAIL_INLINE static float bias(const detail::Word* packed, int depth, int out) noexcept {
     return weight(packed, depth, out, -1);
   }
 
-  KILONET_DETAIL_INLINE static float finish(const Word* /*packed*/, int /*depth*/, int /*out*/,
-                                            float sum) noexcept {
+  KILONET_DETAIL_INLINE static float finish(const detail::Word* /*packed*/, int /*depth*/,
+                                            int /*out*/, float sum) noexcept {
     return sum;
   }
 

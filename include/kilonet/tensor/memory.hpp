@@ -13,13 +13,13 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 using Byte = unsigned char;
 
-/// The unit of packed weights.
-using Word = std::uint32_t;
-
 /// A layer's workspace and a model's scratch start at a multiple of this.
 inline constexpr int kScratchAlignment = 8;
 
 namespace detail {
+
+/// The unit of packed weights.
+using Word = std::uint32_t;
 
 /// Bytes of an entry in a table of addresses. The same everywhere, as sizes must be.
 inline constexpr int kAddressBytes = 8;
@@ -59,8 +59,8 @@ template <typename T>
 KILONET_DETAIL_INLINE void fill(Byte* array, int count, T value) noexcept {
   for (int i = 0; i < count; ++i) {
     store(array, i, value);
-    KILONET_DETAIL_KEEP_LOOP();  // Or the loop becomes a call to memset, which costs more on short
-                                 // runs.
+    // Or the loop becomes a call to memset, which costs more on short runs.
+    KILONET_DETAIL_KEEP_LOOP();
   }
 }
 

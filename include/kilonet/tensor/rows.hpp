@@ -15,6 +15,8 @@ struct Range {
   KILONET_DETAIL_INLINE constexpr int size() const noexcept { return end - begin; }
 };
 
+namespace detail {
+
 /// A part of a layer's output, not empty: rows, and blocks of the layer's kBlockChannels channels.
 struct Region {
   Range rows;
@@ -34,22 +36,6 @@ struct PlainRows {
     return first_row + (row - first) * kRowBytes;
   }
 };
-
-/// The latest rows of a tensor: row y lies in slot y % slots.
-template <typename Tensor>
-struct RingRows {
-  static constexpr bool kAdjacent = false;
-  static constexpr int kRowBytes = Tensor::kBytes / Tensor::dim(0);
-
-  const Byte* first_slot;
-  int slots;
-
-  KILONET_DETAIL_INLINE const Byte* operator[](int row) const noexcept {
-    return first_slot + row % slots * kRowBytes;
-  }
-};
-
-namespace detail {
 
 /// The channels of `blocks`. The last block may be short.
 KILONET_DETAIL_INLINE constexpr Range channels_of(Range blocks, int block_size,

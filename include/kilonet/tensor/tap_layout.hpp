@@ -46,55 +46,55 @@ struct Taps {
   }
 
   /// `packed` has words(shape) words, all zero.
-  static constexpr void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+  static constexpr void pack(const Source* channels, Shape shape, detail::Word* packed) noexcept {
     for (int out = 0; out < shape.channels; ++out, packed += block_words(shape.depth)) {
       const Source& channel = channels[out];
       for (int tap = 0; tap < shape.depth; ++tap) {
         const int half = halfword_at(shape.depth, tap);
-        const Word gained = static_cast<std::uint16_t>(kGain * channel.weights[tap]);
+        const detail::Word gained = static_cast<std::uint16_t>(kGain * channel.weights[tap]);
         packed[half / 2] |= gained << (half % 2 * 16);
       }
       const detail::FusedConstants stage = Stage::prepare(
           channel.stage, detail::sum_range(channel.weights, shape.depth, channel.bias));
-      Word* const tail = packed + 1 + shape.depth / 2;
-      packed[0] |= static_cast<Word>(stage.shift);
-      tail[0] = static_cast<Word>(stage.mantissa);
-      tail[1] = static_cast<Word>(stage.addend);
-      tail[2] = static_cast<Word>(kGain * channel.bias);
+      detail::Word* const tail = packed + 1 + shape.depth / 2;
+      packed[0] |= static_cast<detail::Word>(stage.shift);
+      tail[0] = static_cast<detail::Word>(stage.mantissa);
+      tail[1] = static_cast<detail::Word>(stage.addend);
+      tail[2] = static_cast<detail::Word>(kGain * channel.bias);
     }
   }
 
-  KILONET_DETAIL_INLINE static std::int8_t weight(const Word* packed, int depth, int out,
+  KILONET_DETAIL_INLINE static std::int8_t weight(const detail::Word* packed, int depth, int out,
                                                   int in) noexcept {
     return static_cast<std::int8_t>(gained_weight(packed + out * block_words(depth), depth, in) >>
                                     Stage::kGainBits);
   }
 
-  KILONET_DETAIL_INLINE static constexpr std::int32_t bias(const Word* packed, int depth,
+  KILONET_DETAIL_INLINE static constexpr std::int32_t bias(const detail::Word* packed, int depth,
                                                            int out) noexcept {
     return gained_bias(packed + out * block_words(depth), depth) >> Stage::kGainBits;
   }
 
-  KILONET_DETAIL_INLINE static constexpr std::int8_t finish(const Word* packed, int depth, int out,
-                                                            std::int32_t sum) noexcept {
+  KILONET_DETAIL_INLINE static constexpr std::int8_t finish(const detail::Word* packed, int depth,
+                                                            int out, std::int32_t sum) noexcept {
     return Stage::apply(kGain * sum, stage_of(packed + out * block_words(depth), depth));
   }
 
   // The same as they are stored, from one channel's words.
 
-  KILONET_DETAIL_INLINE static std::int32_t gained_weight(const Word* record, int depth,
+  KILONET_DETAIL_INLINE static std::int32_t gained_weight(const detail::Word* record, int depth,
                                                           int in) noexcept {
     return detail::load<std::int16_t>(record, halfword_at(depth, in));
   }
 
-  KILONET_DETAIL_INLINE static constexpr std::int32_t gained_bias(const Word* record,
+  KILONET_DETAIL_INLINE static constexpr std::int32_t gained_bias(const detail::Word* record,
                                                                   int depth) noexcept {
     return static_cast<std::int32_t>(record[block_words(depth) - 1]);
   }
 
-  KILONET_DETAIL_INLINE static constexpr detail::FusedConstants stage_of(const Word* record,
+  KILONET_DETAIL_INLINE static constexpr detail::FusedConstants stage_of(const detail::Word* record,
                                                                          int depth) noexcept {
-    const Word* const tail = record + 1 + depth / 2;
+    const detail::Word* const tail = record + 1 + depth / 2;
     return {static_cast<std::int32_t>(tail[0]), static_cast<std::int32_t>(tail[1]),
             Shift != 0 ? Shift : static_cast<std::int32_t>(record[0] & 0xFF)};
   }

@@ -1,4 +1,4 @@
-// Static shapes, and views of the values.
+// Static shapes.
 #pragma once
 
 #include <array>
@@ -41,26 +41,10 @@ struct List {
   static constexpr std::size_t kSize = sizeof...(Items);
 };
 
+namespace detail {
+
 /// The Constants of a layer that has none.
 struct NoConstants {};
-
-/// `Size` values that live elsewhere.
-template <typename T, std::size_t Size>
-class View {
- public:
-  constexpr explicit View(T* values) noexcept : values_(values) {}
-
-  constexpr T* data() const noexcept { return values_; }
-  static constexpr std::size_t size() noexcept { return Size; }
-  constexpr T* begin() const noexcept { return values_; }
-  constexpr T* end() const noexcept { return values_ + Size; }
-  constexpr T& operator[](std::size_t index) const noexcept { return values_[index]; }
-
- private:
-  T* values_;
-};
-
-namespace detail {
 
 /// T, once for each type of a pack.
 template <typename T, typename Item>

@@ -10,8 +10,8 @@ namespace kilonet::layout {
 /// Six products give four outputs, in place of twelve. All is times 24, which keeps it in integers.
 /// One block of two channels, in words:
 ///
-///   6 x (bias[2]   inputs 0 and 2 of a quad [2]   inputs 1 and 3 [2]   ...)   (mantissa, addend,
-///   shift)[2]
+///   6 x (bias[2]   inputs 0 and 2 of a quad [2]   inputs 1 and 3 [2]   ...)
+///   (mantissa, addend, shift)[2]
 ///
 /// The quads run by row of the window, then by input channel.
 template <int Rows, Results Exact>
@@ -46,9 +46,9 @@ struct Winograd {
   }
 
   /// `packed` has words(shape) words, all zero.
-  static constexpr void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+  static constexpr void pack(const Source* channels, Shape shape, detail::Word* packed) noexcept {
     for (int out = 0; out < shape.channels; ++out) {
-      Word* const block = packed + out / 2 * block_words(shape.depth);
+      detail::Word* const block = packed + out / 2 * block_words(shape.depth);
       for (int term = 0; term < kTerms; ++term)
         pack_term(channels[out], shape.depth, term,
                   block + term * 2 * (1 + pairs(shape.depth)) + out % 2);
@@ -60,18 +60,20 @@ struct Winograd {
  private:
   /// Term 1 alone counts once in each output, and alone feels a constant in the inputs, times -6.
   static constexpr void pack_term(const Source& channel, int depth, int term,
-                                  Word* words) noexcept {
+                                  detail::Word* words) noexcept {
     constexpr int kFactors[kTerms][3] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
                                          {1, 2, 4}, {1, -2, 4},   {0, 0, 24}};
     const int inputs = depth / (3 * Rows);
-    Word bias = term == 1 ? 24 * static_cast<Word>(channel.bias) : 0;
+    detail::Word bias = term == 1 ? 24 * static_cast<detail::Word>(channel.bias) : 0;
     for (int i = 0; i < Rows * inputs; ++i) {
       int weight = 0;
       for (int tap = 0; tap < 3; ++tap)
         weight +=
             kFactors[term][tap] * channel.weights[(i / inputs * 3 + tap) * inputs + i % inputs];
-      words[2 * (1 + i / 4 * 2 + i % 2)] |= Word{static_cast<std::uint16_t>(weight)} << (i & 2) * 8;
-      bias -= static_cast<Word>(weight * ((i % 4 < 2 ? kLift : 0) - (term == 1 ? 6 * 128 : 0)));
+      words[2 * (1 + i / 4 * 2 + i % 2)] |= detail::Word{static_cast<std::uint16_t>(weight)}
+                                            << (i & 2) * 8;
+      bias -=
+          static_cast<detail::Word>(weight * ((i % 4 < 2 ? kLift : 0) - (term == 1 ? 6 * 128 : 0)));
     }
     words[0] = bias;
   }

@@ -51,8 +51,8 @@ struct Bounded {
   }
 
   static void backward(const Byte* bounds, const Byte* y, Byte* gradient) noexcept {
-    const auto low = detail::load<Word>(bounds, 0);
-    const auto high = detail::load<Word>(bounds, 1);
+    const auto low = detail::load<detail::Word>(bounds, 0);
+    const auto high = detail::load<detail::Word>(bounds, 1);
     detail::from_bits(high) < Bounds<float>{}.high
         ? detail::stop_at_bounds<true>(y, gradient, Count, low, high)
         : detail::stop_at_bounds<false>(y, gradient, Count, low, high);

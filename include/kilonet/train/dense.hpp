@@ -32,7 +32,7 @@ class Dense {
       detail::float_tiles::add_multiple<Depth>(dw, x, dy);
     } else if constexpr (Rows == 1) {
       for (int in = 0; in < Depth; ++in) {
-        if (detail::load<Word>(x, in) == 0) continue;  // As half of them are after a ReLU.
+        if (detail::load<detail::Word>(x, in) == 0) continue;  // As half of them are after a ReLU.
         detail::float_tiles::add_multiple<Channels>(dw + 4 * in * OutputStride, dy, x + 4 * in);
       }
     } else {

@@ -4,7 +4,8 @@
 #include <cstdint>
 
 #include "kilonet/backend/product.hpp"
-#include "kilonet/model/buffers.hpp"
+#include "kilonet/model/status.hpp"
+#include "kilonet/tensor/views.hpp"
 #include "kilonet/train/options.hpp"
 
 namespace kilonet {

@@ -32,7 +32,7 @@ class Pool {
       const int in = Sweeps::input_at(rows, columns);
       const int out = Sweeps::output_at(rows, columns);
       for (int channel = 0; channel < In::kChannels; ++channel) {
-        const int at = place_of(detail::load<Word>(y + out, channel), x + in + 4 * channel,
+        const int at = place_of(detail::load<detail::Word>(y + out, channel), x + in + 4 * channel,
                                 rows.count, columns.count);
         detail::store(
             dx + in + at, channel,
@@ -48,11 +48,11 @@ class Pool {
   }
 
   /// An output that was clamped has no place, and no gradient either.
-  KILONET_DETAIL_INLINE static int place_of(Word bits, const Byte* x, int rows,
+  KILONET_DETAIL_INLINE static int place_of(detail::Word bits, const Byte* x, int rows,
                                             int columns) noexcept {
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; ++column) {
-        if (detail::load<Word>(x + step(row, column)) == bits) return step(row, column);
+        if (detail::load<detail::Word>(x + step(row, column)) == bits) return step(row, column);
       }
     }
     return 0;

@@ -13,7 +13,7 @@ struct Product {
   using Input = Bytes<5, Depth>;
   using Output = Tensor<Int32, 5, Sums>;
   struct Constants {
-    Word weights[static_cast<unsigned>(Layout::words({Sums, Depth}))];
+    detail::Word weights[static_cast<unsigned>(Layout::words({Sums, Depth}))];
   };
   static constexpr int kWorkspaceBytes = detail::panel_bytes(Layout::kPanel, Depth);
   static constexpr int kLead = Output::kBytes;
@@ -45,7 +45,7 @@ struct Formula<Product<Layout, Depth, Sums>> : RunsWhole {
     }
     for (int i = 0; i < Sums; ++i)
       channels[i] = {&weights[i * Depth], trial.random.between(-99'999, 99'999), {}};
-    Layout::pack(channels.data(), {Sums, Depth}, trial.constants.create<Word>());
+    Layout::pack(channels.data(), {Sums, Depth}, trial.constants.create<detail::Word>());
     for (int i = 0; i < 5 * Sums; ++i) {
       const layout::Int8Channel& channel = channels[i % Sums];
       trial.expected.set(

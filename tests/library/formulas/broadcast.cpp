@@ -19,7 +19,8 @@ Bounds<Raw> compute(Trial& trial, const BroadcastShapes& shapes, const Rescales&
 
 /// TFLite shifts both left by `Bits`, and scales by each scale over twice the larger one.
 template <typename Raw, int Bits>
-Bounds<Raw> compute_sum(Trial& trial, const BroadcastShapes& shapes, const AddRescale& rescale) {
+Bounds<Raw> compute_sum(Trial& trial, const BroadcastShapes& shapes,
+                        const detail::AddRescale& rescale) {
   return compute<Raw>(trial, shapes, rescale, [&](std::int64_t a, std::int64_t b) {
     constexpr Multiplier kHalf = {1 << 30, 0};
     const std::int64_t first = multiplied(a * two_to(Bits), kHalf);
@@ -33,7 +34,7 @@ std::int64_t product(std::int64_t a, std::int64_t b) { return a * b; }
 
 }  // namespace
 
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::AddRescale& rescale,
                        Bounds<std::int8_t>& bounds) {
   Random& random = trial.random;
   draw_values<std::int8_t>(trial, trial.input);
@@ -54,7 +55,7 @@ void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& 
   bounds = compute_sum<std::int8_t, 20>(trial, shapes, rescale);
 }
 
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::MulRescale& rescale,
                        Bounds<std::int8_t>& bounds) {
   Random& random = trial.random;
   draw_values<std::int8_t>(trial, trial.input);
@@ -65,7 +66,7 @@ void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& 
   bounds = compute<std::int8_t>(trial, shapes, rescale, product);
 }
 
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::AddRescale& rescale,
                        Bounds<std::int16_t>& bounds) {
   Random& random = trial.random;
   draw_values<std::int16_t>(trial, trial.input);
@@ -83,7 +84,7 @@ void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& 
   bounds = compute_sum<std::int16_t, 15>(trial, shapes, rescale);
 }
 
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::MulRescale& rescale,
                        Bounds<std::int16_t>& bounds) {
   draw_values<std::int16_t>(trial, trial.input);
   draw_values<std::int16_t>(trial, trial.second_input);

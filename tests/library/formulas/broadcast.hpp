@@ -18,13 +18,13 @@ struct BroadcastShapes {
 };
 
 /// Each draws the rescale and the activation.
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::AddRescale& rescale,
                        Bounds<std::int8_t>& bounds);
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::MulRescale& rescale,
                        Bounds<std::int8_t>& bounds);
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, AddRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::AddRescale& rescale,
                        Bounds<std::int16_t>& bounds);
-void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, MulRescale& rescale,
+void prepare_broadcast(Trial& trial, const BroadcastShapes& shapes, detail::MulRescale& rescale,
                        Bounds<std::int16_t>& bounds);
 
 template <PairFunction Function, typename A, typename B, typename Output>

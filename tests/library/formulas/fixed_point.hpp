@@ -25,10 +25,10 @@ struct Formula<Convert<Input, Output>> : RunsWhole {
     const int gain = std::numeric_limits<Out>::digits - std::numeric_limits<In>::digits;
     const auto draw_rescale = [&](int sign) {
       const int exponent = trial.texture == Texture::kSmall ? 0 : gain;
-      return Rescale{{sign * draw_mantissa(random), exponent + random.between(-2, 1)},
-                     draw_zero_point(random)};
+      return detail::Rescale{{sign * draw_mantissa(random), exponent + random.between(-2, 1)},
+                             draw_zero_point(random)};
     };
-    const auto& constants = *trial.constants.create<ConvertConstants<Out>>() = {
+    const auto& constants = *trial.constants.create<detail::ConvertConstants<Out>>() = {
         draw_zero_point(random), draw_rescale(random.pick({1, -1})), draw_rescale(1),
         draw_bounds<Out>(random)};
     draw_values<In>(trial, trial.input);
@@ -84,11 +84,11 @@ struct Formula<Softmax<Tensor<Q<std::int16_t, Bits>, Dims...>, Output>> : RunsWh
 };
 
 /// The result is rounded correctly, unless it is all but a tie. The input's format cancels.
-inline void prepare_normalise(Trial& trial, int count, int out_bits, Word (&stored)[2]) {
+inline void prepare_normalise(Trial& trial, int count, int out_bits, detail::Word (&stored)[2]) {
   const std::int64_t epsilon =
       trial.random.between(1, 1000) * two_to(trial.random.pick({0, 9, 30}));
-  stored[0] = static_cast<Word>(epsilon);
-  stored[1] = static_cast<Word>(epsilon >> 32);
+  stored[0] = static_cast<detail::Word>(epsilon);
+  stored[1] = static_cast<detail::Word>(epsilon >> 32);
   draw_values<std::int16_t>(trial, trial.input);
   const auto x = [&](int i) { return static_cast<double>(trial.input.get<std::int16_t>(i)); };
   for (int first = 0; first < trial.input.count<std::int16_t>(); first += count) {
@@ -120,7 +120,7 @@ template <typename Function>
 struct CellFunction {
   using Input = Tensor<Int32, 200>;
   using Output = Input;
-  using Constants = FixedParameters;
+  using Constants = detail::FixedParameters;
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
@@ -156,7 +156,7 @@ inline RealFunction real_function(function::Clamp /*which*/) {
 /// An input is the sum of two gates' sums, so within 2^30. A slope of 1/4 makes ties.
 inline void prepare_cell_function(Trial& trial, RealFunction real) {
   Random& random = trial.random;
-  const FixedParameters parameters = *trial.constants.create<FixedParameters>() = {
+  const detail::FixedParameters parameters = *trial.constants.create<detail::FixedParameters>() = {
       random.pick({1 << 14, random.between(1, 1 << 15)}), random.between(1 << 15, 1 << 16)};
   for (int i = 0; i < trial.input.count<std::int32_t>(); ++i) {
     const int end = 1 << random.pick({4, 16, 18, 19, 20, 30});

@@ -101,9 +101,9 @@ void Int8Channels::push_bias_to_limit(Source& channel, bool upward) const {
 void Int8Channels::draw_stage(Source& channel, std::int64_t typical_sum) {
   if (limits_.shifts) {
     int bits = random_.one_in(16) ? 31 : bit_length(typical_sum) - random_.between(5, 8);
-    do channel.stage = Rescale::by_shift(bits++);
+    do channel.stage = detail::Rescale::by_shift(bits++);
     while (bits <= 1 && !holds(channel));
-    if (!holds(channel)) channel.stage = Rescale::by_shift(9);
+    if (!holds(channel)) channel.stage = detail::Rescale::by_shift(9);
     return;
   }
   Multiplier& multiplier = channel.stage.multiplier;

@@ -7,8 +7,8 @@ void prepare_mean(Trial& trial, Dimensions input, Dimensions output) {
   const int count = trial.input.bytes() / outputs;
   draw_values<std::int8_t>(trial, trial.input);
   const std::int32_t zero_point = draw_zero_point(trial.random);
-  const Rescale rescale = {draw_multiplier(trial.random, 128 * count),
-                           draw_zero_point(trial.random)};
+  const detail::Rescale rescale = {draw_multiplier(trial.random, 128 * count),
+                                   draw_zero_point(trial.random)};
   *trial.constants.create<detail::MeanStage<Int8, Int8>>() = {-zero_point * count, rescale};
 
   const Array<std::int64_t> sums(outputs);

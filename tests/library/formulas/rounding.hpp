@@ -62,7 +62,7 @@ constexpr std::int64_t multiplied(std::int64_t value, Multiplier by) {
 }
 
 template <typename Raw = std::int8_t>
-constexpr Raw rescaled(std::int64_t sum, Rescale by) {
+constexpr Raw rescaled(std::int64_t sum, detail::Rescale by) {
   return saturated<Raw>(multiplied(sum, by.multiplier) + by.zero_point);
 }
 

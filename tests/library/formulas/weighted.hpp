@@ -26,9 +26,9 @@ struct WeightedLayer<layout::Channel<In, Weight, Out>> {
   Geometry geometry;
   bool depthwise;
   LayoutLimits<Source> limits;
-  void (*pack)(const Source*, layout::Shape, Word*);
+  void (*pack)(const Source*, layout::Shape, detail::Word*);
   /// Makes the layer's Constants, and returns their zeroed weights.
-  Word* (*create)(Buffer& constants, InRaw padding, Bounds<OutRaw> bounds);
+  detail::Word* (*create)(Buffer& constants, InRaw padding, Bounds<OutRaw> bounds);
 
   void prepare(Trial& trial) const;
 
@@ -95,7 +95,7 @@ template <int Shift>
 inline constexpr bool kIsRectified<detail::FixedShift<Shift>> = true;
 
 template <typename Constants, typename InRaw, typename OutRaw>
-Word* create_weighted(Buffer& buffer, InRaw padding, Bounds<OutRaw> bounds) {
+detail::Word* create_weighted(Buffer& buffer, InRaw padding, Bounds<OutRaw> bounds) {
   auto* const constants = new (buffer.data()) Constants{padding, bounds, {}};
   return constants->weights;
 }

@@ -9,6 +9,21 @@
 
 namespace kilonet::test {
 
+using detail::PlainRows;
+using detail::Region;
+
+/// The latest rows of a tensor: row y lies in slot y % slots.
+template <typename Tensor>
+struct RingRows {
+  static constexpr bool kAdjacent = false;
+  static constexpr int kRowBytes = Tensor::kBytes / Tensor::dim(0);
+
+  const Byte* first_slot;
+  int slots;
+
+  const Byte* operator[](int row) const noexcept { return first_slot + row % slots * kRowBytes; }
+};
+
 /// How the values of a tensor are drawn.
 enum class Texture {
   kUniform,

@@ -37,8 +37,8 @@ std::vector<CoreClock> parse_cores(const std::string& text) {
     cores.push_back({target_named(parts[1])});
     if (parts[2].matched) cores.back().mhz = std::stoi(parts[2]);
   }
-  if (cores.size() < 2 || cores.size() > kMostStages)
-    refuse("give 2 to {} cores, with commas between them", kMostStages);
+  if (cores.size() < 2 || cores.size() > detail::kMostStages)
+    refuse("give 2 to {} cores, with commas between them", detail::kMostStages);
   return cores;
 }
 

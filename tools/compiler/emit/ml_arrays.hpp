@@ -10,7 +10,7 @@
 namespace kilonet::compiler {
 
 template <typename T>
-using ByMlFormat = std::array<T, compat::kMlFormatCount>;
+using ByMlFormat = std::array<T, detail::kMlFormatCount>;
 
 /// As --format spells them.
 inline constexpr ByMlFormat<const char*> kMlFormats = {"float32", "int16x16", "int16x8", "int8x8"};

@@ -49,7 +49,7 @@ std::string size_macros(const std::string& name, const Program& program) {
       {"INPUT_DATA_SIZE", program.inputs[0].tensor.size()},
       {"OUTPUT_DATA_SIZE", program.outputs[0].tensor.size()},
       {"SIZE_OF_STATE_OUT", program.bytes.state},
-      {"SCRATCH_MEM_SIZE", compat::ml_scratch_bytes(program.bytes.scratch)}};
+      {"SCRATCH_MEM_SIZE", detail::ml_scratch_bytes(program.bytes.scratch)}};
   std::string text;
   for (const auto& [macro, value] : sizes)
     text += fmt::format("#define {}_MODEL_{} {}\n", name, macro, value);
@@ -83,8 +83,8 @@ std::vector<File> ml_model_files(const ByMlFormat<Program>& programs, const Head
                                  int window) {
   const std::string& name = options.name;
   const Path folder = kMlModelsFolder;
-  compat::MlParameters parameters = {
-      compat::MlParameters::kSignature, kVersion, window, options.source_hash, {}, 0};
+  detail::MlParameters parameters = {
+      detail::MlParameters::kSignature, kVersion, window, options.source_hash, {}, 0};
   ByMlFormat<std::string> weights;
   std::vector<File> files;
   for (std::size_t i = 0; i < programs.size(); ++i) {
@@ -94,7 +94,7 @@ std::vector<File> ml_model_files(const ByMlFormat<Program>& programs, const Head
 
     const std::uint64_t structure = structure_hash(programs[i]);
     const std::string image = constants_image(programs[i]);
-    parameters.formats[i] = {structure, compat::checksum_of(image.data(), image.size(), structure)};
+    parameters.formats[i] = {structure, detail::checksum_of(image.data(), image.size(), structure)};
     weights[i] = raw_bytes(parameters.formats[i].weights_checksum) + image;
     // Two formats share a name, so each has the folder of its component.
     const Path place = kBlobNames[i] == std::string("fixed8") ? folder / kMlComponents[i] : folder;

@@ -8,6 +8,9 @@
 
 namespace kilonet::compiler {
 
+using detail::Rescale;
+using detail::WideRescale;
+
 /// From a channel's sum to the int8 output.
 Rescale channel_rescale(const Operands& operands, const WeightMatrix& matrix, std::size_t channel);
 

@@ -16,12 +16,12 @@ class Int8Lstm {
   Int8Lstm(const Int8Lstm&) = delete;
   Int8Lstm& operator=(const Int8Lstm&) = delete;
 
-  const Int8CellParameters& parameters() const { return parameters_; }
+  const detail::Int8CellParameters& parameters() const { return parameters_; }
   const std::vector<layout::Int8Channel>& input_channels() const { return input_channels_; }
   const std::vector<layout::Int8Channel>& hidden_channels() const { return hidden_channels_; }
 
  private:
-  Int8CellParameters parameters_{};
+  detail::Int8CellParameters parameters_{};
   std::vector<std::int8_t> input_weights_;
   std::vector<std::int8_t> hidden_weights_;
   std::vector<layout::Int8Channel> input_channels_;

@@ -11,6 +11,14 @@
 
 namespace kilonet::compiler {
 
+using detail::AddRescale;
+using detail::ConvertConstants;
+using detail::DistanceRescale;
+using detail::MulRescale;
+using detail::PreluRescale;
+using detail::Rescale;
+using detail::WideRescale;
+
 /// It keeps values of up to 30 bits, and greater ones within a step.
 inline constexpr Multiplier kUnchanged = {INT32_MAX, 0};
 

@@ -13,6 +13,9 @@
 
 namespace kilonet::compiler {
 
+using detail::Rescale;
+using detail::Word;
+
 struct Literal {
   /// One value, or the elements of a long array.
   std::variant<std::string, std::vector<std::string>> text;

@@ -68,7 +68,7 @@ CellWeights wide_weights(const Literal& cell, const Tensor& sums, const Operands
 
 CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const Int8Lstm lstm(layer, operands);
-  const Int8CellParameters& p = lstm.parameters();
+  const detail::Int8CellParameters& p = lstm.parameters();
   const Literal cell =
       braced({by_gate(p.input_sums), by_gate(p.hidden_sums), constant(p.kept), constant(p.learnt),
               constant(p.hidden), constant(p.memory_exponent),

@@ -40,8 +40,8 @@ Split split_by(const Graph& graph, const std::vector<GroupChoice>& groups, Targe
     ++grouping.count;
   }
   if (grouping.count == 1) refuse("all layers are in one group; leave some out, or use --target");
-  if (grouping.count > kMostStages)
-    refuse("it makes {} groups; a pipeline takes at most {}", grouping.count, kMostStages);
+  if (grouping.count > detail::kMostStages)
+    refuse("it makes {} groups; a pipeline takes at most {}", grouping.count, detail::kMostStages);
   split.cut = plan_cut(graph, grouping);
   return split;
 }

@@ -11,8 +11,9 @@ namespace kilonet::detail::cortex_m4 {
 /// the inputs. From `Expanded` ones it takes 19.5.
 ///
 ///   r0 inputs   r1 weights   r2, r3 the two forms of a quad   r4 to r7 a word of each channel
-///   r8 to r11 sums   r12 the next quad, or spare   lr loop count   stack: inputs, count, out,
-///   out_end Expanded: r12, lr the forms of the next quad
+///   r8 to r11 sums   r12 the next quad, or spare   lr loop count
+///   stack: inputs, count, out, out_end
+///   Expanded: r12, lr the forms of the next quad
 template <typename Layout, int Depth, int Remainder, bool Expanded = false>
 KILONET_DETAIL_TILE void multiply_row(const Byte* /*inputs*/, const Word* /*weights*/,
                                       Byte* /*out*/, const Byte* /*out_end*/) noexcept {

@@ -7,6 +7,7 @@
 #include "kilonet/tensor/memory.hpp"
 
 namespace kilonet {
+namespace detail {
 
 /// With a the operand of the larger scale:
 ///   out = output(2^19 (a - a_zero_point) + b_multiplier(2^20 (b - b_zero_point)))
@@ -17,8 +18,6 @@ struct AddRescale {
   Multiplier b_multiplier;
   Rescale output;
 };
-
-namespace detail {
 
 /// Which of the two terms is subtracted, if any.
 enum class Signs { kSum, kALessB, kBLessA };
