@@ -36,7 +36,7 @@
 #include "kilonet/layers/normalise.hpp"
 #include "kilonet/layers/pad.hpp"
 #include "kilonet/layers/pool2d.hpp"
-#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/quantise.hpp"
 #include "kilonet/layers/reduce.hpp"
 #include "kilonet/layers/resize.hpp"
 #include "kilonet/layers/ring.hpp"

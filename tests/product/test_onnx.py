@@ -44,7 +44,7 @@ def test_quantised_layers_compute_in_integers(name):
     """Floats remain only in conversions, and in a softmax whose scale is not the kernel's."""
     found = steps(model_file(f"onnx_{name}"))
     in_float = {step["layer"] for step in found if step["output"]["type"] == "float32"}
-    assert in_float <= {"Div", "Map", "Dequantize", "Copy", "Softmax"}
+    assert in_float <= {"Div", "Map", "Dequantise", "Copy", "Softmax"}
     assert WEIGHTED & {step["layer"] for step in found}
 
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "kilonet/backend/quick_multiplier.hpp"
-#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/quantise.hpp"
 #include "kilonet/numeric/functions.hpp"
 #include "kilonet/numeric/interpolation.hpp"
 #include "kilonet/numeric/logistic_table.hpp"

@@ -25,10 +25,10 @@ constexpr Subject kCases[] = {
     check<Lookup<Bytes<3>, Bytes<3>>>(),
     check<Lookup<Bytes<drawn(3, 0, 200, 400)>, Tensor<Uint8, drawn(3, 0, 200, 400)>>>(),
     check<Lookup<Tensor<Uint8, 8, 8>, Bytes<64>>>(),
-    check<Quantize<Tensor<Float32, 301>, Bytes<301>>>(),
-    check<Quantize<Tensor<Float32, 150>, Tensor<Uint8, 150>>>(),
-    check<Dequantize<Bytes<101>, Tensor<Float32, 101>>>(),
-    check<Dequantize<Tensor<Uint8, 50>, Tensor<Float32, 50>>>(),
+    check<Quantise<Tensor<Float32, 301>, Bytes<301>>>(),
+    check<Quantise<Tensor<Float32, 150>, Tensor<Uint8, 150>>>(),
+    check<Dequantise<Bytes<101>, Tensor<Float32, 101>>>(),
+    check<Dequantise<Tensor<Uint8, 50>, Tensor<Float32, 50>>>(),
 };
 
 const Suite kSuite("functions", kCases);

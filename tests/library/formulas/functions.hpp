@@ -1,4 +1,4 @@
-// The layers that apply a function to values: Softmax, Lookup, Quantize and Dequantize.
+// The layers that apply a function to values: Softmax, Lookup, Quantise and Dequantise.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include "formulas/values.hpp"
 #include "harness/erase.hpp"
 #include "kilonet/layers/lookup.hpp"
-#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/quantise.hpp"
 #include "kilonet/layers/softmax.hpp"
 
 namespace kilonet::test {
@@ -76,7 +76,7 @@ inline float draw_real(Random& random, float scale) {
 }
 
 template <typename Input, typename Output>
-struct Formula<Quantize<Input, Output>> : RunsWhole {
+struct Formula<Quantise<Input, Output>> : RunsWhole {
   static void prepare(Trial& trial) {
     using Raw = typename Output::Raw;
     constexpr bool kTiesUp = detail::kIsQ<typename Output::Format>;
@@ -93,7 +93,7 @@ struct Formula<Quantize<Input, Output>> : RunsWhole {
 };
 
 template <typename Input, typename Output>
-struct Formula<Dequantize<Input, Output>> : RunsWhole {
+struct Formula<Dequantise<Input, Output>> : RunsWhole {
   static void prepare(Trial& trial) {
     using Raw = typename Input::Raw;
     const Quantisation from = draw_quantisation<Raw>(trial);

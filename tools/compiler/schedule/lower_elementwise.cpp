@@ -1,6 +1,6 @@
 // The layers that work value by value.
 #include "kilonet/layers/broadcast.hpp"
-#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/quantise.hpp"
 #include "quantise/linear_sum.hpp"
 #include "quantise/rescaling.hpp"
 #include "quantise/tables.hpp"
@@ -162,7 +162,7 @@ Layer lower(const op::Unary& unary, const Operands& operands) {
     map_integers(layer, unary, operands);
   } else {
     const Tensor& integers = in.is_float() ? out : in;
-    layer.name = in.is_float() ? "Quantize" : "Dequantize";
+    layer.name = in.is_float() ? "Quantise" : "Dequantise";
     layer.constants.add("scale", constant(integers.scale()))
         .add("zero_point", constant(integers.zero_point()));
   }

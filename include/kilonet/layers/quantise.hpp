@@ -18,10 +18,10 @@ constexpr int conversion_lead(int in_bytes, int out_bytes) noexcept {
 
 /// Float to an integer format, by that format's rounding. It saturates, and reads NaN as 0.
 template <typename InputT, typename OutputT>
-struct Quantize {
+struct Quantise {
   static_assert(std::is_same_v<typename InputT::Format, Float32> &&
                     std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Quantize: go from Float32 to an integer tensor of the same size");
+                "kilonet::Quantise: go from Float32 to an integer tensor of the same size");
 
   using Input = InputT;
   using Output = OutputT;
@@ -61,10 +61,10 @@ struct Cast {
 
 /// An integer format to float.
 template <typename InputT, typename OutputT>
-struct Dequantize {
+struct Dequantise {
   static_assert(std::is_same_v<typename OutputT::Format, Float32> &&
                     std::is_integral_v<typename InputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Dequantize: go from an integer tensor to Float32 of the same size");
+                "kilonet::Dequantise: go from an integer tensor to Float32 of the same size");
 
   using Input = InputT;
   using Output = OutputT;
