@@ -20,8 +20,9 @@ constexpr int panel_bytes(Panel panel, int bytes) noexcept {
 /// `set_pixel` puts a pixel's inputs into a panel.
 template <typename Layout, int Channels, int Depth>
 struct Matrix {
-  static_assert(Layout::kGivesSums || Layout::kStageWords > 0,
-                "kilonet: only ExpandingDense takes PairedOneStage; use Paired");
+  static_assert(
+      Layout::kGivesSums || Layout::kStageWords > 0,
+      "kilonet::Dense or a convolution: only ExpandingDense takes PairedOneStage; use Paired");
   static constexpr int kBlock = Layout::kBlockChannels;
   static constexpr int kQuads = divide_up(Depth, 4);
   static constexpr int kBlockWords = Layout::block_words(Depth);

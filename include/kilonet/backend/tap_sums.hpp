@@ -57,7 +57,8 @@ template <int Block, typename Input, typename Output, int Taps>
 struct TapSums<layout::Interleaved<Block>, Input, Output, Taps> {
   static constexpr int kMultiplier = Picture<Output>::kChannels / Picture<Input>::kChannels;
   static_assert(Block % kMultiplier == 0,
-                "kilonet::DepthwiseConv2D: make an Interleaved block a multiple of the multiplier");
+                "kilonet::DepthwiseConv2D: a block parts the outputs of one input; make an "
+                "Interleaved block a multiple of the multiplier");
   static constexpr int kInputs = Block / kMultiplier;
   static constexpr bool kTuned = false;
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "kilonet/tensor/tensor.hpp"
 #include "kilonet/tensor/views.hpp"
 
 namespace kilonet {
@@ -13,7 +14,8 @@ namespace kilonet {
 /// in as_matrix<Model::Input<>>(model.input()).
 template <typename Tensor, typename T, std::size_t Size>
 auto as_matrix(View<T, Size> view) {
-  static_assert(Size == Tensor::kSize, "kilonet::as_matrix: name the tensor that the view shows");
+  static_assert(Size == Tensor::kSize,
+                "kilonet::as_matrix: the sizes differ; name the tensor that the view shows");
   constexpr int kColumns = Tensor::kRank == 0 ? 1 : Tensor::dim(Tensor::kRank - 1);
   using Matrix =
       Eigen::Matrix<std::remove_const_t<T>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

@@ -58,7 +58,8 @@ template <PairFunction Function, typename Raw>
 class AffineArithmetic {
   static constexpr bool kIsSum = Function <= PairFunction::kSubFrom;
   static_assert(std::is_signed_v<Raw> && Function <= PairFunction::kDiv,
-                "kilonet: this affine format lacks the function; use a Q format or Float32");
+                "kilonet::Add and the like: this affine format lacks the function; use a Q format "
+                "or Float32");
 
  public:
   using Rescale = std::conditional_t<kIsSum, AddRescale, MulRescale>;

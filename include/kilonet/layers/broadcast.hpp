@@ -16,7 +16,8 @@ constexpr int broadcast_lead(int operand_bytes, int out_bytes) noexcept {
 template <PairFunction Function, typename A, typename B, typename OutputT>
 class Broadcast {
   static_assert(A::kRank == OutputT::kRank && B::kRank == OutputT::kRank && OutputT::kRank > 0,
-                "kilonet: give both operands the output's rank, with 1 on the axes that repeat");
+                "kilonet::Add and the like: the ranks differ; give both operands the output's "
+                "rank, with 1 on the axes that repeat");
 
   using Operation =
       Pair<Function, typename A::Format, typename B::Format, typename OutputT::Format>;
@@ -54,7 +55,8 @@ class Broadcast {
     constexpr int kSize = Output::dim(Axis);
     static_assert((A::dim(Axis) == 1 || A::dim(Axis) == kSize) &&
                       (B::dim(Axis) == 1 || B::dim(Axis) == kSize),
-                  "kilonet: make each of an operand's dimensions 1 or the output's");
+                  "kilonet::Add and the like: the shapes do not broadcast; make each of an "
+                  "operand's dimensions 1 or the output's");
     if constexpr (Axis + 1 == Output::kRank) {
       Operation::template apply<kSize, kStep<A, Axis>, kStep<B, Axis>>(a, b, out,
                                                                        constants.rescale);

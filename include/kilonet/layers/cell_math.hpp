@@ -28,9 +28,9 @@ struct FixedCellParameters {
 
 template <typename In, typename Out>
 struct CellMath {
-  static_assert(
-      kNever<In, Out>,
-      "kilonet: a recurrent layer's input and output are both Float32, or both Q in 16 bits");
+  static_assert(kNever<In, Out>,
+                "kilonet::Gru, Lstm or SimpleRnn: unsupported formats; make the input and the "
+                "output both Float32, or both Q in 16 bits");
 };
 
 template <>
@@ -64,7 +64,8 @@ struct CellMath<Float32, Float32> {
 template <int InBits, int OutBits>
 struct CellMath<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>> {
   static_assert(OutBits >= 2 && OutBits <= kCellBits,
-                "kilonet: give a recurrent layer's output 2 to 16 fraction bits");
+                "kilonet::Gru, Lstm or SimpleRnn: unsupported Q format; give the output 2 to 16 "
+                "fraction bits");
   using Value = std::int32_t;
   using Parameters = FixedCellParameters;
   using MemoryFormat = Int16;

@@ -8,7 +8,8 @@ namespace detail {
 /// Time is the row axis.
 template <typename T>
 struct AsPicture {
-  static_assert(T::kRank == 2, "kilonet::Conv1D: give both tensors two axes, time and channels");
+  static_assert(T::kRank == 2,
+                "kilonet::Conv1D: wrong rank; give both tensors two axes, time and channels");
   using Type = Tensor<typename T::Format, T::dim(0), 1, T::dim(1)>;
 };
 

@@ -58,7 +58,8 @@ template <typename InputT, typename OutputT>
 struct Convert {
   static_assert(std::is_integral_v<typename InputT::Raw> &&
                     std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Convert: give both tensors an integer format and the same size");
+                "kilonet::Convert: unsupported tensors; give both tensors an integer format and "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;
@@ -78,7 +79,8 @@ template <typename InputT, typename OutputT>
 struct Interpolate {
   static_assert(InputT::kBytes == 2 * InputT::kSize && OutputT::kBytes == InputT::kBytes &&
                     OutputT::kSize == InputT::kSize,
-                "kilonet::Interpolate: give both tensors a 16-bit format and the same size");
+                "kilonet::Interpolate: unsupported tensors; give both tensors a 16-bit format and "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;
@@ -110,7 +112,8 @@ struct Squash {
   static constexpr bool kIsTanh = std::is_same_v<Function, function::Tanh>;
   static_assert(std::is_same_v<typename InputT::Format, Int16> && std::is_same_v<InputT, OutputT> &&
                     (kIsTanh || std::is_same_v<Function, function::Logistic>),
-                "kilonet::Squash: give it Logistic or Tanh, and Int16 tensors of one shape");
+                "kilonet::Squash: unsupported arguments; give it Logistic or Tanh, and Int16 "
+                "tensors of one shape");
 
   using Input = InputT;
   using Output = OutputT;

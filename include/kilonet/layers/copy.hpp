@@ -15,7 +15,8 @@ template <typename InputT, typename OutputT, int Start, int... Strides>
 class Copy {
   static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
                     sizeof...(Strides) == OutputT::kRank && OutputT::kRank > 0,
-                "kilonet::Copy: give both tensors one format, and each output axis a stride");
+                "kilonet::Copy: unsupported arguments; give both tensors one format, and each "
+                "output axis a stride");
   static constexpr int kStrides[sizeof...(Strides)] = {Strides...};
   static constexpr int kValueBytes = detail::kSizeOf<typename InputT::Raw>;
 
@@ -61,11 +62,11 @@ class Copy {
 /// out[i, j, k] = in[i, indices[j], k]
 template <typename InputT, typename OutputT>
 struct Gather {
-  static_assert(
-      std::is_same_v<typename InputT::Format, typename OutputT::Format> && InputT::kRank == 3 &&
-          OutputT::kRank == 3 && InputT::dim(0) == OutputT::dim(0) &&
-          InputT::dim(2) == OutputT::dim(2),
-      "kilonet::Gather: give both tensors one format and three axes, the outer ones alike");
+  static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
+                    InputT::kRank == 3 && OutputT::kRank == 3 &&
+                    InputT::dim(0) == OutputT::dim(0) && InputT::dim(2) == OutputT::dim(2),
+                "kilonet::Gather: unsupported tensors; give both tensors one format and three "
+                "axes, the outer ones alike");
 
   using Input = InputT;
   using Output = OutputT;
@@ -114,7 +115,9 @@ class Concat {
   KILONET_DETAIL_INLINE static void run(Constants /*none*/,
                                         detail::Repeated<const Byte*, Parts>... parts,
                                         Byte* out) noexcept {
-    static_assert(parts_fit(), "kilonet::Concat: give the parts the output's rows, and its size");
+    static_assert(parts_fit(),
+                  "kilonet::Concat: the parts do not fill the output; give the parts the output's "
+                  "rows, and its size");
     [[maybe_unused]] const char in_order[] = {(out = place<Parts>(parts, out), '\0')...};
   }
 

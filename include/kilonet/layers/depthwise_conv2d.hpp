@@ -32,7 +32,8 @@ class DepthwiseConv2D : public detail::Spatial<Input, Output, Window> {
   using In = typename Base::In;
   using Out = typename Base::Out;
   static_assert(Out::kChannels % In::kChannels == 0,
-                "kilonet::DepthwiseConv2D: make the output's channels a multiple of the input's");
+                "kilonet::DepthwiseConv2D: the channels do not fit; make the output's channels a "
+                "multiple of the input's");
 
   static constexpr int kTaps = Window::kTaps;
   static constexpr int kMultiplier = Out::kChannels / In::kChannels;

@@ -60,7 +60,8 @@ class Detect {
   static constexpr int kBoxes = Codes::dim(0);
   static_assert(Scores::dim(0) == kBoxes && Anchors::dim(0) == kBoxes && Codes::dim(1) >= 4 &&
                     Anchors::dim(1) == 4 && Scores::dim(1) >= Classes,
-                "kilonet::Detect: give it [N, 4] codes, [N, Classes] scores and [N, 4] anchors");
+                "kilonet::Detect: the shapes do not fit; give it [N, 4] codes, [N, Classes] scores "
+                "and [N, 4] anchors");
   using Box = detail::Box;
   using Score = typename Scores::Raw;
 

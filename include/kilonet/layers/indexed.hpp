@@ -24,7 +24,8 @@ constexpr bool is_part_by_index() noexcept {
 template <bool Greatest, typename InputT, typename OutputT>
 struct ArgExtreme {
   static_assert(InputT::kRank == 2 && std::is_same_v<OutputT, Tensor<Int32, InputT::dim(0)>>,
-                "kilonet::ArgMax: give it a matrix, and an Int32 output for each row");
+                "kilonet::ArgMax or ArgMin: unsupported tensors; give it a matrix, and an Int32 "
+                "output for each row");
   using Input = InputT;
   using Output = OutputT;
   using Constants = NoConstants;
@@ -62,7 +63,8 @@ using ArgMin = detail::ArgExtreme<false, Input, Output>;
 template <typename InputT, typename OutputT>
 struct Take {
   static_assert(detail::is_part_by_index<InputT, OutputT>(),
-                "kilonet::Take: give both tensors one format and three axes, the outer ones alike");
+                "kilonet::Take: unsupported tensors; give both tensors one format and three axes, "
+                "the outer ones alike");
   using Input = InputT;
   using SecondInput = Tensor<Int32, OutputT::dim(1)>;
   using Output = OutputT;
@@ -88,7 +90,8 @@ struct Take {
 template <typename Whole, typename Part>
 struct Put {
   static_assert(detail::is_part_by_index<Whole, Part>(),
-                "kilonet::Put: give both tensors one format and three axes, the outer ones alike");
+                "kilonet::Put: unsupported tensors; give both tensors one format and three axes, "
+                "the outer ones alike");
   using Inputs = List<Whole, Tensor<Int32, Part::dim(1)>, Part>;
   using Outputs = List<Whole>;
   using Constants = detail::NoConstants;

@@ -14,7 +14,7 @@ namespace detail {
 template <typename In, typename Out, int Classes>
 struct LogSoftmaxRow {
   static_assert(std::is_same_v<In, Int8> && std::is_same_v<Out, Int8>,
-                "kilonet::LogSoftmax: use Int8 for both tensors");
+                "kilonet::LogSoftmax: unsupported formats; use Int8 for both tensors");
 
   struct Constants {
     Multiplier to_argument;  ///< From steps of the input to Q5.26.
@@ -45,7 +45,8 @@ struct LogSoftmaxRow {
 template <typename In, typename Out, int Count>
 struct UnitRow {
   static_assert(std::is_same_v<In, Int8> && std::is_same_v<Out, Int8> && Count <= 1 << 15,
-                "kilonet::UnitLength: use Int8 for both tensors, and rows of up to 32,768 values");
+                "kilonet::UnitLength: unsupported tensors; use Int8 for both tensors, and rows of "
+                "up to 32,768 values");
 
   struct Constants {
     std::int32_t zero_point;

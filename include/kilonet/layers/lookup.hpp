@@ -28,8 +28,9 @@ KILONET_DETAIL_KERNEL inline void look_up(const Byte* table, const Byte* in, Byt
 /// type.
 template <typename InputT, typename OutputT>
 struct Lookup {
-  static_assert(InputT::kBytes == InputT::kSize && OutputT::kBytes == InputT::kSize,
-                "kilonet::Lookup: give both tensors an 8-bit format and the same size");
+  static_assert(
+      InputT::kBytes == InputT::kSize && OutputT::kBytes == InputT::kSize,
+      "kilonet::Lookup: unsupported tensors; give both tensors an 8-bit format and the same size");
 
   using Input = InputT;
   using Output = OutputT;

@@ -21,7 +21,8 @@ KILONET_DETAIL_KERNEL void map_floats(const Byte* in, Byte* out, int count,
 template <typename InputT, typename OutputT, typename Function>
 struct Map {
   static_assert(std::is_same_v<typename InputT::Format, Float32> && std::is_same_v<InputT, OutputT>,
-                "kilonet::Map: use Float32 and one shape for both tensors, or Lookup for 8 bits");
+                "kilonet::Map: unsupported tensors; use Float32 and one shape for both tensors, or "
+                "Lookup for 8 bits");
 
   using Input = InputT;
   using Output = OutputT;

@@ -13,7 +13,8 @@ namespace detail {
 template <typename A, typename B, typename Out>
 struct ProductStage {
   static_assert(std::is_integral_v<A> && std::is_integral_v<B> && std::is_integral_v<Out>,
-                "kilonet::MatMul: make both operands and the output all integers or all Float32");
+                "kilonet::MatMul: these formats do not mix; make both operands and the output all "
+                "integers or all Float32");
   static constexpr bool kIsWide = sizeof(A) == 2 && sizeof(Out) == 2;
   using Sum = std::conditional_t<sizeof(A) + sizeof(B) == 2, std::int32_t, std::int64_t>;
 
@@ -54,7 +55,8 @@ class MatMul {
                     A::dim(1) == OutputT::dim(1) && B::dim(1) == OutputT::dim(2) &&
                     (A::dim(0) == 1 || A::dim(0) == OutputT::dim(0)) &&
                     (B::dim(0) == 1 || B::dim(0) == OutputT::dim(0)),
-                "kilonet::MatMul: give it shapes of the form [I, M, K], [I, N, K] and [I, M, N]");
+                "kilonet::MatMul: the shapes do not fit; give it shapes of the form [I, M, K], [I, "
+                "N, K] and [I, M, N]");
   using First = detail::Picture<A>;
   using Second = detail::Picture<B>;
 

@@ -81,7 +81,7 @@ struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
 template <typename InputT, typename OutputT>
 class Normalise : public detail::AlongLastAxis<detail::NormalisedRun, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
-                "kilonet::Normalise: give both tensors one shape");
+                "kilonet::Normalise: the shapes differ; give both tensors one shape");
 };
 
 }  // namespace kilonet

@@ -14,8 +14,8 @@ class Pad {
   static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
                     InputT::kRank == OutputT::kRank && sizeof...(Before) == InputT::kRank &&
                     InputT::kRank >= 2,
-                "kilonet::Pad: give both tensors one format and one rank of 2 or more, and each "
-                "axis its padding");
+                "kilonet::Pad: unsupported arguments; give both tensors one format and one rank of "
+                "2 or more, and each axis its padding");
   using Raw = typename InputT::Raw;
   static constexpr int kBefore[sizeof...(Before)] = {Before...};
 

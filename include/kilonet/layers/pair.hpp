@@ -32,8 +32,8 @@ enum class PairFunction {
 template <PairFunction Function, typename A, typename B, typename Out>
 struct Pair {
   static_assert(kNever<A, B, Out>,
-                "kilonet: these formats do not mix; make both operands and the output all Float32, "
-                "all Q, or for arithmetic all Int8 or all Int16");
+                "kilonet::Add and the like: these formats do not mix; make both operands and the "
+                "output all Float32, all Q, or for arithmetic all Int8 or all Int16");
 };
 
 /// Applies `Self::of` four at a time, so that the loads pipeline.
@@ -104,7 +104,7 @@ template <PairFunction Function>
 struct Pair<Function, Int32, Int32, Int32>
     : ValueByValue<Pair<Function, Int32, Int32, Int32>, std::int32_t, std::int32_t> {
   static_assert(Function != PairFunction::kPrelu && Function < PairFunction::kPower,
-                "kilonet: Int32 lacks this function; use Float32");
+                "kilonet::Add and the like: Int32 lacks this function; use Float32");
 
   KILONET_DETAIL_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
     if constexpr (Function == PairFunction::kMul)
@@ -125,9 +125,10 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
   static constexpr int kCommon = greater(ABits, BBits);
   static constexpr int kApart = kCommon - lesser(ABits, BBits);
   static_assert(kApart <= 45,
-                "kilonet: the operands' Q formats are over 45 bits apart; bring them closer");
+                "kilonet::Add and the like: the operands' Q formats are over 45 bits apart; bring "
+                "them closer");
   static_assert(Function < PairFunction::kPower,
-                "kilonet: Q formats lack this function; use Float32");
+                "kilonet::Add and the like: Q formats lack this function; use Float32");
   using Wide = std::conditional_t<kApart <= 14, std::int32_t, std::int64_t>;
 
  public:

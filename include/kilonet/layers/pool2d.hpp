@@ -46,17 +46,18 @@ class Pool2D : public Spatial<Input, Output, Window> {
 
   static_assert(std::is_same_v<typename Input::Format, typename Output::Format> &&
                     Out::kChannels == kChannels,
-                "kilonet: pooling keeps the format and the channels; give the output the input's");
+                "kilonet::MaxPool2D or AveragePool2D: pooling keeps the format and the channels; "
+                "give the output the input's");
   static_assert(kRows.dilation == 1 && kColumns.dilation == 1 && kRows.padding < kRows.size &&
                     kColumns.padding < kColumns.size &&
                     kRows.origin(Out::kHeight - 1) < In::kHeight &&
                     kColumns.origin(Out::kWidth - 1) < In::kWidth,
-                "kilonet: a pooling window has no dilation and must meet the input; reduce the "
-                "padding or the output's size");
+                "kilonet::MaxPool2D or AveragePool2D: a pooling window has no dilation and must "
+                "meet the input; reduce the padding or the output's size");
   static_assert(covers(kRows, In::kHeight, Out::kHeight) &&
                     covers(kColumns, In::kWidth, Out::kWidth),
-                "kilonet: the pooling windows stop short of the input's end; give the Axis a "
-                "stride, as in Axis<2, 2>");
+                "kilonet::MaxPool2D or AveragePool2D: the windows stop short of the input's end; "
+                "give the Axis a stride, as in Axis<2, 2>");
 
  public:
   struct Constants {
@@ -86,7 +87,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static void begin(const Constants& /*constants*/, Byte* sums) noexcept {
     static_assert(Out::kHeight * Out::kWidth == 1 && kRows.size - kRows.padding >= In::kHeight &&
                       kColumns.size - kColumns.padding >= In::kWidth,
-                  "kilonet: only global pooling adds rows one by one; use run_rows");
+                  "kilonet::MaxPool2D or AveragePool2D: only global pooling adds rows one by one; "
+                  "use run_rows");
     Pixels::begin(sums, {0, kChannels});
   }
 

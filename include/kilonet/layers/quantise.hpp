@@ -21,7 +21,8 @@ template <typename InputT, typename OutputT>
 struct Quantise {
   static_assert(std::is_same_v<typename InputT::Format, Float32> &&
                     std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Quantise: go from Float32 to an integer tensor of the same size");
+                "kilonet::Quantise: unsupported tensors; go from Float32 to an integer tensor of "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;
@@ -44,7 +45,8 @@ template <typename InputT, typename OutputT>
 struct Cast {
   static_assert(sizeof(typename InputT::Raw) >= 4 && std::is_integral_v<typename OutputT::Raw> &&
                     sizeof(typename OutputT::Raw) >= 4 && InputT::kSize == OutputT::kSize,
-                "kilonet::Cast: go from Float32, Int32 or Int64 to Int32 or Int64 of one size");
+                "kilonet::Cast: unsupported tensors; go from Float32, Int32 or Int64 to Int32 or "
+                "Int64 of one size");
   using Input = InputT;
   using Output = OutputT;
   using Constants = detail::NoConstants;
@@ -64,7 +66,8 @@ template <typename InputT, typename OutputT>
 struct Dequantise {
   static_assert(std::is_same_v<typename OutputT::Format, Float32> &&
                     std::is_integral_v<typename InputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Dequantise: go from an integer tensor to Float32 of the same size");
+                "kilonet::Dequantise: unsupported tensors; go from an integer tensor to Float32 of "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;

@@ -51,7 +51,8 @@ constexpr int recurrent_lead(Direction direction, int in_bytes, int out_bytes) n
 template <typename Cell, typename InputT, typename OutputT, Direction Way, typename Layout>
 class Recurrent {
   static_assert(InputT::kRank >= 2 && InputT::kRank <= 3 && OutputT::kRank <= InputT::kRank,
-                "kilonet: a recurrent layer takes [time, features], perhaps after a batch");
+                "kilonet::Gru, Lstm or SimpleRnn: wrong rank; give it [time, features], perhaps "
+                "after a batch");
   static constexpr int kFeatures = InputT::dim(InputT::kRank - 1);
   static constexpr int kSteps = InputT::dim(InputT::kRank - 2);
   static constexpr int kBatch = InputT::kSize / kSteps / kFeatures;
@@ -61,7 +62,8 @@ class Recurrent {
   static constexpr int kMemoryBytes = Cell::kUnits * Cell::kMemoryValueBytes;
   static constexpr int kSumsBytes = 4 * Cell::kSums;
   static_assert(OutputT::kSize == kBatch * (kSequence ? kSteps : 1) * Cell::kUnits,
-                "kilonet: give a recurrent layer's output the input's batch and time, or no time");
+                "kilonet::Gru, Lstm or SimpleRnn: the output does not fit; give it the input's "
+                "batch and time, or no time");
 
   /// A panel is copied in whole words.
   static constexpr bool kByPanels = Layout::kPanel != Panel::kNone && kStepBytes % 4 == 0;

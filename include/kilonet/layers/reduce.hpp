@@ -43,9 +43,9 @@ struct NoStage {
 
 template <typename Reduction, typename Stage, typename InputT, typename OutputT>
 class Reduce {
-  static_assert(
-      InputT::kRank == OutputT::kRank && InputT::kRank >= 2,
-      "kilonet::Mean: give both tensors one rank of 2 or more, with 1 on the reduced axes");
+  static_assert(InputT::kRank == OutputT::kRank && InputT::kRank >= 2,
+                "kilonet::Mean or ReduceMax: wrong rank; give both tensors one rank of 2 or more, "
+                "with 1 on the reduced axes");
   using Sum = typename Reduction::State;
 
  public:
@@ -99,7 +99,8 @@ class Reduce {
     constexpr int kSize = Input::dim(Axis);
     constexpr bool kReduced = Output::dim(Axis) == 1;
     static_assert(kReduced || Output::dim(Axis) == kSize,
-                  "kilonet::Mean: make each of the output's dimensions 1 or the input's");
+                  "kilonet::Mean or ReduceMax: the shapes do not fit; make each of the output's "
+                  "dimensions 1 or the input's");
     if constexpr (Axis == kLast) {
       add_pixels<kReduced ? kSize : 1, kReduced ? 1 : kSize>(in, sums);
     } else if constexpr (kReduced && Input::stride(Axis) == Output::stride(Axis)) {

@@ -72,10 +72,10 @@ class ResizeBilinear {
   using Out = detail::Picture<OutputT>;
   using Raw = typename InputT::Raw;
   using Blend = detail::Blend<Raw>;
-  static_assert(
-      std::is_same_v<typename InputT::Format, typename OutputT::Format> && sizeof(Raw) <= 2 &&
-          In::kChannels == Out::kChannels,
-      "kilonet::ResizeBilinear: give both one format of 8 or 16 bits, and equal channels");
+  static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
+                    sizeof(Raw) <= 2 && In::kChannels == Out::kChannels,
+                "kilonet::ResizeBilinear: unsupported tensors; give both one format of 8 or 16 "
+                "bits, and equal channels");
 
  public:
   using Input = InputT;

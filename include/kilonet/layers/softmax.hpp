@@ -161,7 +161,7 @@ struct SoftmaxRow<Q<std::int16_t, Bits>, Q<std::int16_t, 15>, Classes> {
 template <typename InputT, typename OutputT>
 class Softmax : public detail::AlongLastAxis<detail::SoftmaxRow, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
-                "kilonet::Softmax: give both tensors one shape");
+                "kilonet::Softmax: the shapes differ; give both tensors one shape");
 };
 
 }  // namespace kilonet

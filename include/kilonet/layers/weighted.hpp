@@ -23,7 +23,8 @@ template <typename Input, typename Weight, typename Output, typename Layout>
 struct Weighted {
   static_assert(
       std::is_same_v<typename Layout::Source, typename PlainFor<Input, Weight, Output>::Source>,
-      "kilonet: this weight layout is for other formats; leave it out to get Plain");
+      "kilonet::Dense or a convolution: this weight layout is for other formats; leave it out to "
+      "get Plain");
 
   template <int Channels, int Depth>
   using Constants = WeightedConstants<typename Input::Raw, typename Output::Raw,

@@ -76,7 +76,8 @@ template <typename Model, std::size_t... I, typename... Buffers>
 BufferStatus run_between(Model& model, std::index_sequence<I...> /*ports*/,
                          Buffers&... buffers) noexcept {
   static_assert(sizeof...(Buffers) == Model::kInputCount + Model::kOutputCount,
-                "kilonet::Model: give run() a buffer for each input, then one for each output");
+                "kilonet::Model: wrong count of buffers; give run() a buffer for each input, then "
+                "one for each output");
   BufferStatus verdict;
   (check_buffer<PortAt<Model, I>>(buffers, verdict), ...);
   if (verdict.status != Status::kOk) return verdict;

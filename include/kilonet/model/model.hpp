@@ -230,7 +230,9 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   /// the state. A file that is refused changes nothing.
   template <bool Allowed = Graph::kUpdatable>
   Status load(const void* file, std::size_t size) noexcept {
-    static_assert(Allowed, "kilonet::Model: load() needs a header compiled with --updatable");
+    static_assert(
+        Allowed,
+        "kilonet::Model: load() needs a header that takes weights; compile it with --updatable");
     const Status status = detail::check_weight_file(file, size, kStructureHash, kWeightBytes);
     if constexpr (Allowed) {
       if (status == Status::kOk) {

@@ -48,7 +48,7 @@ struct Member {
 template <typename Tensor, typename Place>
 struct FixedPort : Port<Tensor, Place> {
   static_assert(kIsQ<typename Tensor::Format>,
-                "kilonet::Sequential: give its input and output Q formats");
+                "kilonet::Sequential: unsupported formats; give its input and output Q formats");
   static constexpr const char* kName = "";
   static constexpr float kScale = Scale{1, Tensor::Format::kFracBits}.value();
   static constexpr int kZeroPoint = 0;

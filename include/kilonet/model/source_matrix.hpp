@@ -88,10 +88,11 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   static constexpr bool kIsGate = std::is_same_v<Out, GateSums>;
   static constexpr bool kIsPerChannel = std::is_same_v<Weight, PerChannelQ<Raw>>;
   static_assert((kIsQ<Weight> || kIsPerChannel) && kIsQ<In> && (kIsGate || kIsQ<Out>),
-                "kilonet::WithWeights: give the input, the weights and the output Q formats");
+                "kilonet::WithWeights: unsupported formats; give the input, the weights and the "
+                "output Q formats");
   static_assert(sizeof...(Arrays) == (kIsGate ? 2 : 1) * kArraysFor<Weight>,
-                "kilonet::WithWeights: give weights, a bias, and for PerChannelQ the fraction "
-                "bits; for a Gru, twice");
+                "kilonet::WithWeights: wrong count of arrays; give weights, a bias, and for "
+                "PerChannelQ the fraction bits, and for a Gru all twice");
 
   template <std::size_t Index>
   using Array =

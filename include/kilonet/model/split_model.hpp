@@ -26,7 +26,7 @@ using GraphAt = typename detail::GroupGraph<Index, Graphs...>::Type;
 template <typename First, typename Later>
 class SplitModel {
   static_assert(First::kIdentity == Later::kIdentity && First::kGroups.end == Later::kGroups.begin,
-                "kilonet::SplitModel: give groups of one header, in order");
+                "kilonet::SplitModel: the groups do not join; give groups of one header, in order");
   static_assert(detail::kOutsideBytes<First> + detail::kOutsideBytes<Later> == 0,
                 "kilonet::SplitModel: each group needs its own scratch; drop the scratch policy");
 

@@ -83,8 +83,8 @@ class Step {
   static constexpr int kOperands = kInputs + int{Signature::Outputs::kSize};
   static constexpr int kPlaces = sizeof...(Places);
   static_assert(kPlaces == kOperands + (LayerT::kWorkspaceBytes > 0 ? 1 : 0),
-                "kilonet::Step: give one place for each input, one for each output, and one for "
-                "the workspace if the layer's kWorkspaceBytes is not 0");
+                "kilonet::Step: wrong count of places; give one place for each input, one for each "
+                "output, and one for the workspace if the layer's kWorkspaceBytes is not 0");
 
  public:
   using Layer = LayerT;

@@ -53,8 +53,8 @@ struct FilledLayer {
 template <typename Layer, const auto&... Arrays>
 struct Filled {
   static_assert(kNever<Layer>,
-                "kilonet::WithWeights: it takes a Dense, a Conv1D, a Conv2D, or a Gru with the "
-                "default functions");
+                "kilonet::WithWeights: unsupported layer; give it a Dense, a Conv1D, a Conv2D, or "
+                "a Gru with the default functions");
 };
 
 template <typename Input, typename Weight, typename Output, typename Old, const auto&... Arrays>
@@ -140,7 +140,8 @@ struct WithWeights {
 template <typename Weighted>
 class WithRelu {
   static_assert(detail::kTakesRelu<Weighted>,
-                "kilonet::WithRelu: it takes the WithWeights of a Dense, a Conv1D or a Conv2D");
+                "kilonet::WithRelu: unsupported layer; give it the WithWeights of a Dense, a "
+                "Conv1D or a Conv2D");
   static constexpr auto rectified() noexcept {
     auto constants = Weighted::kConstants;
     constants.bounds.low = 0;

@@ -45,8 +45,8 @@ template <typename In, typename Weight, typename Out>
 struct Arithmetic {
   static_assert(std::is_integral_v<typename In::Raw> && std::is_integral_v<typename Weight::Raw> &&
                     std::is_integral_v<typename Out::Raw>,
-                "kilonet: these formats do not mix; make the input, the weights and the output "
-                "all integers or all Float32");
+                "kilonet::Dense or a convolution: these formats do not mix; make the input, the "
+                "weights and the output all integers or all Float32");
   using Sum = std::int64_t;
   using Stage = WideRescale<typename Out::Raw>;
 };

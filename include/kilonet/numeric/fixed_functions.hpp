@@ -50,8 +50,8 @@ KILONET_DETAIL_INLINE constexpr std::int32_t fixed_value(std::int32_t x,
     return clamp<std::int32_t>(x, {p.a, p.b});
   } else {
     static_assert(std::is_same_v<Function, function::Identity>,
-                  "kilonet: an integer cell lacks this function; use Logistic, Tanh, HardSigmoid, "
-                  "Clamp, LeakyRelu or Identity");
+                  "kilonet::Gru, Lstm or SimpleRnn: an integer cell lacks this function; use "
+                  "Logistic, Tanh, HardSigmoid, Clamp, LeakyRelu or Identity");
     return x;
   }
 }

@@ -30,11 +30,11 @@ struct PerChannelQ {
 /// and the zero point are data, since retraining changes them.
 template <typename RawT>
 struct Affine {
-  static_assert(
-      std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> ||
-          std::is_same_v<RawT, std::int16_t> || std::is_same_v<RawT, std::int32_t> ||
-          std::is_same_v<RawT, std::int64_t>,
-      "kilonet::Affine: unsupported storage type; use int8_t, uint8_t, int16_t or int32_t");
+  static_assert(std::is_same_v<RawT, std::int8_t> || std::is_same_v<RawT, std::uint8_t> ||
+                    std::is_same_v<RawT, std::int16_t> || std::is_same_v<RawT, std::int32_t> ||
+                    std::is_same_v<RawT, std::int64_t>,
+                "kilonet::Affine: unsupported storage type; use int8_t, uint8_t, int16_t, int32_t "
+                "or int64_t");
   using Raw = RawT;
 };
 

@@ -26,8 +26,8 @@ inline constexpr std::uintptr_t kPsoc6Ipc = 0x4022'0000;
 template <unsigned Mine, unsigned Theirs, unsigned Channel = 8, std::uintptr_t Base = kPsoc6Ipc>
 class Psoc6Doorbell : public NoDoorbell {
   static_assert(Mine < 16 && Theirs < 16 && Channel < 16 && Mine != Theirs,
-                "kilonet::Psoc6Doorbell: give two different interrupt structures and a channel, "
-                "each under 16");
+                "kilonet::Psoc6Doorbell: unsupported numbers; give two different interrupt "
+                "structures and a channel, each under 16");
 
  public:
   /// Lets the bell raise the structure's interrupt, which the application routes and enables.

@@ -14,7 +14,8 @@ namespace kilonet {
 template <typename Clock = DefaultClock>
 struct Profiler {
   static_assert(std::is_base_of_v<ClockDefaults, Clock>,
-                "kilonet::Profiler: derive the clock from ClockDefaults, and give it now()");
+                "kilonet::Profiler: this is no clock; derive the clock from ClockDefaults, and "
+                "give it now()");
   static constexpr detail::Role kRole = detail::Role::kProfiler;
 
   template <typename Graph>

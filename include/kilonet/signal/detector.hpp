@@ -34,8 +34,8 @@ class Detector {
   using Sum = std::conditional_t<std::is_integral_v<Raw>, std::int32_t, float>;
   static_assert(D.smoothing >= 1 && D.smoothing < 1 << 15 && D.hold_off >= 0 &&
                     (sizeof(Raw) <= 2 || std::is_same_v<Raw, float>),
-                "kilonet::signal::Detector: give it scores in floats or up to 16 bits, a smoothing "
-                "from 1 to 32767, and a hold-off from 0 up");
+                "kilonet::signal::Detector: unsupported arguments; give it scores in floats or up "
+                "to 16 bits, a smoothing from 1 to 32767, and a hold-off from 0 up");
 
  public:
   /// Takes the next scores. Returns the keyword of the greatest mean if that reaches the threshold,

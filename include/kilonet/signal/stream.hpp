@@ -45,9 +45,10 @@ class Column {
   template <std::size_t I = 0, typename Model>
   KILONET_DETAIL_INLINE void write_to(Model& model) const noexcept {
     using Input = typename Model::template Input<I>;
-    static_assert(Input::kSize == size(),
-                  "kilonet::signal: the model's input is not one column; compile it with --stream, "
-                  "use a Spectrogram, or give the settings the bands that it was trained on");
+    static_assert(
+        Input::kSize == size(),
+        "kilonet::signal::Column: the model's input is not one column; compile it with --stream, "
+        "use a Spectrogram, or give the settings the bands that it was trained on");
     write<typename Input::Format>(model.template input<I>().data(),
                                   model.template input_quantisation<I>());
   }
@@ -63,17 +64,18 @@ namespace detail {
 /// From samples to the logarithms of each frame's bands.
 template <const Settings& S, typename Arithmetic>
 class Analyser {
-  static_assert(
-      has_valid_frames(S),
-      "kilonet::signal: give a sample rate, a hop, and a frame from 2 samples up to the fft");
+  static_assert(has_valid_frames(S),
+                "kilonet::signal::Settings: unsupported frames; give a sample rate, a hop, and a "
+                "frame from 2 samples up to the fft");
   static_assert(has_valid_transform(S),
-                "kilonet::signal: make the fft even, from 8 to 4096, with no prime factor over 13");
+                "kilonet::signal::Settings: unsupported transform; make the fft even, from 8 to "
+                "4096, with no prime factor over 13");
   static_assert(has_valid_bands(S),
-                "kilonet::signal: give 1 to 256 bands within half the sample rate, and no more "
-                "coefficients than bands");
+                "kilonet::signal::Settings: unsupported bands; give 1 to 256 bands within half the "
+                "sample rate, and no more coefficients than bands");
   static_assert(has_valid_levels(S),
-                "kilonet::signal: keep the floor above 0, the range from 0 to 1000, the full scale "
-                "from 1 to 65536 and the pre-emphasis from 0 to 1");
+                "kilonet::signal::Settings: unsupported levels; keep the floor above 0, the range "
+                "from 0 to 1000, the full scale from 1 to 65536 and the pre-emphasis from 0 to 1");
   using Samples = Framer<S>;
 
  public:

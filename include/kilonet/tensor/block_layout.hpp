@@ -29,7 +29,7 @@ constexpr void put_stage(FusedConstants stage, int count, Word* words) noexcept 
 template <int BlockChannels, bool Paired, layout::Results Exact, int Shift = 0>
 struct BlockLayout {
   static_assert(BlockChannels >= 1 && BlockChannels <= 4,
-                "kilonet::layout: a block has 1 to 4 channels");
+                "kilonet::layout::Paired or Split: unsupported block; give it 1 to 4 channels");
 
   using Source = layout::Int8Channel;
   using Sum = std::int32_t;

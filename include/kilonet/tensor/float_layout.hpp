@@ -14,7 +14,7 @@ namespace kilonet::layout {
 template <int BlockChannels>
 struct Interleaved {
   static_assert(BlockChannels >= 1 && BlockChannels <= 8,
-                "kilonet::layout::Interleaved: a block has 1 to 8 channels");
+                "kilonet::layout::Interleaved: unsupported block; give it 1 to 8 channels");
 
   using Source = Channel<Float32, Float32, Float32>;
   using Sum = float;

@@ -9,7 +9,7 @@
 namespace kilonet {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
-              "kilonet: packed weights are little-endian; build for a little-endian target");
+              "kilonet::Model: packed weights are little-endian; build for a little-endian target");
 
 using Byte = unsigned char;
 

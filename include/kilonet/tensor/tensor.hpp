@@ -13,7 +13,8 @@ namespace kilonet {
 /// The type of a dense, row-major tensor. It holds no values. Pictures are height, width, channels.
 template <typename FormatT, int... Dims>
 struct Tensor {
-  static_assert(((Dims > 0) && ...), "kilonet::Tensor: every dimension must be at least 1");
+  static_assert(((Dims > 0) && ...),
+                "kilonet::Tensor: it has no values; make every dimension at least 1");
 
   using Format = FormatT;
   using Raw = typename Format::Raw;
@@ -54,8 +55,8 @@ using Repeated = std::conditional_t<true, T, Item>;
 template <typename T>
 struct Picture {
   static_assert(T::kRank == 3,
-                "kilonet: a spatial layer takes tensors of height, width and channels; drop the "
-                "batch dimension, or wrap the layer in Batched");
+                "kilonet::Tensor: a spatial layer takes height, width and channels; drop the batch "
+                "dimension, or wrap the layer in Batched");
   static constexpr int kHeight = T::dim(0);
   static constexpr int kWidth = T::dim(1);
   static constexpr int kChannels = T::dim(2);

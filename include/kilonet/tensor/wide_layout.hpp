@@ -23,7 +23,7 @@ enum class WideKind { kMatrix, kShortSums, kByTap };
 template <typename Weight, typename Out, int BlockChannels, WideKind Kind>
 struct WideLayout {
   static_assert(BlockChannels == 2 || BlockChannels == 4,
-                "kilonet::layout::Wide: a block has 2 or 4 channels");
+                "kilonet::layout::Wide: unsupported block; give it 2 or 4 channels");
 
   using Source = layout::Channel<Int16, Weight, Out>;
   using Sum = std::int64_t;

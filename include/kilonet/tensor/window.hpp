@@ -76,7 +76,8 @@ constexpr int row_lead(Slide rows, RowSizes input, RowSizes output) noexcept {
 template <int Size, int Stride = 1, int Padding = 0, int Dilation = 1>
 struct Axis {
   static_assert(Size > 0 && Stride > 0 && Dilation > 0 && Padding >= 0,
-                "kilonet::Axis: size, stride and dilation must be at least 1, padding at least 0");
+                "kilonet::Axis: a number is out of range; make size, stride and dilation at least "
+                "1, and padding at least 0");
   static constexpr detail::Slide kSlide = {Size, Stride, Dilation, Padding};
 };
 
