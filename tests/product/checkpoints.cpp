@@ -142,9 +142,19 @@ void refusals_change_nothing() {
         "erasing frees the storage\n");
 }
 
+void ports_are_those_of_a_model() {
+  static_assert(Trainer::kOutputCount == 1);
+  Trainer trainer;
+  learn(trainer, 0, 1);
+  trainer.run(Trainer::Features{});
+  claim(trainer.output<0>()[1] == trainer.output_value<0>(1), "an output takes an index\n");
+  claim(trainer.input_quantisation<0>().scale == Trainer::Input<0>::kScale, "its input's scale\n");
+}
+
 }  // namespace
 
 int firmware_main() {
+  ports_are_those_of_a_model();
   going_on_gives_an_unbroken_run<Optimiser::kSgd>();
   going_on_gives_an_unbroken_run<Optimiser::kMomentum>();
   going_on_gives_an_unbroken_run<Optimiser::kAdam>();

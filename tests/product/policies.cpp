@@ -99,6 +99,7 @@ void check_one_kept_layer() {
   claim(!model.kept(0) && !model.kept(-1) && !model.kept(kLast + 1), "others are not kept");
   Byte copy[Plain::Output<>::kBytes] = {};
   claim(model.kept(kLast).copy_to(copy, sizeof copy - 1).needed_bytes == sizeof copy, "too small");
+  claim(model.kept(0).copy_to(copy, sizeof copy) == Status::kNoRun, "nothing to copy");
   model.kept(kLast).copy_to(copy, sizeof copy);
   const void* const output = model.output().data();
   claim(std::memcmp(copy, output, sizeof copy) == 0, "copy_to");

@@ -35,9 +35,10 @@ struct LayerOutput {
     return detail::dequantise(raw(element), info.quantisation);
   }
 
-  /// Writes all raw elements in the source's order, unless `size` is less than info.bytes().
+  /// Writes all raw elements in the source's order, unless there are none or `size` is too small.
   BufferStatus copy_to(void* buffer, std::size_t size) const noexcept {
     const auto needed = static_cast<std::size_t>(info.bytes());
+    if (stored == nullptr) return {Status::kNoRun};
     if (buffer == nullptr || size < needed) return {Status::kTooSmall, needed};
     const int width = bytes_of(info.element);
     auto* to = static_cast<Byte*>(buffer);

@@ -33,10 +33,12 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
   /// There is one, of floats.
   template <std::size_t I = 0>
   using Output = typename detail::ItemAt<I, typename Head::Outputs>::Type;
+  using Frozen::input_quantisation;
   using Frozen::kInputCount;
   using Frozen::kModelHash;
   using Frozen::reset;
 
+  static constexpr std::size_t kOutputCount = 1;
   static constexpr int kTensorCount = std::size(Head::kTensors);
   static constexpr int kWeightCount = Head::kWeightCount;
   /// Of a storage for its checkpoints.
@@ -76,12 +78,14 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
   const Features& features() const noexcept { return features_; }
 
   /// Of the last run, valid until an input is next written.
+  template <std::size_t I = 0>
   auto output() const noexcept {
-    return View<const float, Output<>::kSize>(
-        reinterpret_cast<const float*>(address<typename Output<>::Place>()));
+    return View<const float, Output<I>::kSize>(
+        reinterpret_cast<const float*>(address<typename Output<I>::Place>()));
   }
+  template <std::size_t I = 0>
   float output_value(std::size_t index) const noexcept {
-    return detail::load<float>(address<typename Output<>::Place>(), static_cast<int>(index));
+    return detail::load<float>(address<typename Output<I>::Place>(), static_cast<int>(index));
   }
 
   /// The loss and the accuracy of the last run. Nothing is learnt.
