@@ -1,8 +1,11 @@
 // The tables of a .circle or .tflite file that training needs. The compiler reads with it too.
 #pragma once
 
+#include <initializer_list>
+
 #include "kilonet/compat/flat_file.hpp"
 #include "kilonet/numeric/crc.hpp"
+#include "kilonet/numeric/rounding.hpp"
 #include "kilonet/tensor/views.hpp"
 
 namespace kilonet::detail {

@@ -5,6 +5,7 @@
 
 #include "kilonet/compat/circle_file.hpp"
 #include "kilonet/compat/onert-micro.h"
+#include "kilonet/tensor/memory.hpp"
 #include "kilonet/train/options.hpp"
 
 namespace kilonet::detail {
