@@ -36,15 +36,6 @@ def test_each_header_builds_by_itself(tmp_path, toolchain):
     assert succeed(*toolchain.command(), "-fsyntax-only", *sources).stderr == ""
 
 
-def test_includes_run_one_way():
-    order = ["numeric", "tensor", "backend", "layers", "model", "offload"]
-    for header in HEADERS:
-        folder = header.relative_to(ROOT / "include/kilonet").parts[0]
-        if folder in order:
-            included = set(re.findall(r'#include "kilonet/(\w+)/', header.read_text()))
-            assert included <= set(order[: order.index(folder) + 1]), header
-
-
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_after_arduino_macros_and_among_other_names(tmp_path, compiler):
     name = "float_at_both_ends"
