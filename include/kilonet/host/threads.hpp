@@ -40,6 +40,7 @@ class ThreadDoorbell : public NoDoorbell {
 
   /// Never destroyed, as a static executor rings it when the program ends.
   static Bell& bell() noexcept {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): no thread could start either.
     static Bell* const kBell = new Bell;
     return *kBell;
   }

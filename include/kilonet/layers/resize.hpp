@@ -59,6 +59,7 @@ struct Blend<std::uint8_t> {
       term = term * shares[2 + corner / 2];
       sum = sum + term;
     }
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): TFLite rounds so.
     return static_cast<std::uint8_t>(sum + 0.5F);
   }
 };

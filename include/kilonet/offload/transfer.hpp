@@ -37,7 +37,7 @@ void for_each_run(const TensorRef& tensor, Visit visit) noexcept {
   int offset = 0;
   for (int left = tensor.size(); left > 0; left -= run) {
     if (!visit(static_cast<const Byte*>(tensor.data) + offset * width,
-               static_cast<std::size_t>(run * width)))
+               static_cast<std::size_t>(run) * static_cast<std::size_t>(width)))
       return;
     for (int axis = outer; axis-- > 0; indices[axis] = 0) {
       offset += tensor.strides[axis];
