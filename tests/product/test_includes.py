@@ -116,15 +116,13 @@ def test_the_compilers_folders_keep_their_order():
 
 
 def test_no_importers_header_leaves_its_folder():
-    formats = r"import/|onnx/|google/|flatbuffers/|hdf5|H5|tflite_generated"
-    found = {
-        header
-        for file, header in includes(COMPILER)
-        if top(file) != "import" and re.match(formats, header)
-    }
-    assert found == {"import/import.hpp"}
-    door = re.findall(r'#include [<"](.+?)[>"]', (COMPILER / "import/import.hpp").read_text())
-    assert not [header for header in door if re.match(formats, header)]
+    pairs = includes(COMPILER)
+    reached = {header for file, header in pairs if top(file) != "import"}
+    while more := {header for file, header in pairs if file in reached} - reached:
+        reached |= more
+    assert "import/import.hpp" in reached
+    importers = r"import/\w+/|import/formats|onnx/|google/|flatbuffers/|hdf5|H5|tflite_generated"
+    assert {header for header in reached if re.match(importers, header)} == set()
 
 
 def declarations(text):
