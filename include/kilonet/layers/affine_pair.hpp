@@ -7,7 +7,7 @@
 #include "kilonet/layers/pair.hpp"
 #include "kilonet/numeric/fixed_math.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 /// out = output((a - a_zero_point) * (b - b_zero_point)), or the same with a quotient.
 struct MulRescale {
@@ -36,8 +36,6 @@ struct DistanceRescale {
   Rescale output;
 };
 
-namespace detail {
-
 /// Both are shifted up to 31 bits, and `a` is multiplied by the reciprocal of `b`. A quotient by 0
 /// saturates, and 0 / 0 is 0.
 template <typename Raw>
@@ -60,14 +58,15 @@ template <PairFunction Function, typename Raw>
 class AffineArithmetic {
   static constexpr bool kIsSum = Function <= PairFunction::kSubFrom;
   static_assert(std::is_signed_v<Raw> && Function <= PairFunction::kDiv,
-                "kilonet: this affine format lacks the function; use a Q format or Float32");
+                "kilonet::Add and the like: this affine format lacks the function; use a Q format "
+                "or Float32");
 
  public:
   using Rescale = std::conditional_t<kIsSum, AddRescale, MulRescale>;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     if constexpr (kIsSum && sizeof(Raw) == 1) {
       constexpr Signs kSigns = Function == PairFunction::kAdd   ? Signs::kSum
                                : Function == PairFunction::kSub ? Signs::kALessB
@@ -82,7 +81,8 @@ class AffineArithmetic {
 
  private:
   /// A 16-bit sum has no zero points, and is shifted by 15 bits where an 8-bit one is by 20.
-  KILONET_INLINE static Raw of(std::int32_t a, std::int32_t b, const Rescale& rescale) noexcept {
+  KILONET_DETAIL_INLINE static Raw of(std::int32_t a, std::int32_t b,
+                                      const Rescale& rescale) noexcept {
     if constexpr (kIsSum) {
       const std::int32_t sum = of_like_values<Function>(
           a * (1 << 14), QuickMultiplier(rescale.b_multiplier)(b * (1 << 15)));
@@ -100,7 +100,9 @@ class AffineArithmetic {
 /// On the raw values, so give all three tensors one scale.
 template <PairFunction Function, typename Raw>
 struct AffineExtreme : ValueByValue<AffineExtreme<Function, Raw>, Raw, Raw> {
-  KILONET_INLINE static Raw of(Raw a, Raw b) noexcept { return of_like_values<Function>(a, b); }
+  KILONET_DETAIL_INLINE static Raw of(Raw a, Raw b) noexcept {
+    return of_like_values<Function>(a, b);
+  }
 };
 
 /// The slopes have 8 bits.
@@ -109,8 +111,8 @@ struct AffinePrelu {
   using Rescale = PreluRescale;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     const Rescale rescale = stored;  // A copy, which the stores cannot alias.
     const QuickMultiplier above(rescale.above);
     const QuickMultiplier below(rescale.below);
@@ -128,8 +130,8 @@ struct AffineDistance {
   using Rescale = DistanceRescale;
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   const Rescale& stored) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          const Rescale& stored) noexcept {
     constexpr std::int32_t kGain = sizeof(Raw) == 1 ? 128 : 1;
     const Rescale rescale = stored;  // A copy, which the stores cannot alias.
     const QuickMultiplier first(rescale.a_multiplier);
@@ -158,5 +160,4 @@ struct Pair<PairFunction::kPrelu, Int8, Int8, Int8> : AffinePrelu<std::int8_t> {
 template <>
 struct Pair<PairFunction::kPrelu, Int16, Int8, Int16> : AffinePrelu<std::int16_t> {};
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -16,7 +16,8 @@ constexpr int broadcast_lead(int operand_bytes, int out_bytes) noexcept {
 template <PairFunction Function, typename A, typename B, typename OutputT>
 class Broadcast {
   static_assert(A::kRank == OutputT::kRank && B::kRank == OutputT::kRank && OutputT::kRank > 0,
-                "kilonet: give both operands the output's rank, with 1 on the axes that repeat");
+                "kilonet::Add and the like: the ranks differ; give both operands the output's "
+                "rank, with 1 on the axes that repeat");
 
   using Operation =
       Pair<Function, typename A::Format, typename B::Format, typename OutputT::Format>;
@@ -35,8 +36,8 @@ class Broadcast {
   static constexpr int kLead = broadcast_lead(A::kBytes, Output::kBytes);
   static constexpr int kSecondLead = broadcast_lead(B::kBytes, Output::kBytes);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     walk<0>(constants, a, b, out);
     apply_bounds(out, 1, Output::kSize, {0, Output::kSize}, constants.bounds);
   }
@@ -49,12 +50,13 @@ class Broadcast {
   static constexpr int kStepBytes = kStep<T, Axis>* kSizeOf<typename T::Raw>;
 
   template <int Axis>
-  KILONET_INLINE static void walk(const Constants& constants, const Byte* a, const Byte* b,
-                                  Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void walk(const Constants& constants, const Byte* a, const Byte* b,
+                                         Byte* out) noexcept {
     constexpr int kSize = Output::dim(Axis);
     static_assert((A::dim(Axis) == 1 || A::dim(Axis) == kSize) &&
                       (B::dim(Axis) == 1 || B::dim(Axis) == kSize),
-                  "kilonet: make each of an operand's dimensions 1 or the output's");
+                  "kilonet::Add and the like: the shapes do not broadcast; make each of an "
+                  "operand's dimensions 1 or the output's");
     if constexpr (Axis + 1 == Output::kRank) {
       Operation::template apply<kSize, kStep<A, Axis>, kStep<B, Axis>>(a, b, out,
                                                                        constants.rescale);
@@ -76,8 +78,8 @@ struct Unordered : Broadcast<Function, A, B, Output> {
     std::int32_t second_leads;
   };
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* a, const Byte* b,
+                                        Byte* out) noexcept {
     if (constants.second_leads != 0)
       return Broadcast<Swapped, B, A, Output>::run({constants.rescale, constants.bounds}, b, a,
                                                    out);

@@ -4,13 +4,14 @@
 #include <type_traits>
 
 #include "kilonet/backend/quick_multiplier.hpp"
-#include "kilonet/layers/quantize.hpp"
+#include "kilonet/layers/quantise.hpp"
 #include "kilonet/numeric/functions.hpp"
 #include "kilonet/numeric/interpolation.hpp"
 #include "kilonet/numeric/logistic_table.hpp"
 #include "kilonet/numeric/rescale.hpp"
 
 namespace kilonet {
+namespace detail {
 
 template <typename Out>
 struct ConvertConstants {
@@ -20,8 +21,6 @@ struct ConvertConstants {
   Bounds<Out> bounds;
 };
 
-namespace detail {
-
 /// Whether it suits a QuickMultiplier, for steps of up to 16 bits.
 constexpr bool is_quick(Multiplier multiplier) noexcept {
   return multiplier.mantissa >= 0 && multiplier.exponent <= 13;
@@ -29,8 +28,8 @@ constexpr bool is_quick(Multiplier multiplier) noexcept {
 
 /// The count is a value, so that layers of all sizes share one copy.
 template <typename In, typename Out>
-KILONET_KERNEL void convert(const ConvertConstants<Out>& constants, const Byte* in, Byte* out,
-                            int count) noexcept {
+KILONET_DETAIL_KERNEL void convert(const ConvertConstants<Out>& constants, const Byte* in,
+                                   Byte* out, int count) noexcept {
   const std::int32_t from = constants.zero_point;
   const Bounds<Out> bounds = constants.bounds;
   if (sizeof(In) < 4 && sizeof(Out) < 4 && is_quick(constants.below.multiplier) &&
@@ -59,16 +58,18 @@ template <typename InputT, typename OutputT>
 struct Convert {
   static_assert(std::is_integral_v<typename InputT::Raw> &&
                     std::is_integral_v<typename OutputT::Raw> && InputT::kSize == OutputT::kSize,
-                "kilonet::Convert: give both tensors an integer format and the same size");
+                "kilonet::Convert: unsupported tensors; give both tensors an integer format and "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;
-  using Constants = ConvertConstants<typename Output::Raw>;
+  using Constants = detail::ConvertConstants<typename Output::Raw>;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = detail::conversion_lead(Input::kBytes, Output::kBytes);
 
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     detail::convert<typename Input::Raw>(constants, in, out, Input::kSize);
   }
 };
@@ -78,7 +79,8 @@ template <typename InputT, typename OutputT>
 struct Interpolate {
   static_assert(InputT::kBytes == 2 * InputT::kSize && OutputT::kBytes == InputT::kBytes &&
                     OutputT::kSize == InputT::kSize,
-                "kilonet::Interpolate: give both tensors a 16-bit format and the same size");
+                "kilonet::Interpolate: unsupported tensors; give both tensors a 16-bit format and "
+                "the same size");
 
   using Input = InputT;
   using Output = OutputT;
@@ -93,7 +95,8 @@ struct Interpolate {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     const std::int32_t zoom = constants.zoom;
     for (int i = 0; i < Input::kSize; ++i) {
       const auto x = detail::saturate<std::int16_t>(zoom * detail::load<std::int16_t>(in, i));
@@ -109,7 +112,8 @@ struct Squash {
   static constexpr bool kIsTanh = std::is_same_v<Function, function::Tanh>;
   static_assert(std::is_same_v<typename InputT::Format, Int16> && std::is_same_v<InputT, OutputT> &&
                     (kIsTanh || std::is_same_v<Function, function::Logistic>),
-                "kilonet::Squash: give it Logistic or Tanh, and Int16 tensors of one shape");
+                "kilonet::Squash: unsupported arguments; give it Logistic or Tanh, and Int16 "
+                "tensors of one shape");
 
   using Input = InputT;
   using Output = OutputT;
@@ -123,7 +127,8 @@ struct Squash {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = 0;
 
-  KILONET_KERNEL static void run(const Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants constants, const Byte* in,
+                                        Byte* out) noexcept {
     constexpr std::int32_t kLast = (255 << 9) - 1;
     const std::int32_t half = (1 << constants.shift) / 2;
     for (int i = 0; i < Input::kSize; ++i) {

@@ -15,7 +15,8 @@ template <typename InputT, typename OutputT, int Start, int... Strides>
 class Copy {
   static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
                     sizeof...(Strides) == OutputT::kRank && OutputT::kRank > 0,
-                "kilonet::Copy: give both tensors one format, and each output axis a stride");
+                "kilonet::Copy: unsupported arguments; give both tensors one format, and each "
+                "output axis a stride");
   static constexpr int kStrides[sizeof...(Strides)] = {Strides...};
   static constexpr int kValueBytes = detail::kSizeOf<typename InputT::Raw>;
 
@@ -31,12 +32,12 @@ class Copy {
  public:
   using Input = InputT;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
     static_assert(reach(-1) >= 0 && reach(1) < Input::kSize,
                   "kilonet::Copy: it reads beyond its input; change the start or the strides");
     walk<0>(in + Start * kValueBytes, out);
@@ -44,7 +45,7 @@ class Copy {
 
  private:
   template <int Axis>
-  KILONET_INLINE static void walk(const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void walk(const Byte* in, Byte* out) noexcept {
     if constexpr (Axis == Output::kRank) {
       detail::copy<kValueBytes>(out, in);
     } else if constexpr (Axis + 1 == Output::kRank && kStrides[Axis] == 1) {
@@ -61,11 +62,11 @@ class Copy {
 /// out[i, j, k] = in[i, indices[j], k]
 template <typename InputT, typename OutputT>
 struct Gather {
-  static_assert(
-      std::is_same_v<typename InputT::Format, typename OutputT::Format> && InputT::kRank == 3 &&
-          OutputT::kRank == 3 && InputT::dim(0) == OutputT::dim(0) &&
-          InputT::dim(2) == OutputT::dim(2),
-      "kilonet::Gather: give both tensors one format and three axes, the outer ones alike");
+  static_assert(std::is_same_v<typename InputT::Format, typename OutputT::Format> &&
+                    InputT::kRank == 3 && OutputT::kRank == 3 &&
+                    InputT::dim(0) == OutputT::dim(0) && InputT::dim(2) == OutputT::dim(2),
+                "kilonet::Gather: unsupported tensors; give both tensors one format and three "
+                "axes, the outer ones alike");
 
   using Input = InputT;
   using Output = OutputT;
@@ -77,7 +78,8 @@ struct Gather {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
     constexpr int kRunBytes = detail::Picture<Input>::kPixelBytes;
     for (int row = 0; row < Input::kBytes; row += detail::Picture<Input>::kRowBytes) {
       for (const std::int32_t index : constants.indices) {
@@ -104,21 +106,24 @@ class Concat {
  public:
   using Inputs = List<Parts...>;
   using Outputs = List<OutputT>;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
 
   static constexpr int lead(int /*output*/, int /*input*/) noexcept { return OutputT::kBytes; }
 
-  KILONET_INLINE static void run(Constants /*none*/, detail::Repeated<const Byte*, Parts>... parts,
-                                 Byte* out) noexcept {
-    static_assert(parts_fit(), "kilonet::Concat: give the parts the output's rows, and its size");
+  KILONET_DETAIL_INLINE static void run(Constants /*none*/,
+                                        detail::Repeated<const Byte*, Parts>... parts,
+                                        Byte* out) noexcept {
+    static_assert(parts_fit(),
+                  "kilonet::Concat: the parts do not fill the output; give the parts the output's "
+                  "rows, and its size");
     [[maybe_unused]] const char in_order[] = {(out = place<Parts>(parts, out), '\0')...};
   }
 
  private:
   template <typename Part>
-  KILONET_KERNEL static Byte* place(const Byte* part, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static Byte* place(const Byte* part, Byte* out) noexcept {
     constexpr int kRowBytes = Part::kBytes / kRows;
     for (int row = 0; row < kRows; ++row) {
       detail::copy<kRowBytes>(out + row * (OutputT::kBytes / kRows), part + row * kRowBytes);

@@ -10,6 +10,7 @@
 #include "kilonet/tensor/tensor.hpp"
 
 namespace kilonet {
+namespace detail {
 
 struct DetectConstants {
   /// Of the codes, the scores and the anchors, where they are integers.
@@ -24,8 +25,6 @@ struct DetectConstants {
   std::int32_t most_per_class;
 };
 
-namespace detail {
-
 /// Each box's next class.
 constexpr int detect_workspace_bytes(int boxes) noexcept { return 4 * boxes; }
 
@@ -35,7 +34,7 @@ struct Box {
   float bottom;
   float right;
 
-  KILONET_INLINE float area() const noexcept {
+  KILONET_DETAIL_INLINE float area() const noexcept {
     return greater(bottom - top, 0.0F) * greater(right - left, 0.0F);
   }
 
@@ -61,22 +60,24 @@ class Detect {
   static constexpr int kBoxes = Codes::dim(0);
   static_assert(Scores::dim(0) == kBoxes && Anchors::dim(0) == kBoxes && Codes::dim(1) >= 4 &&
                     Anchors::dim(1) == 4 && Scores::dim(1) >= Classes,
-                "kilonet::Detect: give it [N, 4] codes, [N, Classes] scores and [N, 4] anchors");
+                "kilonet::Detect: the shapes do not fit; give it [N, 4] codes, [N, Classes] scores "
+                "and [N, 4] anchors");
   using Box = detail::Box;
   using Score = typename Scores::Raw;
 
  public:
   using Inputs = List<Codes, Scores, Anchors>;
   using Outputs = List<Tensor<Float32, 6 * Most + 1>>;
-  using Constants = DetectConstants;
+  using Constants = detail::DetectConstants;
 
   static constexpr int kWorkspaceBytes = detail::detect_workspace_bytes(kBoxes);
   static constexpr int lead(int /*output*/, int /*input*/) noexcept { return 4 * (6 * Most + 1); }
 
   /// The output and the workspace come last.
   template <typename... Written>
-  KILONET_INLINE static void run(const Constants& constants, const Byte* codes, const Byte* scores,
-                                 const Byte* anchors, Written*... written) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* codes,
+                                        const Byte* scores, const Byte* anchors,
+                                        Written*... written) noexcept {
     detect(constants, {codes, scores, anchors}, written...);
   }
 
@@ -94,8 +95,8 @@ class Detect {
     std::int32_t label;
   };
 
-  KILONET_KERNEL static void detect(const Constants& constants, const Given& given, Byte* out,
-                                    Byte* labels) noexcept {
+  KILONET_DETAIL_KERNEL static void detect(const Constants& constants, const Given& given,
+                                           Byte* out, Byte* labels) noexcept {
     const bool by_class = constants.most_per_class != 0;
     detail::fill(out, 6 * Most + 1, 0.0F);
     for (int box = 0; box < kBoxes; ++box)
@@ -119,7 +120,7 @@ class Detect {
   }
 
   template <typename Raw>
-  KILONET_INLINE static float real(Raw raw, [[maybe_unused]] Quantisation from) noexcept {
+  KILONET_DETAIL_INLINE static float real(Raw raw, [[maybe_unused]] Quantisation from) noexcept {
     if constexpr (std::is_integral_v<Raw>) {
       return detail::dequantise(raw, from);
     } else {
@@ -127,7 +128,7 @@ class Detect {
     }
   }
 
-  KILONET_INLINE static Score score_of(const Byte* scores, Candidate of) noexcept {
+  KILONET_DETAIL_INLINE static Score score_of(const Byte* scores, Candidate of) noexcept {
     return detail::load<Score>(scores, (of.box + 1) * Scores::dim(1) - Classes + of.label);
   }
 

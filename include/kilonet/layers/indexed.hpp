@@ -10,7 +10,7 @@ namespace detail {
 
 /// A negative index counts from the back, and one beyond an end gives that end.
 template <int Length>
-KILONET_INLINE int index_within(const Byte* indices, int at) noexcept {
+KILONET_DETAIL_INLINE int index_within(const Byte* indices, int at) noexcept {
   const auto index = load<std::int32_t>(indices, at);
   return clamp<int>(index < 0 ? index + Length : index, {0, Length - 1});
 }
@@ -24,7 +24,8 @@ constexpr bool is_part_by_index() noexcept {
 template <bool Greatest, typename InputT, typename OutputT>
 struct ArgExtreme {
   static_assert(InputT::kRank == 2 && std::is_same_v<OutputT, Tensor<Int32, InputT::dim(0)>>,
-                "kilonet::ArgMax: give it a matrix, and an Int32 output for each row");
+                "kilonet::ArgMax or ArgMin: unsupported tensors; give it a matrix, and an Int32 "
+                "output for each row");
   using Input = InputT;
   using Output = OutputT;
   using Constants = NoConstants;
@@ -32,7 +33,7 @@ struct ArgExtreme {
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, Byte* out) noexcept {
     using Raw = typename Input::Raw;
     constexpr int kLength = Input::dim(1);
     for (int row = 0; row < Output::kSize; ++row, in += kLength * kSizeOf<Raw>) {
@@ -62,18 +63,19 @@ using ArgMin = detail::ArgExtreme<false, Input, Output>;
 template <typename InputT, typename OutputT>
 struct Take {
   static_assert(detail::is_part_by_index<InputT, OutputT>(),
-                "kilonet::Take: give both tensors one format and three axes, the outer ones alike");
+                "kilonet::Take: unsupported tensors; give both tensors one format and three axes, "
+                "the outer ones alike");
   using Input = InputT;
   using SecondInput = Tensor<Int32, OutputT::dim(1)>;
   using Output = OutputT;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int kLead = Output::kBytes;
   static constexpr int kSecondLead = Output::kBytes;
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* in, const Byte* indices,
-                                 Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* in, const Byte* indices,
+                                        Byte* out) noexcept {
     using In = detail::Picture<Input>;
     for (int row = 0; row < In::kHeight; ++row, in += In::kRowBytes) {
       for (int j = 0; j < SecondInput::kSize; ++j, out += In::kPixelBytes) {
@@ -88,18 +90,19 @@ struct Take {
 template <typename Whole, typename Part>
 struct Put {
   static_assert(detail::is_part_by_index<Whole, Part>(),
-                "kilonet::Put: give both tensors one format and three axes, the outer ones alike");
+                "kilonet::Put: unsupported tensors; give both tensors one format and three axes, "
+                "the outer ones alike");
   using Inputs = List<Whole, Tensor<Int32, Part::dim(1)>, Part>;
   using Outputs = List<Whole>;
-  using Constants = NoConstants;
+  using Constants = detail::NoConstants;
 
   static constexpr int kWorkspaceBytes = 0;
   static constexpr int lead(int /*output*/, int input) noexcept {
     return input == 0 ? 0 : Whole::kBytes;
   }
 
-  KILONET_KERNEL static void run(Constants /*none*/, const Byte* whole, const Byte* indices,
-                                 const Byte* part, Byte* out) noexcept {
+  KILONET_DETAIL_KERNEL static void run(Constants /*none*/, const Byte* whole, const Byte* indices,
+                                        const Byte* part, Byte* out) noexcept {
     using Out = detail::Picture<Whole>;
     constexpr int kAlignment = sizeof(typename Whole::Raw);
     if (out != whole) detail::copy<Whole::kBytes, kAlignment>(out, whole);

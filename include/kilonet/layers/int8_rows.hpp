@@ -1,4 +1,4 @@
-// Two more functions of the last axis in Int8, with the bytes of TFLite Micro.
+// LogSoftmax and UnitLength along the last axis in Int8, with the bytes of TFLite Micro.
 #pragma once
 
 #include <cstdint>
@@ -14,14 +14,15 @@ namespace detail {
 template <typename In, typename Out, int Classes>
 struct LogSoftmaxRow {
   static_assert(std::is_same_v<In, Int8> && std::is_same_v<Out, Int8>,
-                "kilonet::LogSoftmax: use Int8 for both tensors");
+                "kilonet::LogSoftmax: unsupported formats; use Int8 for both tensors");
 
   struct Constants {
     Multiplier to_argument;  ///< From steps of the input to Q5.26.
     std::int32_t radius;     ///< Inputs further below the greatest do not count.
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     int most = INT8_MIN;
     for (int i = 0; i < Classes; ++i) most = greater<int>(most, load<std::int8_t>(in, i));
     std::int64_t sum = 0;
@@ -44,7 +45,8 @@ struct LogSoftmaxRow {
 template <typename In, typename Out, int Count>
 struct UnitRow {
   static_assert(std::is_same_v<In, Int8> && std::is_same_v<Out, Int8> && Count <= 1 << 15,
-                "kilonet::UnitLength: use Int8 for both tensors, and rows of up to 32,768 values");
+                "kilonet::UnitLength: unsupported tensors; use Int8 for both tensors, and rows of "
+                "up to 32,768 values");
 
   struct Constants {
     std::int32_t zero_point;
@@ -52,7 +54,8 @@ struct UnitRow {
     std::int32_t early_bits;
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     const auto steps = [&](int i) { return load<std::int8_t>(in, i) - constants.zero_point; };
     std::int32_t squares = 0;
     for (int i = 0; i < Count; ++i) squares += steps(i) * steps(i);

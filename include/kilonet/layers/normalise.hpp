@@ -23,7 +23,8 @@ struct NormalisedRun<Float32, Float32, Count> {
     float epsilon;
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     float sum = 0;
     for (int i = 0; i < Count; ++i) sum += load<float>(in, i);
     const float mean = sum / Count;
@@ -53,7 +54,8 @@ struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
     Word epsilon[2];
   };
 
-  KILONET_INLINE static void normalise(Constants constants, const Byte* in, Byte* out) noexcept {
+  KILONET_DETAIL_INLINE static void normalise(Constants constants, const Byte* in,
+                                              Byte* out) noexcept {
     std::int64_t sum = 0;
     std::int64_t squares = 0;
     for (int i = 0; i < Count; ++i) {
@@ -79,7 +81,7 @@ struct NormalisedRun<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>, Count> {
 template <typename InputT, typename OutputT>
 class Normalise : public detail::AlongLastAxis<detail::NormalisedRun, InputT, OutputT> {
   static_assert(std::is_same_v<typename InputT::template As<typename OutputT::Format>, OutputT>,
-                "kilonet::Normalise: give both tensors one shape");
+                "kilonet::Normalise: the shapes differ; give both tensors one shape");
 };
 
 }  // namespace kilonet

@@ -32,8 +32,8 @@ enum class PairFunction {
 template <PairFunction Function, typename A, typename B, typename Out>
 struct Pair {
   static_assert(kNever<A, B, Out>,
-                "kilonet: these formats do not mix; make both operands and the output all Float32, "
-                "all Q, or for arithmetic all Int8 or all Int16");
+                "kilonet::Add and the like: these formats do not mix; make both operands and the "
+                "output all Float32, all Q, or for arithmetic all Int8 or all Int16");
 };
 
 /// Applies `Self::of` four at a time, so that the loads pipeline.
@@ -42,8 +42,8 @@ struct ValueByValue {
   struct Rescale {};
 
   template <int Count, int AStep, int BStep>
-  KILONET_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
-                                   Rescale /*none*/) noexcept {
+  KILONET_DETAIL_INLINE static void apply(const Byte* a, const Byte* b, Byte* out,
+                                          Rescale /*none*/) noexcept {
     for (int left = Count / 4; left > 0; --left) {
       const auto first = Self::of(load<A>(a), load<B>(b));
       const auto second = Self::of(load<A>(a, AStep), load<B>(b, BStep));
@@ -64,7 +64,7 @@ struct ValueByValue {
 
 /// The functions that take both values in one unit, and give one in it.
 template <PairFunction Function, typename T>
-KILONET_INLINE constexpr T of_like_values(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr T of_like_values(T a, T b) noexcept {
   if constexpr (Function == PairFunction::kAdd) return a + b;
   if constexpr (Function == PairFunction::kSub) return a - b;
   if constexpr (Function == PairFunction::kSubFrom) return b - a;
@@ -77,7 +77,7 @@ constexpr bool compares(PairFunction function) noexcept {
 }
 
 template <PairFunction Function, typename T>
-KILONET_INLINE constexpr bool holds(T a, T b) noexcept {
+KILONET_DETAIL_INLINE constexpr bool holds(T a, T b) noexcept {
   return Function == PairFunction::kGreater   ? a > b
          : Function == PairFunction::kAtLeast ? a >= b
                                               : a == b;
@@ -86,7 +86,7 @@ KILONET_INLINE constexpr bool holds(T a, T b) noexcept {
 template <PairFunction Function>
 struct Pair<Function, Float32, Float32, Float32>
     : ValueByValue<Pair<Function, Float32, Float32, Float32>, float, float> {
-  KILONET_INLINE static float of(float a, float b) noexcept {
+  KILONET_DETAIL_INLINE static float of(float a, float b) noexcept {
     if constexpr (Function == PairFunction::kMul) return a * b;
     if constexpr (Function == PairFunction::kDiv) return a / b;
     if constexpr (Function == PairFunction::kPrelu) return is_negative(a) ? a * b : a;
@@ -104,9 +104,9 @@ template <PairFunction Function>
 struct Pair<Function, Int32, Int32, Int32>
     : ValueByValue<Pair<Function, Int32, Int32, Int32>, std::int32_t, std::int32_t> {
   static_assert(Function != PairFunction::kPrelu && Function < PairFunction::kPower,
-                "kilonet: Int32 lacks this function; use Float32");
+                "kilonet::Add and the like: Int32 lacks this function; use Float32");
 
-  KILONET_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
+  KILONET_DETAIL_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
     if constexpr (Function == PairFunction::kMul)
       return saturate<std::int32_t>(std::int64_t{a} * b);
     if constexpr (Function == PairFunction::kDiv)
@@ -125,13 +125,14 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
   static constexpr int kCommon = greater(ABits, BBits);
   static constexpr int kApart = kCommon - lesser(ABits, BBits);
   static_assert(kApart <= 45,
-                "kilonet: the operands' Q formats are over 45 bits apart; bring them closer");
+                "kilonet::Add and the like: the operands' Q formats are over 45 bits apart; bring "
+                "them closer");
   static_assert(Function < PairFunction::kPower,
-                "kilonet: Q formats lack this function; use Float32");
+                "kilonet::Add and the like: Q formats lack this function; use Float32");
   using Wide = std::conditional_t<kApart <= 14, std::int32_t, std::int64_t>;
 
  public:
-  KILONET_INLINE static Out of(std::int32_t a, std::int32_t b) noexcept {
+  KILONET_DETAIL_INLINE static Out of(std::int32_t a, std::int32_t b) noexcept {
     if constexpr (Function == PairFunction::kMul) return from<ABits + BBits>(a * b);
     if constexpr (Function == PairFunction::kDiv) return quotient(a, b);
     if constexpr (Function == PairFunction::kPrelu)
@@ -147,7 +148,7 @@ class Pair<Function, Q<A, ABits>, Q<B, BBits>, Q<Out, OutBits>>
  private:
   /// From a value with `Bits` fraction bits, which is not the greatest of its type.
   template <int Bits, typename T>
-  KILONET_INLINE static Out from(T value) noexcept {
+  KILONET_DETAIL_INLINE static Out from(T value) noexcept {
     constexpr int kShift = Bits - OutBits;
     if constexpr (kShift >= 8 * kSizeOf<T>) {
       return 0;

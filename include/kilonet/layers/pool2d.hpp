@@ -17,7 +17,7 @@ constexpr int pool_workspace_bytes(bool average, int channels) noexcept {
 
 /// sum / count. Integers round to the nearest: affine ties away from zero, and those of Q up.
 template <typename Format, typename Sum>
-KILONET_INLINE constexpr Sum average(Sum sum, int count) noexcept {
+KILONET_DETAIL_INLINE constexpr Sum average(Sum sum, int count) noexcept {
   if constexpr (kIsQ<Format>) {
     return (sum > 0 ? sum + count / 2 : sum - (count - 1) / 2) / count;
   } else if constexpr (std::is_integral_v<Sum>) {
@@ -46,17 +46,18 @@ class Pool2D : public Spatial<Input, Output, Window> {
 
   static_assert(std::is_same_v<typename Input::Format, typename Output::Format> &&
                     Out::kChannels == kChannels,
-                "kilonet: pooling keeps the format and the channels; give the output the input's");
+                "kilonet::MaxPool2D or AveragePool2D: pooling keeps the format and the channels; "
+                "give the output the input's");
   static_assert(kRows.dilation == 1 && kColumns.dilation == 1 && kRows.padding < kRows.size &&
                     kColumns.padding < kColumns.size &&
                     kRows.origin(Out::kHeight - 1) < In::kHeight &&
                     kColumns.origin(Out::kWidth - 1) < In::kWidth,
-                "kilonet: a pooling window has no dilation and must meet the input; reduce the "
-                "padding or the output's size");
+                "kilonet::MaxPool2D or AveragePool2D: a pooling window has no dilation and must "
+                "meet the input; reduce the padding or the output's size");
   static_assert(covers(kRows, In::kHeight, Out::kHeight) &&
                     covers(kColumns, In::kWidth, Out::kWidth),
-                "kilonet: the pooling windows stop short of the input's end; give the Axis a "
-                "stride, as in Axis<2, 2>");
+                "kilonet::MaxPool2D or AveragePool2D: the windows stop short of the input's end; "
+                "give the Axis a stride, as in Axis<2, 2>");
 
  public:
   struct Constants {
@@ -68,14 +69,14 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static constexpr int kBlockChannels = 4;
   static constexpr int kBlocks = divide_up(kChannels, kBlockChannels);
 
-  KILONET_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace = nullptr) noexcept {
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace = nullptr) noexcept {
     pool(constants, PlainRows<Input>{in}, out, workspace, {{0, Out::kHeight}, {0, kBlocks}});
   }
 
   template <typename Rows>
-  KILONET_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
-                                      Byte* workspace, Region region) noexcept {
+  KILONET_DETAIL_KERNEL static void run_rows(const Constants& constants, Rows rows, Byte* out,
+                                             Byte* workspace, Region region) noexcept {
     pool(constants, rows, out, workspace, region);
   }
 
@@ -86,7 +87,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
   static void begin(const Constants& /*constants*/, Byte* sums) noexcept {
     static_assert(Out::kHeight * Out::kWidth == 1 && kRows.size - kRows.padding >= In::kHeight &&
                       kColumns.size - kColumns.padding >= In::kWidth,
-                  "kilonet: only global pooling adds rows one by one; use run_rows");
+                  "kilonet::MaxPool2D or AveragePool2D: only global pooling adds rows one by one; "
+                  "use run_rows");
     Pixels::begin(sums, {0, kChannels});
   }
 
@@ -102,8 +104,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
 
  private:
   template <typename Rows>
-  KILONET_INLINE static void pool(const Constants& constants, Rows rows, Byte* out, Byte* workspace,
-                                  Region region) noexcept {
+  KILONET_DETAIL_INLINE static void pool(const Constants& constants, Rows rows, Byte* out,
+                                         Byte* workspace, Region region) noexcept {
     const Range channels = channels_of(region.blocks, kBlockChannels, kChannels);
     Byte* next = out;
     for (int y = region.rows.begin; y < region.rows.end; ++y) {
@@ -126,8 +128,8 @@ class Pool2D : public Spatial<Input, Output, Window> {
     apply_bounds(out, region.rows.size() * Out::kWidth, kChannels, channels, constants.bounds);
   }
 
-  KILONET_INLINE static void write_averages(const Byte* sums, int count, Byte* out,
-                                            Range channels) noexcept {
+  KILONET_DETAIL_INLINE static void write_averages(const Byte* sums, int count, Byte* out,
+                                                   Range channels) noexcept {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       using Wide = typename Sums<Raw>::State;
       store(out, channel,

@@ -51,7 +51,8 @@ constexpr int recurrent_lead(Direction direction, int in_bytes, int out_bytes) n
 template <typename Cell, typename InputT, typename OutputT, Direction Way, typename Layout>
 class Recurrent {
   static_assert(InputT::kRank >= 2 && InputT::kRank <= 3 && OutputT::kRank <= InputT::kRank,
-                "kilonet: a recurrent layer takes [time, features], perhaps after a batch");
+                "kilonet::Gru, Lstm or SimpleRnn: wrong rank; give it [time, features], perhaps "
+                "after a batch");
   static constexpr int kFeatures = InputT::dim(InputT::kRank - 1);
   static constexpr int kSteps = InputT::dim(InputT::kRank - 2);
   static constexpr int kBatch = InputT::kSize / kSteps / kFeatures;
@@ -61,7 +62,8 @@ class Recurrent {
   static constexpr int kMemoryBytes = Cell::kUnits * Cell::kMemoryValueBytes;
   static constexpr int kSumsBytes = 4 * Cell::kSums;
   static_assert(OutputT::kSize == kBatch * (kSequence ? kSteps : 1) * Cell::kUnits,
-                "kilonet: give a recurrent layer's output the input's batch and time, or no time");
+                "kilonet::Gru, Lstm or SimpleRnn: the output does not fit; give it the input's "
+                "batch and time, or no time");
 
   /// A panel is copied in whole words.
   static constexpr bool kByPanels = Layout::kPanel != Panel::kNone && kStepBytes % 4 == 0;
@@ -89,8 +91,8 @@ class Recurrent {
   static constexpr int kLead = recurrent_lead(Way, Input::kBytes, Output::kBytes);
 
   /// Each sequence starts from a state of 0.
-  KILONET_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
-                                 Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* in, Byte* out,
+                                        Byte* workspace) noexcept {
     Byte* const memory = workspace + kStepWorkspaceBytes;
     const CellState state = {memory + kMemoryBytes, memory};
     for (int item = 0; item < kBatch; ++item) {
@@ -101,8 +103,8 @@ class Recurrent {
   }
 
   /// Each sequence goes on from its row of `state`, and leaves its last state there.
-  KILONET_INLINE static void resume(const Constants& constants, const Byte* in, Byte* out,
-                                    CellState state, Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static void resume(const Constants& constants, const Byte* in, Byte* out,
+                                           CellState state, Byte* workspace) noexcept {
     for (int item = 0; item < kBatch; ++item) {
       advance(constants, in + item * (Input::kBytes / kBatch),
               out + item * (Output::kBytes / kBatch),
@@ -111,12 +113,12 @@ class Recurrent {
   }
 
  private:
-  KILONET_INLINE static constexpr int time_of(int step) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int time_of(int step) noexcept {
     return Way == Direction::kForward ? step : kSteps - 1 - step;
   }
 
-  KILONET_KERNEL static void advance(const Constants& constants, const Byte* in, Byte* out,
-                                     CellState state, Byte* workspace) noexcept {
+  KILONET_DETAIL_KERNEL static void advance(const Constants& constants, const Byte* in, Byte* out,
+                                            CellState state, Byte* workspace) noexcept {
     Byte* const hidden_sums = workspace + kPanelBytes;
     for (int step = 0; step < kSteps; ++step) {
       const Byte* const input_sums = project(constants, in, step, workspace);
@@ -128,8 +130,8 @@ class Recurrent {
 
   /// The sums of a step's input. A panel computes those of four steps, with one pass over the
   /// weights.
-  KILONET_INLINE static const Byte* project(const Constants& constants, const Byte* in, int step,
-                                            Byte* workspace) noexcept {
+  KILONET_DETAIL_INLINE static const Byte* project(const Constants& constants, const Byte* in,
+                                                   int step, Byte* workspace) noexcept {
     Byte* const sums = workspace + kPanelBytes + kSumsBytes;
     if constexpr (kByPanels) {
       if (step < kSteps / kPanelPixels * kPanelPixels) {

@@ -7,7 +7,7 @@
 #include "kilonet/tensor/plain_layout.hpp"
 #include "kilonet/tensor/rows.hpp"
 
-namespace kilonet {
+namespace kilonet::detail {
 
 template <typename In, typename Out, int Words>
 struct WeightedConstants {
@@ -16,8 +16,6 @@ struct WeightedConstants {
   Word weights[static_cast<unsigned>(Words)];
 };
 
-namespace detail {
-
 template <typename Input, typename Weight, typename Output>
 using PlainFor = layout::Plain<typename Input::Format, Weight, typename Output::Format>;
 
@@ -25,12 +23,12 @@ template <typename Input, typename Weight, typename Output, typename Layout>
 struct Weighted {
   static_assert(
       std::is_same_v<typename Layout::Source, typename PlainFor<Input, Weight, Output>::Source>,
-      "kilonet: this weight layout is for other formats; leave it out to get Plain");
+      "kilonet::Dense or a convolution: this weight layout is for other formats; leave it out to "
+      "get Plain");
 
   template <int Channels, int Depth>
   using Constants = WeightedConstants<typename Input::Raw, typename Output::Raw,
                                       Layout::words({Channels, Depth})>;
 };
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -9,29 +9,9 @@
 
 #include "kilonet/model/status.hpp"
 #include "kilonet/tensor/tensor.hpp"
+#include "kilonet/tensor/views.hpp"
 
-namespace kilonet {
-
-/// Values in a row, for a buffer whose type does not tell its size.
-template <typename T>
-class Span {
- public:
-  constexpr Span() noexcept = default;
-  constexpr Span(T* first_value, std::size_t value_count) noexcept
-      : values_(first_value), count_(value_count) {}
-
-  constexpr T* data() const noexcept { return values_; }
-  constexpr std::size_t size() const noexcept { return count_; }
-  constexpr T* begin() const noexcept { return values_; }
-  constexpr T* end() const noexcept { return values_ + count_; }
-  constexpr T& operator[](std::size_t index) const noexcept { return values_[index]; }
-
- private:
-  T* values_ = nullptr;
-  std::size_t count_ = 0;
-};
-
-namespace detail {
+namespace kilonet::detail {
 
 /// The size of a buffer, if its type tells it, or else no limit.
 template <typename Buffer>
@@ -59,7 +39,7 @@ constexpr void check_buffer(const Buffer& buffer, BufferStatus& verdict) noexcep
 
 /// By words if it can, on a core that needs them aligned too.
 template <int Bytes>
-KILONET_INLINE void copy_port(void* to, const void* from) noexcept {
+KILONET_DETAIL_INLINE void copy_port(void* to, const void* from) noexcept {
   const auto addresses =
       reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from);
   if (KILONET_DETAIL_UNALIGNED == 0 && Bytes >= 64 && addresses % 4 == 0)
@@ -71,19 +51,21 @@ KILONET_INLINE void copy_port(void* to, const void* from) noexcept {
 template <typename Model, std::size_t I, bool IsInput = (I < Model::kInputCount)>
 struct PortAt : Model::template Input<I> {
   template <typename Raw>
-  KILONET_INLINE static void before_run(Model& model, const Raw* values) noexcept {
+  KILONET_DETAIL_INLINE static void before_run(Model& model, const Raw* values) noexcept {
     copy_port<PortAt::kBytes>(model.template input<I>().data(), values);
   }
-  KILONET_INLINE static void after_run(const Model& /*model*/, const void* /*values*/) noexcept {}
+  KILONET_DETAIL_INLINE static void after_run(const Model& /*model*/,
+                                              const void* /*values*/) noexcept {}
 };
 
 template <typename Model, std::size_t I>
 struct PortAt<Model, I, false> : Model::template Output<I - Model::kInputCount> {
   static constexpr std::size_t kIndex = I - Model::kInputCount;
 
-  KILONET_INLINE static void before_run(const Model& /*model*/, const void* /*values*/) noexcept {}
+  KILONET_DETAIL_INLINE static void before_run(const Model& /*model*/,
+                                               const void* /*values*/) noexcept {}
   template <typename Raw>
-  KILONET_INLINE static void after_run(const Model& model, Raw* values) noexcept {
+  KILONET_DETAIL_INLINE static void after_run(const Model& model, Raw* values) noexcept {
     static_assert(!std::is_const_v<Raw>,
                   "kilonet::Model: an output's buffer is const; give the inputs first");
     copy_port<PortAt::kBytes>(values, model.template output<kIndex>().data());
@@ -94,7 +76,8 @@ template <typename Model, std::size_t... I, typename... Buffers>
 BufferStatus run_between(Model& model, std::index_sequence<I...> /*ports*/,
                          Buffers&... buffers) noexcept {
   static_assert(sizeof...(Buffers) == Model::kInputCount + Model::kOutputCount,
-                "kilonet::Model: give run() a buffer for each input, then one for each output");
+                "kilonet::Model: wrong count of buffers; give run() a buffer for each input, then "
+                "one for each output");
   BufferStatus verdict;
   (check_buffer<PortAt<Model, I>>(buffers, verdict), ...);
   if (verdict.status != Status::kOk) return verdict;
@@ -104,5 +87,4 @@ BufferStatus run_between(Model& model, std::index_sequence<I...> /*ports*/,
   return verdict;
 }
 
-}  // namespace detail
-}  // namespace kilonet
+}  // namespace kilonet::detail

@@ -53,8 +53,8 @@ struct FilledLayer {
 template <typename Layer, const auto&... Arrays>
 struct Filled {
   static_assert(kNever<Layer>,
-                "kilonet::WithWeights: it takes a Dense, a Conv1D, a Conv2D, or a Gru with the "
-                "default functions");
+                "kilonet::WithWeights: unsupported layer; give it a Dense, a Conv1D, a Conv2D, or "
+                "a Gru with the default functions");
 };
 
 template <typename Input, typename Weight, typename Output, typename Old, const auto&... Arrays>
@@ -138,16 +138,18 @@ struct WithWeights {
 
 /// A Dense or a convolution with its weights, and a ReLU after it.
 template <typename Weighted>
-struct WithRelu {
+class WithRelu {
   static_assert(detail::kTakesRelu<Weighted>,
-                "kilonet::WithRelu: it takes the WithWeights of a Dense, a Conv1D or a Conv2D");
-  using Layer = typename Weighted::Layer;
-
-  static constexpr typename Layer::Constants rectified() noexcept {
-    typename Layer::Constants constants = Weighted::kConstants;
+                "kilonet::WithRelu: unsupported layer; give it the WithWeights of a Dense, a "
+                "Conv1D or a Conv2D");
+  static constexpr auto rectified() noexcept {
+    auto constants = Weighted::kConstants;
     constants.bounds.low = 0;
     return constants;
   }
+
+ public:
+  using Layer = typename Weighted::Layer;
   static constexpr typename Layer::Constants kConstants = rectified();
 };
 

@@ -14,13 +14,15 @@ struct Multiplier {
   std::int32_t exponent;
 
   /// The product rounds with ties up, then a negative exponent rounds with ties away from zero.
-  KILONET_INLINE constexpr std::int32_t operator()(std::int32_t value) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int32_t operator()(std::int32_t value) const noexcept {
     if (exponent > 0) {
       return detail::multiply_q31(detail::saturating_shift_left(value, exponent), mantissa);
     }
     return detail::rounding_shift_right(detail::multiply_q31(value, mantissa), -exponent);
   }
 };
+
+namespace detail {
 
 /// Takes a sum to an integer format: saturate(multiplier(sum) + zero point).
 struct Rescale {
@@ -30,23 +32,23 @@ struct Rescale {
   /// sum / 2^bits, by the rule of the Q formats.
   static constexpr Rescale by_shift(int bits) noexcept {
     if (bits > 31) return {};
-    return {bits > 0 ? Multiplier{1 << (31 - bits), 0}
-                     : Multiplier{1 << 30, detail::lesser(1 - bits, 31)},
+    return {bits > 0 ? Multiplier{1 << (31 - bits), 0} : Multiplier{1 << 30, lesser(1 - bits, 31)},
             0};
   }
 
   template <typename Raw>
-  KILONET_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Raw to(std::int32_t sum) const noexcept {
     // Beyond 30 bits a narrow result saturates with any zero point, and the addition cannot wrap.
     if constexpr (sizeof(Raw) == 4)
-      return detail::saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
-    return detail::saturate<Raw>(
-        detail::clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) + zero_point);
+      return saturate<Raw>(std::int64_t{multiplier(sum)} + zero_point);
+    return saturate<Raw>(clamp<std::int32_t>(multiplier(sum), {-(1 << 29), (1 << 29) - 1}) +
+                         zero_point);
   }
 
-  KILONET_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
+  KILONET_DETAIL_INLINE constexpr std::int8_t operator()(std::int32_t sum) const noexcept {
     return to<std::int8_t>(sum);
   }
 };
 
+}  // namespace detail
 }  // namespace kilonet

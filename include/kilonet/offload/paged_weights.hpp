@@ -38,8 +38,8 @@ struct PagedWeights {
 
    protected:
     template <typename Step>
-    KILONET_KERNEL Status page(const Byte* in, Byte* out,
-                               [[maybe_unused]] Byte* workspace = nullptr) noexcept {
+    KILONET_DETAIL_KERNEL Status page(const Byte* in, Byte* out,
+                                      [[maybe_unused]] Byte* workspace = nullptr) noexcept {
       using Layer = typename Step::Layer;
       using Constants = typename Layer::Constants;
       if constexpr (sizeof(Constants) <= Bytes || Step::kOpen.kind == Operator::kDepthwiseConv2D) {
@@ -86,13 +86,13 @@ struct PagedWeights {
     }
 
     template <typename Layer>
-    KILONET_KERNEL static void run(const typename Layer::Constants& constants, const Byte* in,
-                                   Byte* out, [[maybe_unused]] Byte* workspace,
-                                   Range blocks) noexcept {
+    KILONET_DETAIL_KERNEL static void run(const typename Layer::Constants& constants,
+                                          const Byte* in, Byte* out,
+                                          [[maybe_unused]] Byte* workspace, Range blocks) noexcept {
       if constexpr (detail::kHasOnePixel<Layer>) {
         Layer::run_blocks(constants, in, out, blocks);
       } else {
-        Layer::run_rows(constants, PlainRows<typename Layer::Input>{in}, out, workspace,
+        Layer::run_rows(constants, detail::PlainRows<typename Layer::Input>{in}, out, workspace,
                         {{0, Layer::Output::dim(0)}, blocks});
       }
     }

@@ -14,7 +14,8 @@ namespace kilonet {
 template <typename Clock = DefaultClock>
 struct Profiler {
   static_assert(std::is_base_of_v<ClockDefaults, Clock>,
-                "kilonet::Profiler: derive the clock from ClockDefaults, and give it now()");
+                "kilonet::Profiler: this is no clock; derive the clock from ClockDefaults, and "
+                "give it now()");
   static constexpr detail::Role kRole = detail::Role::kProfiler;
 
   template <typename Graph>
@@ -47,13 +48,13 @@ struct Profiler {
     }
 
     /// The statistics wait until here: between layers, their code would miss the flash cache.
-    KILONET_KERNEL void end_frame() noexcept {
+    KILONET_DETAIL_KERNEL void end_frame() noexcept {
       for (int i = 0; i < kCount && profile_.is_measuring(); ++i)
         profile_.add(timings_[i], times_[i]);
       profile_.end_frame(profiled());
     }
 
-    KILONET_INLINE std::uint32_t start_timing() const noexcept {
+    KILONET_DETAIL_INLINE std::uint32_t start_timing() const noexcept {
       if (!profile_.is_measuring()) return 0;
       const std::uint32_t since = Clock::now();
       __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -61,9 +62,10 @@ struct Profiler {
     }
 
     /// The fence stands for a reader of `output`, so that the work stays before it.
-    KILONET_INLINE void stop_timing(int layer, std::uint32_t since, const void* output) noexcept {
+    KILONET_DETAIL_INLINE void stop_timing(int layer, std::uint32_t since,
+                                           const void* output) noexcept {
       detail::fence(output);
-      if (profile_.is_measuring()) times_[layer] = elapsed<Clock>(since, Clock::now());
+      if (profile_.is_measuring()) times_[layer] = detail::elapsed<Clock>(since, Clock::now());
     }
 
    private:

@@ -29,7 +29,7 @@ constexpr void put_stage(FusedConstants stage, int count, Word* words) noexcept 
 template <int BlockChannels, bool Paired, layout::Results Exact, int Shift = 0>
 struct BlockLayout {
   static_assert(BlockChannels >= 1 && BlockChannels <= 4,
-                "kilonet::layout: a block has 1 to 4 channels");
+                "kilonet::layout::Paired or Split: unsupported block; give it 1 to 4 channels");
 
   using Source = layout::Int8Channel;
   using Sum = std::int32_t;
@@ -42,7 +42,7 @@ struct BlockLayout {
   static constexpr int kStageWords = kGivesSums ? 0 : Shift == 0 ? 3 : 2;
   static constexpr Panel kPanel = BlockChannels == 2 ? Panel::kExpanded : Panel::kNone;
 
-  KILONET_INLINE static constexpr int block_words(int depth) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int block_words(int depth) noexcept {
     return BlockChannels * (1 + divide_up(depth, 4) + kStageWords);
   }
 
@@ -98,7 +98,7 @@ struct BlockLayout {
     return Stage::apply(sum * (1 << Stage::kGainBits), stage_from(packed + stage_at(depth, out)));
   }
 
-  KILONET_INLINE static FusedConstants stage_from(const Word* words) noexcept {
+  KILONET_DETAIL_INLINE static FusedConstants stage_from(const Word* words) noexcept {
     return {load<std::int32_t>(words, 0), load<std::int32_t>(words, 1),
             Shift != 0 ? Shift : load<std::int32_t>(words, 2)};
   }
@@ -143,7 +143,8 @@ struct PairedOneStage : detail::BlockLayout<BlockChannels, true, Results::kSums>
     return Paired<BlockChannels, Exact>::holds(channel, depth);
   }
 
-  static constexpr void pack(const Int8Channel* channels, Shape shape, Word* packed) noexcept {
+  static constexpr void pack(const Int8Channel* channels, Shape shape,
+                             detail::Word* packed) noexcept {
     detail::put_stage(Stage::prepare(channels->stage, {}), 3, packed);
     Sums::pack(channels, shape, packed + 3);
   }

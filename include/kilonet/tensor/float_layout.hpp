@@ -14,7 +14,7 @@ namespace kilonet::layout {
 template <int BlockChannels>
 struct Interleaved {
   static_assert(BlockChannels >= 1 && BlockChannels <= 8,
-                "kilonet::layout::Interleaved: a block has 1 to 8 channels");
+                "kilonet::layout::Interleaved: unsupported block; give it 1 to 8 channels");
 
   using Source = Channel<Float32, Float32, Float32>;
   using Sum = float;
@@ -33,7 +33,7 @@ struct Interleaved {
   static constexpr bool holds(const Source& /*channel*/, int /*depth*/) noexcept { return true; }
 
   /// `packed` has words(shape) words, all zero.
-  static void pack(const Source* channels, Shape shape, Word* packed) noexcept {
+  static void pack(const Source* channels, Shape shape, detail::Word* packed) noexcept {
     for (int out = 0; out < shape.channels; ++out) {
       detail::store(packed, index(shape.depth, out, -1), channels[out].bias);
       for (int in = 0; in < shape.depth; ++in) {
@@ -42,23 +42,26 @@ struct Interleaved {
     }
   }
 
-  KILONET_INLINE static float weight(const Word* packed, int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static float weight(const detail::Word* packed, int depth, int out,
+                                            int in) noexcept {
     return detail::load<float>(packed, index(depth, out, in));
   }
 
-  KILONET_INLINE static float bias(const Word* packed, int depth, int out) noexcept {
+  KILONET_DETAIL_INLINE static float bias(const detail::Word* packed, int depth, int out) noexcept {
     return weight(packed, depth, out, -1);
   }
 
-  KILONET_INLINE static float finish(const Word* /*packed*/, int /*depth*/, int /*out*/,
-                                     float sum) noexcept {
+  KILONET_DETAIL_INLINE static float finish(const detail::Word* /*packed*/, int /*depth*/,
+                                            int /*out*/, float sum) noexcept {
     return sum;
   }
 
-  KILONET_INLINE static constexpr int position(int /*depth*/, int tap) noexcept { return tap; }
+  KILONET_DETAIL_INLINE static constexpr int position(int /*depth*/, int tap) noexcept {
+    return tap;
+  }
 
  private:
-  KILONET_INLINE static constexpr int index(int depth, int out, int in) noexcept {
+  KILONET_DETAIL_INLINE static constexpr int index(int depth, int out, int in) noexcept {
     return out / BlockChannels * block_words(depth) + (in + 1) * BlockChannels +
            out % BlockChannels;
   }

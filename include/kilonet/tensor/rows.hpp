@@ -12,8 +12,10 @@ struct Range {
   int begin;
   int end;
 
-  KILONET_INLINE constexpr int size() const noexcept { return end - begin; }
+  KILONET_DETAIL_INLINE constexpr int size() const noexcept { return end - begin; }
 };
+
+namespace detail {
 
 /// A part of a layer's output, not empty: rows, and blocks of the layer's kBlockChannels channels.
 struct Region {
@@ -30,29 +32,14 @@ struct PlainRows {
   const Byte* first_row;
   int first = 0;
 
-  KILONET_INLINE const Byte* operator[](int row) const noexcept {
+  KILONET_DETAIL_INLINE const Byte* operator[](int row) const noexcept {
     return first_row + (row - first) * kRowBytes;
   }
 };
 
-/// The latest rows of a tensor: row y lies in slot y % slots.
-template <typename Tensor>
-struct RingRows {
-  static constexpr bool kAdjacent = false;
-  static constexpr int kRowBytes = Tensor::kBytes / Tensor::dim(0);
-
-  const Byte* first_slot;
-  int slots;
-
-  KILONET_INLINE const Byte* operator[](int row) const noexcept {
-    return first_slot + row % slots * kRowBytes;
-  }
-};
-
-namespace detail {
-
 /// The channels of `blocks`. The last block may be short.
-KILONET_INLINE constexpr Range channels_of(Range blocks, int block_size, int channels) noexcept {
+KILONET_DETAIL_INLINE constexpr Range channels_of(Range blocks, int block_size,
+                                                  int channels) noexcept {
   return {blocks.begin * block_size, lesser(blocks.end * block_size, channels)};
 }
 

@@ -1,4 +1,4 @@
-// Static shapes, and views of the values.
+// Static shapes.
 #pragma once
 
 #include <array>
@@ -13,7 +13,8 @@ namespace kilonet {
 /// The type of a dense, row-major tensor. It holds no values. Pictures are height, width, channels.
 template <typename FormatT, int... Dims>
 struct Tensor {
-  static_assert(((Dims > 0) && ...), "kilonet::Tensor: every dimension must be at least 1");
+  static_assert(((Dims > 0) && ...),
+                "kilonet::Tensor: it has no values; make every dimension at least 1");
 
   using Format = FormatT;
   using Raw = typename Format::Raw;
@@ -41,26 +42,10 @@ struct List {
   static constexpr std::size_t kSize = sizeof...(Items);
 };
 
+namespace detail {
+
 /// The Constants of a layer that has none.
 struct NoConstants {};
-
-/// `Size` values that live elsewhere.
-template <typename T, std::size_t Size>
-class View {
- public:
-  constexpr explicit View(T* values) noexcept : values_(values) {}
-
-  constexpr T* data() const noexcept { return values_; }
-  static constexpr std::size_t size() noexcept { return Size; }
-  constexpr T* begin() const noexcept { return values_; }
-  constexpr T* end() const noexcept { return values_ + Size; }
-  constexpr T& operator[](std::size_t index) const noexcept { return values_[index]; }
-
- private:
-  T* values_;
-};
-
-namespace detail {
 
 /// T, once for each type of a pack.
 template <typename T, typename Item>
@@ -70,8 +55,8 @@ using Repeated = std::conditional_t<true, T, Item>;
 template <typename T>
 struct Picture {
   static_assert(T::kRank == 3,
-                "kilonet: a spatial layer takes tensors of height, width and channels; drop the "
-                "batch dimension, or wrap the layer in Batched");
+                "kilonet::Tensor: a spatial layer takes height, width and channels; drop the batch "
+                "dimension, or wrap the layer in Batched");
   static constexpr int kHeight = T::dim(0);
   static constexpr int kWidth = T::dim(1);
   static constexpr int kChannels = T::dim(2);

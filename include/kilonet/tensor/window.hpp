@@ -14,20 +14,20 @@ struct Slide {
   int padding = 0;  ///< Before the input.
 
   /// From the first tap to the last, inclusive.
-  KILONET_INLINE constexpr int span() const noexcept { return (size - 1) * dilation + 1; }
+  KILONET_DETAIL_INLINE constexpr int span() const noexcept { return (size - 1) * dilation + 1; }
 
   /// Where the first tap of an output lies in the input. Negative in the padding.
-  KILONET_INLINE constexpr int origin(int output) const noexcept {
+  KILONET_DETAIL_INLINE constexpr int origin(int output) const noexcept {
     return output * stride - padding;
   }
 
   /// Whether all taps of an output lie within an input of `length`.
-  KILONET_INLINE constexpr bool is_inside(int output, int length) const noexcept {
+  KILONET_DETAIL_INLINE constexpr bool is_inside(int output, int length) const noexcept {
     return origin(output) >= 0 && origin(output) + span() <= length;
   }
 
   /// The part of an input of `length` that `outputs` read.
-  KILONET_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
+  KILONET_DETAIL_INLINE constexpr Range reach(Range outputs, int length) const noexcept {
     const int begin = lesser(greater(origin(outputs.begin), 0), length);
     return {begin, greater(lesser(origin(outputs.end - 1) + span(), length), begin)};
   }
@@ -76,7 +76,8 @@ constexpr int row_lead(Slide rows, RowSizes input, RowSizes output) noexcept {
 template <int Size, int Stride = 1, int Padding = 0, int Dilation = 1>
 struct Axis {
   static_assert(Size > 0 && Stride > 0 && Dilation > 0 && Padding >= 0,
-                "kilonet::Axis: size, stride and dilation must be at least 1, padding at least 0");
+                "kilonet::Axis: a number is out of range; make size, stride and dilation at least "
+                "1, and padding at least 0");
   static constexpr detail::Slide kSlide = {Size, Stride, Dilation, Padding};
 };
 

@@ -4,7 +4,8 @@
 #include <cstdint>
 
 #include "kilonet/backend/product.hpp"
-#include "kilonet/model/buffers.hpp"
+#include "kilonet/model/status.hpp"
+#include "kilonet/tensor/views.hpp"
 #include "kilonet/train/options.hpp"
 
 namespace kilonet {
@@ -79,7 +80,7 @@ struct Learnt {
   }
 
   template <typename Visit>
-  KILONET_INLINE void for_each_thawed(const bool* frozen, Visit visit) const noexcept {
+  KILONET_DETAIL_INLINE void for_each_thawed(const bool* frozen, Visit visit) const noexcept {
     int end = 0;
     for (const TrainedTensor& tensor : tensors) {
       const int begin = end;
