@@ -34,11 +34,13 @@ Values read_shape(NodeReader& node) {
   return {slice(all, 0, {node.integer("start", 0), node.integer("end", INT64_MAX)})};
 }
 
+/// As in ONNX Runtime, it subtracts in the inputs' type and divides in double.
 Values read_range(NodeReader& node) {
-  const auto scalar = [&](std::size_t index) {
-    return reshape(node.input(index), {})->floats()[0];
+  const auto exact = [](Value x) {
+    const Value one = reshape(x, {});
+    return x->is_float() ? double{one->floats()[0]} : static_cast<double>(one->integers()[0]);
   };
-  const float count = std::ceil((scalar(1) - scalar(0)) / scalar(2));
+  const double count = std::ceil(exact(node.input(1) - node.input(0)) / exact(node.input(2)));
   if (!(std::abs(count) < 1 << 24)) refuse("it has {} values; export the model again", count);
   const Value indices = counting(node.builder(), std::max(static_cast<int>(count), 0));
   return {node.input(0) + cast(indices, node.input()->type) * node.input(2)};

@@ -70,7 +70,7 @@ class Rounds {
   std::vector<Values> left_;
 };
 
-/// Without a first condition, those of the rounds do not count.
+/// Without a first condition, ONNX ignores those of the rounds, but ONNX Runtime does not.
 Values read_loop(NodeReader& node) {
   Builder& builder = node.builder();
   const std::int64_t most = node.optional_input(0) ? node.whole(0) : INT64_MAX;
@@ -79,6 +79,8 @@ Values read_loop(NodeReader& node) {
   Rounds rounds(node, node.inputs(2));
   add_rounds(builder, [&](int round) {
     if (round >= most || (has_condition && !is_true(goes_on))) return false;
+    if (!has_condition && !is_all(goes_on, 1))
+      refuse("runtimes differ on a loop that ends early without a condition input; give it one");
     Values inputs = rounds.carried();
     inputs.insert(inputs.begin(), {builder.integers({}, {round}), goes_on});
     const Values results = node.run("body", inputs);

@@ -72,6 +72,7 @@ ElementType onnx_type(std::int64_t code);
 Tensor plain_format(ElementType type);
 
 inline constexpr int kOnnxBool = 9;
+inline constexpr int kOnnxHalf = 10;
 
 /// Whether it is a float of another width than 32 bits.
 bool is_foreign_float(std::int64_t code);

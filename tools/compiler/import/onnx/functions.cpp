@@ -124,6 +124,7 @@ Values read_modulo(NodeReader& node) {
 
 Values read_celu(NodeReader& node) {
   const float alpha = node.number("alpha", 1);
+  if (!(alpha > 0)) refuse("its alpha is {}; make it positive", alpha);
   return {map({Function::kElu, 1, alpha}, node.input() * (1 / alpha))};
 }
 

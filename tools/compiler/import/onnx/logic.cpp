@@ -51,10 +51,23 @@ Value cast_input(NodeReader& node, ElementType type) {
   return wrapped(widens_byte ? node.truth() : node.input(), type);
 }
 
+/// A float constant as float16 holds it: with 11 bits, in steps of 2^-24 or more, up to 65504.
+Value in_half_precision(Value x) {
+  Floats values = x->floats();
+  for (float& value : values) {
+    if (!std::isnormal(value)) continue;
+    const int step = std::max(std::ilogb(value) - 10, -24);
+    value = std::ldexp(std::rint(std::ldexp(value, -step)), step);
+    if (std::abs(value) > 65504) value *= INFINITY;
+  }
+  return values == x->floats() ? x : x.builder().floats(x->shape, values);
+}
+
 Values read_cast(NodeReader& node) {
   const std::int64_t code = node.integer("to", 0);
   if (is_foreign_float(code) && !node.input()->data)
     refuse("only float32 is supported at run time; export the model in that");
+  if (code == kOnnxHalf) return {in_half_precision(cast_input(node, ElementType::kFloat32))};
   if (code != kOnnxBool) return {cast_input(node, onnx_type(code))};
   const Value x =
       cast_input(node, node.input()->is_index() ? node.input()->type : ElementType::kFloat32);

@@ -26,7 +26,7 @@ struct Pooling {
 Pooling pooling_of(NodeReader& node, Value x, bool counts_padding) {
   std::vector<WindowAxis> axes = windows_of(node, per_axis(node, "kernel_shape", 0));
   x = move_axis(x, 1, -1);
-  const bool rounds_up = node.flag("ceil_mode") && auto_pad_of(node) == AutoPad::kNone;
+  const bool rounds_up = node.flag("ceil_mode");
   op::Pad pad = {std::vector<int>(x->rank()), std::vector<int>(x->rank()), 0};
   for (int i = 1; i + 1 < x->rank(); ++i) {
     WindowAxis& axis = axes[i - 1];
