@@ -213,10 +213,12 @@ Values read_unpack(Reader reader) {
   return parts;
 }
 
+/// TFLite Micro writes a raw 0, whatever the zero point.
 Values read_zeros(Reader reader) {
-  Tensor like = reader.output();
-  like.shape = reader.input()->shape;
-  return {reader.builder().declare(like.zeros())};
+  Tensor zeros = reader.stored_output();
+  zeros.shape = reader.input()->shape;
+  zeros.data = std::string(zeros.bytes(), '\0');
+  return {reader.builder().declare(zeros)};
 }
 
 }  // namespace
