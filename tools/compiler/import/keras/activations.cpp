@@ -76,7 +76,7 @@ Value composed(Settings& options, const std::string& name, Value x) {
     return power(map({Function::kHardSigmoid, 0.5F, 0.5F}, x), 2) + relu(x + -1);
   if (name == "soft_shrink" || name == "hard_shrink") {
     const float limit = options.number("threshold", 0.5F);
-    if (limit < 0) refuse("its threshold is negative; use a positive one");
+    if (limit < 0) refuse("its threshold is {}; make it positive", limit);
     return name == "soft_shrink" ? x - map({Function::kClamp, -limit, limit}, x)
                                  : above(limit, x) - above(limit, -x);
   }
@@ -90,7 +90,7 @@ Value composed(Settings& options, const std::string& name, Value x) {
 Value activated(Call& call, Settings& options, const std::string& name, Value x) {
   if (name == "celu") {
     const float alpha = options.number("alpha", 1);
-    if (!(alpha > 0)) refuse("its alpha is not positive; use a positive one");
+    if (!(alpha > 0)) refuse("its alpha is {}; make it positive", alpha);
     return map({Function::kElu, 1, alpha}, x * (1 / alpha));
   }
   if (const auto function = function_with(options, name)) return map(*function, x);
@@ -109,6 +109,8 @@ Values read_function(Call& call) {
 }
 
 Values read_softmax(Call& call) {
+  if (call.is_keras_3() && !call.has("axis") && call.x()->size() != call.x().dim(-1))
+    refuse("an axis of None, which includes the batch, is not supported; name the axes");
   const Axes axes = call.has("axis") ? call.integers("axis") : Axes{-1};
   const bool is_robust = call.flag("robust_masking", false) || call.is_keras_3();
   if (!call.has("mask")) return {softmax(call.x(), axes)};
@@ -135,7 +137,7 @@ std::optional<std::string> name_in(Call& call, const std::string& key,
          literal(name));
 }
 
-/// Below the threshold it falls with the slope.
+/// Below the threshold it falls with the slope. Only a max_value also clamps it at 0.
 Values read_relu(Call& call) {
   const float slope = call.number("negative_slope", 0);
   const float threshold = call.number("threshold", 0);
@@ -143,8 +145,9 @@ Values read_relu(Call& call) {
   const Value x = call.x();
   if (slope != 0 && threshold == 0 && most == INFINITY)
     return {map({Function::kLeakyRelu, slope}, x)};
-  const Value upper = map({Function::kClamp, 0, most},
-                          threshold == 0 ? x : map({Function::kThreshold, threshold, 0}, x));
+  const Value passed = threshold == 0 ? x : map({Function::kThreshold, threshold, 0}, x);
+  const Value upper =
+      threshold < 0 && most == INFINITY ? passed : map({Function::kClamp, 0, most}, passed);
   return {slope == 0 ? upper : upper - relu(-x + threshold) * slope};
 }
 

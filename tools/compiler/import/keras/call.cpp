@@ -123,6 +123,18 @@ Values Call::alike(Values values) const {
   return values;
 }
 
+/// A plain whole number takes the type of the other operand.
+void Call::require_room(const Values& operands) const {
+  const auto is_narrow = [&](Value x) {
+    return x->type == ElementType::kUint8 ? context_.bytes.count(x.id()) != 0
+                                          : bytes_of(x->type) < 4;
+  };
+  const auto widens = [&](Value x) { return !is_narrow(x) && !(x->data && x->is_index()); };
+  if (std::any_of(operands.begin(), operands.end(), is_narrow) &&
+      std::none_of(operands.begin(), operands.end(), widens))
+    refuse("Keras computes it in 8 or 16 bits, and wraps; cast its inputs to float32 or int32");
+}
+
 Value Call::stated_as(const Tensor& format, Value x) const {
   const Value stated = as_output(x, format);
   context_.computable.emplace(stated.id(), x);
@@ -139,7 +151,11 @@ Value Call::cast_to(const std::string& type, Value x) const {
     return real(x);
   if (type == "int32") return whole();
   if (type == "int64") return stated_as({"", ElementType::kInt64, {}, {}, {}}, whole());
-  if (type == "uint8") return cast(computable(x), ElementType::kUint8);
+  if (type == "uint8") {
+    const Value y = cast(computable(x), ElementType::kUint8);
+    context_.bytes.insert(y.id());
+    return y;
+  }
   if (type == "int8") return cast(computable(x), ElementType::kInt8);
   refuse("its type {} is not supported; use float32 or int32", literal(type));
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct KerasContext {
   /// A tensor has the type that Keras gives it. For one that layers cannot compute in, this holds
   /// the same values in float or in int32.
   std::map<TensorId, Value> computable = {};
+  /// The tensors of Keras's type uint8, whose format booleans share.
+  std::set<TensorId> bytes = {};
+  /// The stateful layers that were called.
+  std::set<const KerasLayer*> stateful = {};
 };
 
 class Call : public Settings {
@@ -61,6 +66,8 @@ class Call : public Settings {
   /// All in float, or if none is, in int32.
   Values alike(Values values) const;
 
+  /// Refuses arithmetic that Keras does in 8 or 16 bits, where it wraps.
+  void require_room(const Values& operands) const;
   /// In the type that Keras calls `type`.
   Value cast_to(const std::string& type, Value x) const;
   /// In Keras's type bool, from a value that is 0 or 1.

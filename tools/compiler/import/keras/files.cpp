@@ -61,8 +61,7 @@ void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
 Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& file,
                 KerasContext& context) {
   Settings settings(*layer.config);
-  Shape shape =
-      settings.integers(settings.has("batch_shape") ? "batch_shape" : "batch_input_shape");
+  Shape shape = settings.input_shape();
   if (shape.empty()) shape = Settings(*model.config).integers("build_input_shape");
   if (shape.empty()) refuse("the file gives it no shape; start the model with keras.Input");
   const std::string type =
@@ -82,6 +81,7 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
   const Value computable = context.builder.add_input(input);
   const Value port = {context.builder, context.builder.graph().inputs.back()};
   if (input.type == ElementType::kInt64) context.computable.emplace(port.id(), computable);
+  if (type == "uint8") context.bytes.insert(port.id());
   return port;
 }
 

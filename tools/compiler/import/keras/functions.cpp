@@ -51,6 +51,7 @@ Values read_of_real(Call& call) {
 
 template <Value (*Compute)(Value)>
 Values read_of_operand(Call& call) {
+  call.require_room({call.tensor()});
   return {Compute(call.operand())};
 }
 
@@ -65,6 +66,13 @@ Values read_of_two(Call& call) {
   const bool is_wide =
       call.tensor()->type == ElementType::kInt64 || call.tensor("y")->type == ElementType::kInt64;
   return {is_wide && y->is_index() ? call.cast_to("int64", y) : y};
+}
+
+/// For a result that can leave the range of its operands.
+template <Value (*Compute)(Value, Value)>
+Values read_arithmetic(Call& call) {
+  call.require_room({call.tensor(), call.tensor("y")});
+  return read_of_two<Compute>(call);
 }
 
 template <Kind Which>
@@ -152,7 +160,7 @@ KerasEntries of_one_value() {
       {"ops.Reciprocal tf.math.reciprocal", read_of_real<reciprocal>},
       {"ops.Round tf.math.round", read_rounding<Function::kRound>, "without decimals"},
       {"ops.Rsqrt tf.math.rsqrt", read_of_real<inverse_root>},
-      {"ops.Sign tf.math.sign", read_of_operand<sign>},
+      {"ops.Sign tf.math.sign", [](Call& c) { return Values{sign(c.operand())}; }},
       {"ops.Sin tf.math.sin", read_function<Function::kSin>},
       {"ops.Sqrt tf.math.sqrt tf.raw_ops.Sqrt", read_function<Function::kSqrt>},
       {"ops.Square tf.math.square tf.raw_ops.Square", read_of_operand<square>},
@@ -164,7 +172,7 @@ KerasEntries of_one_value() {
 KerasEntries of_two_values() {
   return {
       {"ops.Add tf.__operators__.add tf.math.add tf.raw_ops.Add tf.raw_ops.AddV2",
-       read_of_two<combined<Kind::kAdd>>},
+       read_arithmetic<combined<Kind::kAdd>>},
       {"ops.Divide ops.TrueDivide tf.math.divide tf.math.truediv tf.raw_ops.RealDiv", read_divide},
       {"ops.DivideNoNan tf.math.divide_no_nan", read_divide_or_zero},
       {"ops.Equal tf.math.equal", read_comparison<Relation::kEqual>},
@@ -179,11 +187,11 @@ KerasEntries of_two_values() {
       {"ops.Maximum tf.math.maximum tf.raw_ops.Maximum", read_of_two<combined<Kind::kMaximum>>},
       {"ops.Minimum tf.math.minimum tf.raw_ops.Minimum", read_of_two<combined<Kind::kMinimum>>},
       {"ops.Mod tf.math.floormod", read_of_two<modulo>},
-      {"ops.Multiply tf.math.multiply tf.raw_ops.Mul", read_of_two<combined<Kind::kMul>>},
+      {"ops.Multiply tf.math.multiply tf.raw_ops.Mul", read_arithmetic<combined<Kind::kMul>>},
       {"ops.NotEqual tf.math.not_equal", read_comparison<Relation::kUnequal>},
-      {"ops.Power tf.math.pow", read_of_two<raised>},
-      {"ops.Subtract tf.math.subtract tf.raw_ops.Sub", read_of_two<combined<Kind::kSub>>},
-      {"tf.math.squared_difference", read_of_two<squared_difference>},
+      {"ops.Power tf.math.pow", read_arithmetic<raised>},
+      {"ops.Subtract tf.math.subtract tf.raw_ops.Sub", read_arithmetic<combined<Kind::kSub>>},
+      {"tf.math.squared_difference", read_arithmetic<squared_difference>},
       {"tf.nn.bias_add", read_bias_add, "channels last"},
   };
 }

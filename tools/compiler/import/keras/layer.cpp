@@ -43,7 +43,9 @@ KerasLayer parse(const Json& description, int depth, int& count) {
   Settings settings(*layer.config);
   layer.source = {count, outer.text("class_name", ""),
                   outer.text("name", settings.text("name", ""))};
-  const std::string module = outer.text("module", "keras") + ".";
+  // A .h5 file names no modules. In an archive, a class from the user's script has a null one.
+  const std::string module =
+      outer.text("module", description.contains("module") ? "" : "keras") + ".";
   layer.is_custom = module.rfind("keras.", 0) != 0 && module.rfind("tf_keras.", 0) != 0;
   layer.is_operator = is_operation(layer);
   if (layer.kind() == "TFOpLambda" || layer.kind() == "SlicingOpLambda") {

@@ -22,7 +22,9 @@ Value merged(Kind kind, Values inputs) {
 
 template <Kind Which>
 Values read_merge(Call& call) {
-  return {merged(Which, call.alike(call.inputs()))};
+  const Values inputs = call.inputs();
+  if (Which != Kind::kMaximum && Which != Kind::kMinimum) call.require_room(inputs);
+  return {merged(Which, call.alike(inputs))};
 }
 
 Values read_average(Call& call) {

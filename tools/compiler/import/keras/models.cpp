@@ -33,6 +33,17 @@ Json numbers_of(const Tensor& tensor) {
   return tensor.rank() == 0 ? list[0] : list;
 }
 
+/// A model casts what it is given to its input's type, and adds or drops a last axis of size 1.
+Value as_input(const Call& call, const KerasLayer& port, Value x) {
+  if (port.kind() != "InputLayer") return x;
+  Settings settings(*port.config);
+  const Shape shape = settings.input_shape();
+  const auto rank = static_cast<int>(shape.size());
+  if (rank > 0 && x->rank() == rank + 1 && x.dim(-1) == 1) x = squeeze(x, {-1});
+  if (x->rank() + 1 == rank && shape.back() == 1) x = unsqueeze(x, {-1});
+  return x->is_float() ? call.cast_to(settings.type_name(), x) : x;
+}
+
 class Functional {
  public:
   Functional(const KerasLayer& model, KerasContext& context)
@@ -144,8 +155,21 @@ Values call_in_sequence(const KerasLayer& model, Values values, KerasContext& co
   return values;
 }
 
+/// What a layer moves of uint8 stays so. A boolean that it makes has a computable form at once.
+void follow_bytes(const Values& inputs, const Values& results, KerasContext& context) {
+  const auto holds_bytes = [&](Value x) { return context.bytes.count(x.id()) != 0; };
+  if (std::none_of(inputs.begin(), inputs.end(), holds_bytes)) return;
+  for (const Value y : results) {
+    if (y->type == ElementType::kUint8 && context.computable.count(y.id()) == 0)
+      context.bytes.insert(y.id());
+  }
+}
+
 Values read_model(Call& call) {
-  const Values inputs = call.inputs();
+  Values inputs = call.inputs();
+  const std::vector<const KerasLayer*> ports = input_layers(call.layer());
+  for (std::size_t i = 0; i < std::min(ports.size(), inputs.size()); ++i)
+    inputs[i] = as_input(call, *ports[i], inputs[i]);
   return call.layer().kind() == "Sequential"
              ? call_in_sequence(call.layer(), inputs, call.context())
              : Functional(call.layer(), call.context()).call(inputs);
@@ -192,6 +216,7 @@ Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasCont
     for (Value& y : results) y = call.cast_to(call.text("dtype", ""), y);
   }
   call.finish();
+  follow_bytes(arguments.tensors, results, context);
   return results;
 }
 

@@ -1,5 +1,6 @@
 // Keras's layers and operations that normalise.
 #include "import/keras/call.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -97,7 +98,11 @@ Values read_normalisation(Call& call) {
                                      : (call.x() - mean) * reciprocal(deviation)};
 }
 
+/// Keras casts the input, the scale and the offset to the layer's type.
 Values read_rescaling(Call& call) {
+  const std::string type = call.type_name();
+  if (type.find("int") != std::string::npos)
+    refuse("its dtype {} is not supported; use float32", literal(type));
   Value y = call.x();
   if (const std::optional<Tensor> scale = call.numbers("scale"))
     y = y * call.builder().declare(*scale);

@@ -28,6 +28,9 @@ class States {
     given_.erase(given_.begin());
     if (is_kept_ && !given_.empty())
       refuse("a stateful layer with an initial_state is not supported; drop one of them");
+    if (is_kept_ && !call.context().stateful.insert(&call.layer()).second)
+      refuse(
+          "it is stateful and called twice, which is not supported; give each call its own layer");
   }
 
   /// What the next cell starts from.

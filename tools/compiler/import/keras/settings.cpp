@@ -190,6 +190,12 @@ std::vector<Index> Settings::indices(const std::string& key) {
   return indices;
 }
 
+std::string Settings::type_name() {
+  const Json* const type = find("dtype");
+  return type != nullptr && type->is_object() ? type->at("config").value("name", "float32")
+                                              : text("dtype", "float32");
+}
+
 void Settings::require(const std::string& key, const std::string& supported) {
   if (const std::string given = text(key, supported); given != supported)
     refuse("its {} {} is not supported; use {}", key, literal(given), supported);

@@ -50,6 +50,11 @@ class Settings {
   /// What stands in the brackets of x[...].
   std::vector<Index> indices(const std::string& key);
 
+  /// The option "dtype", which may be a policy.
+  std::string type_name();
+  /// Of an InputLayer, with its batch. It is empty if the file gives none.
+  Shape input_shape() { return integers(either("batch_shape", "batch_input_shape")); }
+
   /// Refuses another value than the one that is supported.
   void require(const std::string& key, const std::string& supported);
   void require(const std::string& key, int supported);
