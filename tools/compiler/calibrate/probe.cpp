@@ -1,8 +1,8 @@
 #include "calibrate/probe.hpp"
 
 #include "evaluate/evaluate.hpp"
+#include "evaluate/noise.hpp"
 #include "quantise/rescaling.hpp"
-#include "verify/noise.hpp"
 
 namespace kilonet::compiler {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "emit/header.hpp"
+#include "emit/recording.hpp"
 #include "support/files.hpp"
-#include "verify/recording.hpp"
 
 namespace kilonet::compiler {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "evaluate/noise.hpp"
 #include "export/ranges.hpp"
-#include "verify/noise.hpp"
 
 namespace kilonet::compiler {
 

@@ -7,7 +7,7 @@
 
 #include "calibrate/quantiser.hpp"
 #include "emit/header.hpp"
-#include "verify/noise.hpp"
+#include "evaluate/noise.hpp"
 
 namespace kilonet::compiler {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "verify/device_log.hpp"
-#include "verify/recording.hpp"
+#include "verify/record.hpp"
 
 namespace kilonet::compiler {
 

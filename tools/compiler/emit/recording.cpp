@@ -1,10 +1,9 @@
-#include "verify/recording.hpp"
+#include "emit/recording.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "emit/header.hpp"
-#include "host/live_model.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -16,17 +15,6 @@ std::vector<Tensor> recorded_tensors(const Program& program) {
   for (const Step& step : program.steps) tensors.push_back(step.output);
   for (const Port& port : program.outputs) tensors.push_back(port.tensor);
   return tensors;
-}
-
-Recording record(const Program& program, const Samples& samples, std::size_t count) {
-  LiveModel model(program);
-  Recording recording;
-  samples.for_each("running the samples", [&](const Sample& sample) {
-    if (recording.size() == count) return;
-    const bool resets = recording.empty() || sample.starts;
-    recording.push_back({resets, model.run_raw(sample.inputs, resets)});
-  });
-  return recording;
 }
 
 float tolerance_of(const Recording& recording, std::size_t tensor) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "data/samples.hpp"
 #include "schedule/program.hpp"
 
 namespace kilonet::compiler {
@@ -21,9 +20,6 @@ using Recording = std::vector<RecordedSample>;
 
 /// The inputs, each step's first output, and the outputs.
 std::vector<Tensor> recorded_tensors(const Program& program);
-
-/// Of the first `count` samples, or of all if there are fewer.
-Recording record(const Program& program, const Samples& samples, std::size_t count);
 
 /// For a float tensor: 1e-4 of its largest finite value in any sample.
 float tolerance_of(const Recording& recording, std::size_t tensor);
