@@ -1,57 +1,14 @@
 #include "import/import.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <tuple>
 
 #include "import/formats.hpp"
 #include "support/refusal.hpp"
 #include "support/rehearsal.hpp"
-#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-std::pair<std::string, Shape> parse_input_shape(const std::string& text) {
-  const std::size_t equals = text.rfind('=');
-  const bool named = equals != std::string::npos;
-  std::string sizes = text.substr(named ? equals + 1 : 0);
-  sizes.erase(std::remove_if(sizes.begin(), sizes.end(),
-                             [](char c) { return std::strchr(" ()[]", c) != nullptr; }),
-              sizes.end());
-  Shape shape;
-  const char* const end = sizes.data() + sizes.size();
-  for (const char* next = sizes.data(); next < end || shape.empty(); ++next) {
-    next = std::from_chars(next, end, shape.emplace_back()).ptr;
-    if (shape.back() < 1 || (next != end && *next != ',' && *next != 'x')) {
-      refuse("--input-shape {}: write it as NAME=1,8,3, with sizes from 1 up", literal(text));
-    }
-  }
-  return {named ? text.substr(0, equals) : "", shape};
-}
-
-/// `text` as one word of a command that a message suggests. Bash expands nothing in it.
-std::string shell_word(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c >= ' ' && c <= '~' && std::string_view("\"'\\$`!").find(c) == std::string_view::npos) {
-      escaped += c;
-    } else {
-      escaped += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-    }
-  }
-  return escaped == text ? '"' + escaped + '"' : "$'" + escaped + "'";
-}
-
-/// A prime, and longer than most kernels.
-constexpr int kProbedSteps = 101;
-
-[[noreturn]] void refuse_open(const std::string& name, const Shape& shape, std::ptrdiff_t axis) {
-  std::string sizes = to_string(shape);
-  std::replace(sizes.begin(), sizes.end(), 'x', ',');
-  std::replace(sizes.begin(), sizes.end(), '?', 'N');
-  refuse("axis {} of its shape {} is open beyond the batch; give N in --input-shape {}", axis,
-         to_string(shape), shell_word(name + "=" + sizes));
-}
 
 /// A few wrong bytes can make the HDF5 library crash, or loop for ever.
 Graph guarded(Graph (*import)(ModelFile&), ModelFile& file) {
@@ -76,83 +33,6 @@ Graph import_by_content(ModelFile& file) {
 }
 
 }  // namespace
-
-ModelFile::ModelFile(const Path& path, const std::vector<std::string>& input_shapes)
-    : path_(path), bytes_(read_file(path, kMostModelBytes)), hash_(hash_of(bytes_)) {
-  budget_.add_file(bytes_.size());
-  for (const std::string& text : input_shapes) unused_shapes_.push_back(parse_input_shape(text));
-}
-
-bool ModelFile::is_flatbuffer() const {
-  return bytes_.size() >= 8 && (bytes_.substr(4, 4) == "TFL3" || bytes_.substr(4, 4) == "CIR0");
-}
-
-std::string ModelFile::read_beside(const std::string& relative_path) {
-  namespace fs = std::filesystem;
-  return concerning("its data file " + literal(relative_path), [&] {
-    const Path folder = fs::canonical(fs::absolute(path_).parent_path());
-    const Path path = fs::weakly_canonical(folder / relative_path);
-    if (std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first !=
-        folder.end()) {
-      refuse("it lies outside the model's folder; keep the data beside the model");
-    }
-    if (!fs::is_regular_file(path)) refuse("it is missing; copy it beside the model");
-    budget_.add_file(fs::file_size(path));
-    std::string data = read_file(path, kMostModelBytes);
-    hash_ = hash_of(fmt::format("{} {}", hash_, hash_of(data)));
-    return data;
-  });
-}
-
-Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis) {
-  const auto given =
-      std::find_if(unused_shapes_.begin(), unused_shapes_.end(), [&](const auto& entry) {
-        return entry.first == name || (entry.first.empty() && input_names_.empty());
-      });
-  input_names_.push_back(name);
-  Shape shape = stated;
-  if (given != unused_shapes_.end()) {
-    shape = given->second;
-    unused_shapes_.erase(given);
-    const auto agree = [](int claim, int size) { return claim == kOpen || claim == size; };
-    if (!std::equal(stated.begin(), stated.end(), shape.begin(), shape.end(), agree)) {
-      refuse("--input-shape gives it {}, but the file {}; give every size, and keep the fixed ones",
-             to_string(shape), to_string(stated));
-    }
-  }
-  for (int axis = 0; axis < static_cast<int>(shape.size()); ++axis) {
-    if (stated[axis] != kOpen || shape[axis] > 1) continue;
-    if (axis == batch_axis) {
-      shape[axis] = 1;
-    } else if (probes_time_) {
-      shape[axis] = kProbedSteps;
-      probes_.emplace_back(name, axis);
-    }
-  }
-  const auto open = std::find(shape.begin(), shape.end(), kOpen);
-  if (open != shape.end()) refuse_open(name, shape, open - shape.begin());
-  return shape;
-}
-
-void ModelFile::require_probes_gone(const Graph& graph) const {
-  for (const auto& probe : probes_) {
-    for (const TensorId id : graph.inputs) {
-      Shape shape = graph.tensors[id].shape;
-      if (graph.tensors[id].name != probe.first || shape[probe.second] == 1) continue;
-      shape[probe.second] = kOpen;
-      concerning("input " + literal(probe.first),
-                 [&] { refuse_open(probe.first, shape, probe.second); });
-    }
-  }
-}
-
-void ModelFile::require_shapes_used() const {
-  if (unused_shapes_.empty()) return;
-  std::string names;
-  for (const std::string& name : input_names_) names += (names.empty() ? "" : ", ") + literal(name);
-  refuse("--input-shape names {} twice, or it is no input; give one shape to each of {}",
-         literal(unused_shapes_.front().first), names);
-}
 
 Graph import_model(ModelFile& file) {
   Graph graph = import_by_content(file);

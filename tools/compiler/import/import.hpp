@@ -1,67 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "support/files.hpp"
+#include "import/model_file.hpp"
 
 namespace kilonet::compiler {
-
-/// A model's file, the files beside it, and what the user says of its inputs.
-class ModelFile {
- public:
-  /// Each of `input_shapes` is "NAME=1,8,3", or the sizes alone for the first input.
-  explicit ModelFile(const Path& path, const std::vector<std::string>& input_shapes = {});
-
-  const std::string& bytes() const { return bytes_; }
-  const Path& path() const { return path_; }
-  /// Whether it is a .tflite or .circle file.
-  bool is_flatbuffer() const;
-
-  /// Reads a file within the model's own folder.
-  std::string read_beside(const std::string& relative_path);
-
-  /// For the Builder that imports it.
-  Budget& budget() { return budget_; }
-
-  /// Of all that was read.
-  std::uint64_t hash() const { return hash_; }
-
-  /// Fills the open sizes of the next input: as the user says, or with 1 on `batch_axis`, if there
-  /// is one.
-  Shape fix_input(const std::string& name, Shape stated, int batch_axis = 0);
-
-  /// From now on, an open size that is not given, or given as 1, is taken for time. It gets a
-  /// length that shows which layers work across it.
-  void probe_time() { probes_time_ = true; }
-
-  /// The custom operators that the application has kernels for.
-  void allow_custom(const std::vector<std::string>& names) { custom_names_ = names; }
-  const std::vector<std::string>& custom_names() const { return custom_names_; }
-
-  bool has_probes() const { return !probes_.empty(); }
-
-  /// Refuses a streamed graph if such a size was not time.
-  void require_probes_gone(const Graph& graph) const;
-
-  /// Refuses a shape for an input that does not exist.
-  void require_shapes_used() const;
-
- private:
-  Path path_;
-  std::string bytes_;
-  std::uint64_t hash_;
-  Budget budget_;
-  std::vector<std::pair<std::string, Shape>> unused_shapes_;
-  std::vector<std::string> input_names_;
-  std::vector<std::string> custom_names_;
-  bool probes_time_ = false;
-  /// The input and the axis.
-  std::vector<std::pair<std::string, int>> probes_;
-};
 
 /// Tells the format by the content. One refusal lists every layer that is not supported.
 Graph import_model(ModelFile& file);

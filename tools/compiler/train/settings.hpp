@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "import/import.hpp"
+#include "import/model_file.hpp"
 #include "kilonet/train/losses.hpp"
 #include "train/options.hpp"
 

@@ -10,7 +10,8 @@ namespace kilonet::compiler {
 namespace {
 
 /// Every argument by its name.
-std::shared_ptr<const Json> named_arguments(const Arguments& arguments, const char* parameters) {
+std::shared_ptr<const Json> named_arguments(const KerasArguments& arguments,
+                                            const char* parameters) {
   Json named = Json::object();
   if (arguments.written == nullptr) {
     for (std::size_t i = 0; i < arguments.tensors.size(); ++i)
@@ -39,11 +40,11 @@ const Json& options_of(const KerasLayer& layer) {
 
 }  // namespace
 
-Call::Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+Call::Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
            const char* parameters)
     : Call(layer, arguments, context, named_arguments(arguments, parameters)) {}
 
-Call::Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+Call::Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
            std::shared_ptr<const Json> named)
     : Settings(options_of(layer), named.get()),
       layer_(layer),

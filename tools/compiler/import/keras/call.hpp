@@ -13,7 +13,7 @@
 
 namespace kilonet::compiler {
 
-struct Arguments {
+struct KerasArguments {
   Values tensors;
   /// The list "args" and the object "kwargs". If it is null, the tensors are the first argument.
   const Json* written = nullptr;
@@ -41,11 +41,11 @@ class Call : public Settings {
  public:
   /// `parameters` names the positional arguments after the first, with spaces between them. If
   /// there is none, all those arguments are inputs.
-  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+  Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
        const char* parameters = "");
 
   const KerasLayer& layer() const { return layer_; }
-  const Arguments& arguments() const { return arguments_; }
+  const KerasArguments& arguments() const { return arguments_; }
   KerasContext& context() const { return context_; }
   Builder& builder() const { return context_.builder; }
   bool is_keras_3() const { return context_.keras_version >= 3; }
@@ -81,7 +81,7 @@ class Call : public Settings {
   void finish() const;
 
  private:
-  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+  Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
        std::shared_ptr<const Json> named);
 
   Value value_of(const Json& json) const;
@@ -89,14 +89,14 @@ class Call : public Settings {
   Value stated_as(const Tensor& format, Value x) const;
 
   const KerasLayer& layer_;
-  const Arguments& arguments_;
+  const KerasArguments& arguments_;
   KerasContext& context_;
   std::shared_ptr<const Json> named_;
   std::size_t used_weights_ = 0;
 };
 
 /// Adds the nodes of a layer, or of a whole model.
-Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasContext& context);
+Values call_layer(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context);
 
 /// Applies the layer's option "activation".
 Value activate(Call& call, Value x);

@@ -102,7 +102,7 @@ class Functional {
     const KerasLayer& layer = *key.first;
     std::optional<Values>& result = results_[key];
     Json written = written_call(key);
-    Arguments arguments = {{}, &written};
+    KerasArguments arguments = {{}, &written};
     const auto number_tensor = [&](const Json& reference) {
       arguments.tensors.push_back(resolve(reference, false));
       const Json numbers = numbers_of(arguments.tensors.back().tensor());
@@ -202,7 +202,7 @@ std::vector<std::string> output_names(const KerasLayer& model, std::size_t count
   return names;
 }
 
-Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasContext& context) {
+Values call_layer(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context) {
   static constexpr KerasEntry kModel = {"", read_model};
   const KerasEntry* const entry = layer.is_model() ? &kModel : find_entry(layer);
   if (entry == nullptr)

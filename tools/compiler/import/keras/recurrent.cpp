@@ -150,7 +150,7 @@ Values read_recurrent(Call& call) {
   if (call.layer().children.empty()) {
     add(call);
   } else {
-    const Arguments none;
+    const KerasArguments none;
     for (const KerasLayer* layer : cells_of(call)) {
       Call cell(*layer, none, call.context());
       add(cell);
@@ -185,7 +185,7 @@ Values read_bidirectional(Call& call) {
   const Values inputs = call.inputs();
   if (inputs.size() % 2 == 0) refuse("it has {} inputs; the file is damaged", inputs.size());
   const auto middle = inputs.begin() + static_cast<std::ptrdiff_t>(inputs.size() / 2 + 1);
-  Arguments second = {{inputs[0]}, nullptr, true, call.has("backward_layer")};
+  KerasArguments second = {{inputs[0]}, nullptr, true, call.has("backward_layer")};
   second.tensors.insert(second.tensors.end(), middle, inputs.end());
   call.find("layer");
   const Values forward =

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "import/import.hpp"
+#include "import/model_file.hpp"
 
 namespace kilonet::compiler {
 

@@ -91,9 +91,10 @@ void label_inputs(Graph& graph) {
   }
 }
 
-class Rewriter {
+class IntegerRewriter {
  public:
-  explicit Rewriter(const Graph& old) : old_(old), builder_(old), wanted_(wanted_formats(old)) {}
+  explicit IntegerRewriter(const Graph& old)
+      : old_(old), builder_(old), wanted_(wanted_formats(old)) {}
 
   Graph rebuild() {
     std::map<TensorId, std::optional<SourceView>> views;
@@ -245,7 +246,7 @@ Graph with_integer_layers(Graph graph) {
   // Gains, biases and clamps join their layers while those are still float.
   graph = simplify(std::move(graph));
   label_inputs(graph);
-  return remove_dead_nodes(Rewriter(graph).rebuild());
+  return remove_dead_nodes(IntegerRewriter(graph).rebuild());
 }
 
 }  // namespace kilonet::compiler

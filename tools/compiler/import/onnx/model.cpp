@@ -88,21 +88,6 @@ Graph walk(const OnnxFile& model, ModelFile& file) {
 
 }  // namespace
 
-const std::map<std::string, OnnxEntry>& onnx_operators() {
-  static const auto kOperators = [] {
-    std::map<std::string, OnnxEntry> operators;
-    for (const auto list :
-         {onnx_attention, onnx_constants, onnx_control, onnx_convolutions, onnx_functions,
-          onnx_indexing, onnx_logic, onnx_moves, onnx_normalisations, onnx_pools, onnx_products,
-          onnx_quantised, onnx_recurrent, onnx_reductions, onnx_resizing, onnx_sequences,
-          onnx_spectra}) {
-      for (const OnnxEntry& entry : list()) operators.emplace(entry.kind, entry);
-    }
-    return operators;
-  }();
-  return kOperators;
-}
-
 std::optional<Graph> import_onnx(ModelFile& file) {
   const std::optional<OnnxFile> model = parse_onnx(file);
   if (!model) return {};
@@ -110,10 +95,6 @@ std::optional<Graph> import_onnx(ModelFile& file) {
     refuse("opset {} is not supported; export the model with {} or later", model->opset,
            kOldestOpset);
   return walk(*model, file);
-}
-
-void list_onnx_operators(std::vector<SupportedOperator>& list) {
-  for (const auto& [kind, entry] : onnx_operators()) list.push_back({"onnx", kind, entry.scope});
 }
 
 }  // namespace kilonet::compiler

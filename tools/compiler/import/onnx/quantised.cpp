@@ -152,7 +152,7 @@ Values read_quantised_gemm(NodeReader& node) {
 }
 
 /// The float operator has the kind that follows "QLinear".
-Value in_float_form(NodeReader& node, const Arguments& operands) {
+Value in_float_form(NodeReader& node, const OnnxArguments& operands) {
   constexpr std::string_view kPrefix = "com.microsoft.QLinear";
   return node.read_as(node.kind().substr(kPrefix.size()), operands)[0];
 }
@@ -179,7 +179,7 @@ Values read_softmax(NodeReader& node) {
 }
 
 Values read_concat(NodeReader& node) {
-  Arguments parts;
+  OnnxArguments parts;
   for (std::size_t index = 2; node.optional_input(index + 1); index += 3)
     parts.emplace_back(operand(node, index));
   return result(node, in_float_form(node, parts), 0);

@@ -47,7 +47,7 @@ Value NodeReader::boolean(Value truth) const {
   return result;
 }
 
-Values NodeReader::read_as(const std::string& kind, Arguments inputs) {
+Values NodeReader::read_as(const std::string& kind, OnnxArguments inputs) {
   const OnnxNode other = {kind, node_.name, {}, node_.outputs, node_.attributes};
   NodeReader reader(other, std::move(inputs), scope_);
   Values results = onnx_operators().at(kind).read(reader);

@@ -15,7 +15,7 @@ namespace kilonet::compiler {
 /// One node of a file. It remembers which attributes were asked for, so that none goes unnoticed.
 class NodeReader {
  public:
-  NodeReader(const OnnxNode& node, Arguments inputs, const Scope& scope)
+  NodeReader(const OnnxNode& node, OnnxArguments inputs, const Scope& scope)
       : node_(node), inputs_(std::move(inputs)), scope_(scope) {}
 
   OnnxImport& import() const { return scope_.import(); }
@@ -39,7 +39,7 @@ class NodeReader {
   Value boolean(Value truth) const;
 
   /// The results of the operator `kind` on other inputs, with this node's attributes.
-  Values read_as(const std::string& kind, Arguments inputs);
+  Values read_as(const std::string& kind, OnnxArguments inputs);
 
   /// Adds the nodes of the graph that the attribute `name` holds, and returns its outputs.
   Values run(const std::string& name, const Values& inputs);
@@ -80,7 +80,7 @@ class NodeReader {
   }
 
   const OnnxNode& node_;
-  Arguments inputs_;
+  OnnxArguments inputs_;
   const Scope& scope_;
   std::set<std::string> asked_;
 };

@@ -114,7 +114,7 @@ Values Scope::results_of(const OnnxNode& node) {
   const bool is_call = function != import_.model.functions.end();
   if (!is_call && entry == onnx_operators().end())
     refuse("not supported; replace it by what `kilonet ops` lists");
-  Arguments inputs;
+  OnnxArguments inputs;
   for (const std::string& name : node.inputs) inputs.push_back(find(name));
   if (is_call) return call(function->second, node, inputs);
   NodeReader reader(node, inputs, *this);
@@ -123,7 +123,7 @@ Values Scope::results_of(const OnnxNode& node) {
   return results;
 }
 
-Values Scope::call(const OnnxFunction& function, const OnnxNode& node, Arguments inputs) const {
+Values Scope::call(const OnnxFunction& function, const OnnxNode& node, OnnxArguments inputs) const {
   if (inputs.size() > function.body.inputs.size())
     refuse("it has more inputs than its function takes; export the model again");
   inputs.resize(function.body.inputs.size());
@@ -136,7 +136,7 @@ Values Scope::call(const OnnxFunction& function, const OnnxNode& node, Arguments
   return body.walk(function.body, inputs);
 }
 
-Values Scope::walk(const OnnxGraph& graph, const Arguments& inputs) {
+Values Scope::walk(const OnnxGraph& graph, const OnnxArguments& inputs) {
   import_.spend(1 + inputs.size() + graph.initializers.size() + graph.outputs.size());
   const SourceLayer caller = import_.builder.source();
   for (std::size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i].name, inputs[i]);

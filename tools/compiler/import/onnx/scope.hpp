@@ -13,7 +13,7 @@
 namespace kilonet::compiler {
 
 /// The inputs of a node, of which some may be absent.
-using Arguments = std::vector<std::optional<Value>>;
+using OnnxArguments = std::vector<std::optional<Value>>;
 
 /// What all graphs of a model share while it is imported.
 struct OnnxImport {
@@ -65,8 +65,8 @@ class Scope {
   std::optional<Value> find(const std::string& name) const;
   OnnxNode with_callers_attributes(OnnxNode node) const;
   Values results_of(const OnnxNode& node);
-  Values call(const OnnxFunction& function, const OnnxNode& node, Arguments inputs) const;
-  Values walk(const OnnxGraph& graph, const Arguments& inputs);
+  Values call(const OnnxFunction& function, const OnnxNode& node, OnnxArguments inputs) const;
+  Values walk(const OnnxGraph& graph, const OnnxArguments& inputs);
 
   OnnxImport& import_;
   const Scope* outer_ = nullptr;

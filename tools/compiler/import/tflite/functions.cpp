@@ -120,41 +120,37 @@ Values read_cast(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_functions() {
+std::vector<TfliteEntry> tflite_functions() {
   using namespace scope;
-  return tflite_pairs() +
-         std::vector<Entry>{
-             {Kind::ABS, read_abs, kNumbers},
-             {Kind::CAST, read_cast, kAny},
-             {Kind::CEIL, read_real<F::kCeil>, kReal},
-             {Kind::COS, read_real<F::kCos>, kReal},
-             {Kind::DEQUANTIZE, read_dequantize,
-              "int8, uint8, int16 or float16 weights to float32"},
-             {Kind::ELU, read_narrow<F::kElu, 1, 1>, kNarrow},
-             {Kind::EXP, read_narrow<F::kExp>, kNarrow},
-             {Kind::FLOOR, read_real<F::kFloor>, kReal},
-             {Kind::GELU, read_gelu, kNarrow},
-             {Kind::HARD_SWISH, read_narrow<F::kHardSwish>, kNarrow},
-             {Kind::LEAKY_RELU, read_leaky_relu, kScaled},
-             {Kind::LOG, read_narrow<F::kLog>, kNarrow},
-             {Kind::LOGICAL_NOT, [](Reader r) { return Values{logical_not(r.stored_input())}; },
-              kTruths},
-             {Kind::LOGISTIC, read_scaled<F::kLogistic>, kScaled},
-             {Kind::NEG, [](Reader r) { return Values{-r.unscaled_input()}; }, kUnscaled},
-             {Kind::QUANTIZE, read_quantize, "float32 or integers to int8, uint8, int16 or int32"},
-             {Kind::RELU, read_relu, kScaled},
-             {Kind::RELU6, read_relu6, kScaled},
-             {Kind::RELU_0_TO_1, read_scaled<F::kClamp, 0, 1>, kScaled},
-             {Kind::RELU_N1_TO_1, read_scaled<F::kClamp, -1, 1>, kScaled},
-             {Kind::ROUND, read_real<F::kRound>, kReal},
-             {Kind::RSQRT, read_inverse_root, kNarrow},
-             {Kind::SIGN, [](Reader r) { return Values{sign(r.unscaled_input())}; }, kUnscaled},
-             {Kind::SIN, read_real<F::kSin>, kReal},
-             {Kind::SQRT, read_real<F::kSqrt>, kReal},
-             {Kind::SQUARE, [](Reader r) { return Values{power(r.unscaled_input(), 2)}; },
-              kUnscaled},
-             {Kind::TANH, read_scaled<F::kTanh>, kScaled},
-         };
+  return {
+      {Kind::ABS, read_abs, kNumbers},
+      {Kind::CAST, read_cast, kAny},
+      {Kind::CEIL, read_real<F::kCeil>, kReal},
+      {Kind::COS, read_real<F::kCos>, kReal},
+      {Kind::DEQUANTIZE, read_dequantize, "int8, uint8, int16 or float16 weights to float32"},
+      {Kind::ELU, read_narrow<F::kElu, 1, 1>, kNarrow},
+      {Kind::EXP, read_narrow<F::kExp>, kNarrow},
+      {Kind::FLOOR, read_real<F::kFloor>, kReal},
+      {Kind::GELU, read_gelu, kNarrow},
+      {Kind::HARD_SWISH, read_narrow<F::kHardSwish>, kNarrow},
+      {Kind::LEAKY_RELU, read_leaky_relu, kScaled},
+      {Kind::LOG, read_narrow<F::kLog>, kNarrow},
+      {Kind::LOGICAL_NOT, [](Reader r) { return Values{logical_not(r.stored_input())}; }, kTruths},
+      {Kind::LOGISTIC, read_scaled<F::kLogistic>, kScaled},
+      {Kind::NEG, [](Reader r) { return Values{-r.unscaled_input()}; }, kUnscaled},
+      {Kind::QUANTIZE, read_quantize, "float32 or integers to int8, uint8, int16 or int32"},
+      {Kind::RELU, read_relu, kScaled},
+      {Kind::RELU6, read_relu6, kScaled},
+      {Kind::RELU_0_TO_1, read_scaled<F::kClamp, 0, 1>, kScaled},
+      {Kind::RELU_N1_TO_1, read_scaled<F::kClamp, -1, 1>, kScaled},
+      {Kind::ROUND, read_real<F::kRound>, kReal},
+      {Kind::RSQRT, read_inverse_root, kNarrow},
+      {Kind::SIGN, [](Reader r) { return Values{sign(r.unscaled_input())}; }, kUnscaled},
+      {Kind::SIN, read_real<F::kSin>, kReal},
+      {Kind::SQRT, read_real<F::kSqrt>, kReal},
+      {Kind::SQUARE, [](Reader r) { return Values{power(r.unscaled_input(), 2)}; }, kUnscaled},
+      {Kind::TANH, read_scaled<F::kTanh>, kScaled},
+  };
 }
 
 }  // namespace kilonet::compiler

@@ -128,7 +128,7 @@ Values read_update(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_indexing() {
+std::vector<TfliteEntry> tflite_indexing() {
   using namespace scope;
   constexpr const char* kConstants = "of constants; costs nothing";
   return {

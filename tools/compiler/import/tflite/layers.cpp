@@ -152,30 +152,28 @@ Values read_l2_pool(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_layers() {
+std::vector<TfliteEntry> tflite_layers() {
   using namespace scope;
   constexpr const char* kWeighted = "float32, int8, uint8, int16; also int4 weights";
-  return tflite_reductions() +
-         std::vector<Entry>{
-             {Kind::AVERAGE_POOL_2D, read_average_pool, kScaled},
-             {Kind::BATCH_MATMUL, read_matmul, "float32, int8, int16"},
-             {Kind::CONV_2D, read_conv, kWeighted},
-             {Kind::CUSTOM, read_custom,
-              "TFLite_Detection_PostProcess with one class a box; CIRCULAR_BUFFER with cycles_max "
-              "1"},
-             {Kind::DEPTHWISE_CONV_2D, read_depthwise, kWeighted},
-             {Kind::FULLY_CONNECTED, read_dense, kWeighted},
-             {Kind::GRU, read_gru, "float32; of .circle files"},
-             {Kind::L2_POOL_2D, read_l2_pool, kReal},
-             {Kind::MAX_POOL_2D, read_max_pool, kScaled},
-             {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, kScaled},
-             {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>,
-              kAny},
-             {Kind::SVDF, read_svdf, "float32; int8 with a state of 8 or 16 bits"},
-             {Kind::TRANSPOSE_CONV, read_transposed_conv, kWeighted},
-             {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
-              "float32, int8, int16; four gates, tanh, no projection or peephole"},
-         };
+  return {
+      {Kind::AVERAGE_POOL_2D, read_average_pool, kScaled},
+      {Kind::BATCH_MATMUL, read_matmul, "float32, int8, int16"},
+      {Kind::CONV_2D, read_conv, kWeighted},
+      {Kind::CUSTOM, read_custom,
+       "TFLite_Detection_PostProcess with one class a box; CIRCULAR_BUFFER with cycles_max "
+       "1"},
+      {Kind::DEPTHWISE_CONV_2D, read_depthwise, kWeighted},
+      {Kind::FULLY_CONNECTED, read_dense, kWeighted},
+      {Kind::GRU, read_gru, "float32; of .circle files"},
+      {Kind::L2_POOL_2D, read_l2_pool, kReal},
+      {Kind::MAX_POOL_2D, read_max_pool, kScaled},
+      {Kind::RESIZE_BILINEAR, read_resize<tflite::ResizeBilinearOptions>, kScaled},
+      {Kind::RESIZE_NEAREST_NEIGHBOR, read_resize<tflite::ResizeNearestNeighborOptions>, kAny},
+      {Kind::SVDF, read_svdf, "float32; int8 with a state of 8 or 16 bits"},
+      {Kind::TRANSPOSE_CONV, read_transposed_conv, kWeighted},
+      {Kind::UNIDIRECTIONAL_SEQUENCE_LSTM, read_lstm,
+       "float32, int8, int16; four gates, tanh, no projection or peephole"},
+  };
 }
 
 }  // namespace kilonet::compiler

@@ -223,43 +223,36 @@ Values read_zeros(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_moves() {
+std::vector<TfliteEntry> tflite_moves() {
   using namespace scope;
-  return tflite_indexing() +
-         std::vector<Entry>{
-             {Kind::BATCH_TO_SPACE_ND, read_batch_to_space, kAny},
-             {Kind::BROADCAST_TO,
-              [](Reader r) { return Values{broadcast(r.input(), r.numbers(1))}; }, kAny},
-             {Kind::CONCATENATION, read_concatenation, kAny},
-             {Kind::DENSIFY, [](Reader r) { return Values{r.input()}; }, kFree},
-             {Kind::DEPTH_TO_SPACE, read_depth_move<tflite::DepthToSpaceOptions, depth_to_space>,
-              kAny},
-             {Kind::EXPAND_DIMS,
-              [](Reader r) { return Values{unsqueeze(r.input(), {r.number(1)})}; }, kFree},
-             {Kind::FILL, [](Reader r) { return Values{broadcast(r.input(1), r.numbers(0))}; },
-              kAny},
-             {Kind::MIRROR_PAD, read_mirror_pad, kAny},
-             {Kind::PACK, read_pack, kAny},
-             {Kind::PAD, read_pad, kNumbers},
-             {Kind::PADV2, read_pad, kNumbers},
-             {Kind::RESHAPE, read_reshape, kFree},
-             {Kind::REVERSE_V2, read_reverse, kAny},
-             {Kind::SPACE_TO_BATCH_ND, read_space_to_batch, kNumbers},
-             {Kind::SPACE_TO_DEPTH, read_depth_move<tflite::SpaceToDepthOptions, space_to_depth>,
-              kAny},
-             {Kind::SPLIT,
-              [](Reader r) { return split_evenly(r.input(1), r.number(0), r.output_count()); },
-              kAny},
-             {Kind::SPLIT_V, [](Reader r) { return split(r.input(), r.number(2), r.numbers(1)); },
-              kAny},
-             {Kind::SQUEEZE, read_squeeze, kFree},
-             {Kind::STRIDED_SLICE, read_strided_slice, kAny},
-             {Kind::TILE, [](Reader r) { return Values{tile(r.input(), r.numbers(1))}; }, kAny},
-             {Kind::TRANSPOSE, [](Reader r) { return Values{transpose(r.input(), r.numbers(1))}; },
-              kAny},
-             {Kind::UNPACK, read_unpack, kAny},
-             {Kind::ZEROS_LIKE, read_zeros, kFree},
-         };
+  return {
+      {Kind::BATCH_TO_SPACE_ND, read_batch_to_space, kAny},
+      {Kind::BROADCAST_TO, [](Reader r) { return Values{broadcast(r.input(), r.numbers(1))}; },
+       kAny},
+      {Kind::CONCATENATION, read_concatenation, kAny},
+      {Kind::DENSIFY, [](Reader r) { return Values{r.input()}; }, kFree},
+      {Kind::DEPTH_TO_SPACE, read_depth_move<tflite::DepthToSpaceOptions, depth_to_space>, kAny},
+      {Kind::EXPAND_DIMS, [](Reader r) { return Values{unsqueeze(r.input(), {r.number(1)})}; },
+       kFree},
+      {Kind::FILL, [](Reader r) { return Values{broadcast(r.input(1), r.numbers(0))}; }, kAny},
+      {Kind::MIRROR_PAD, read_mirror_pad, kAny},
+      {Kind::PACK, read_pack, kAny},
+      {Kind::PAD, read_pad, kNumbers},
+      {Kind::PADV2, read_pad, kNumbers},
+      {Kind::RESHAPE, read_reshape, kFree},
+      {Kind::REVERSE_V2, read_reverse, kAny},
+      {Kind::SPACE_TO_BATCH_ND, read_space_to_batch, kNumbers},
+      {Kind::SPACE_TO_DEPTH, read_depth_move<tflite::SpaceToDepthOptions, space_to_depth>, kAny},
+      {Kind::SPLIT,
+       [](Reader r) { return split_evenly(r.input(1), r.number(0), r.output_count()); }, kAny},
+      {Kind::SPLIT_V, [](Reader r) { return split(r.input(), r.number(2), r.numbers(1)); }, kAny},
+      {Kind::SQUEEZE, read_squeeze, kFree},
+      {Kind::STRIDED_SLICE, read_strided_slice, kAny},
+      {Kind::TILE, [](Reader r) { return Values{tile(r.input(), r.numbers(1))}; }, kAny},
+      {Kind::TRANSPOSE, [](Reader r) { return Values{transpose(r.input(), r.numbers(1))}; }, kAny},
+      {Kind::UNPACK, read_unpack, kAny},
+      {Kind::ZEROS_LIKE, read_zeros, kFree},
+  };
 }
 
 }  // namespace kilonet::compiler

@@ -91,7 +91,7 @@ Values read_select(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_pairs() {
+std::vector<TfliteEntry> tflite_pairs() {
   using namespace scope;
   constexpr const char* kCompared = "float32, int8, uint8, int32, bool";
   return {

@@ -113,25 +113,21 @@ Activation activation_of(const Options* options) {
 /// Floats after a fused activation, which may be TANH.
 Value activated(Value x, tflite::FusedActivation activation);
 
-struct Entry {
+struct TfliteEntry {
   tflite::OperatorKind kind;
   Values (*read)(const OperatorReader&);
   const char* scope;
 };
 
-std::vector<Entry> tflite_layers();
-std::vector<Entry> tflite_functions();
-std::vector<Entry> tflite_moves();
+std::vector<TfliteEntry> tflite_functions();
+std::vector<TfliteEntry> tflite_indexing();
+std::vector<TfliteEntry> tflite_layers();
+std::vector<TfliteEntry> tflite_moves();
+std::vector<TfliteEntry> tflite_pairs();
+std::vector<TfliteEntry> tflite_reductions();
 
-// Each is a part of one of those.
-std::vector<Entry> tflite_reductions();
-std::vector<Entry> tflite_pairs();
-std::vector<Entry> tflite_indexing();
-
-inline std::vector<Entry> operator+(std::vector<Entry> first, const std::vector<Entry>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+/// Null for an operator that is in none of those.
+const TfliteEntry* find_entry(tflite::OperatorKind kind);
 
 namespace scope {
 inline constexpr const char* kReal = "float32";

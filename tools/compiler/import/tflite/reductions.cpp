@@ -90,7 +90,7 @@ Values read_unit_length(Reader reader) {
 
 }  // namespace
 
-std::vector<Entry> tflite_reductions() {
+std::vector<TfliteEntry> tflite_reductions() {
   using namespace scope;
   return {
       {Kind::ARG_MAX, read_search<false>, kNumbers},

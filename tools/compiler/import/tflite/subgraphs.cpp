@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "graph/loops.hpp"
-#include "import/formats.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -29,14 +28,6 @@ std::string name_of(const tflite::VarHandleOptions& options) {
   return (container.empty() ? "" : container + "/") + flatbuffers::GetString(options.shared_name());
 }
 
-std::vector<Entry> all_entries() {
-  std::vector<Entry> entries;
-  for (const auto list : {tflite_layers, tflite_functions, tflite_moves}) {
-    for (const Entry& entry : list()) entries.push_back(entry);
-  }
-  return entries;
-}
-
 Values read_plain(const tflite::OperatorCode& code, const OperatorReader& reader,
                   const ModelFile& file) {
   const Kind kind = kind_of(code);
@@ -44,10 +35,7 @@ Values read_plain(const tflite::OperatorCode& code, const OperatorReader& reader
   const std::vector<std::string>& allowed = file.custom_names();
   if (kind == Kind::CUSTOM && std::count(allowed.begin(), allowed.end(), name) != 0)
     return reader.custom(name);
-  static const std::vector<Entry> entries = all_entries();
-  const auto entry =
-      std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.kind == kind; });
-  if (entry != entries.end()) return entry->read(reader);
+  if (const TfliteEntry* const entry = find_entry(kind)) return entry->read(reader);
   refuse("not supported; replace it by what `kilonet ops` lists");
 }
 
@@ -218,19 +206,6 @@ SubgraphReader::Arguments SubgraphReader::call(int index, const Arguments& argum
   }
   open_.erase(index);
   return scope.get(subgraph.outputs());
-}
-
-void list_tflite_operators(std::vector<SupportedOperator>& list) {
-  std::vector<Entry> entries = all_entries();
-  entries.insert(entries.end(),
-                 {{Kind::ASSIGN_VARIABLE, nullptr, "any type; becomes state"},
-                  {Kind::CALL_ONCE, nullptr, "gives variables constants to start with"},
-                  {Kind::IF, nullptr, "a constant condition"},
-                  {Kind::READ_VARIABLE, nullptr, "any type; becomes state"},
-                  {Kind::VAR_HANDLE, nullptr, "costs nothing"},
-                  {Kind::WHILE, nullptr, "a count of rounds that is known at build time"}});
-  for (const Entry& entry : entries)
-    list.push_back({"tflite", tflite::EnumNameOperatorKind(entry.kind), entry.scope});
 }
 
 }  // namespace kilonet::compiler

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "import/import.hpp"
+#include "import/model_file.hpp"
 #include "import/tflite/reader.hpp"
 #include "import/tflite/variables.hpp"
 #include "support/limits.hpp"
