@@ -77,6 +77,12 @@ Value map(const op::Unary& unary, Value x) {
 Value relu(Value x) { return map({Function::kClamp, 0, INFINITY}, x); }
 Value mish(Value x) { return x * map({Function::kTanh}, map({Function::kSoftplus}, x)); }
 
+Value tangent(Value x) { return map({Function::kSin}, x) / map({Function::kCos}, x); }
+
+Value absolute(Value x) {
+  return x->is_index() ? combine({Kind::kMaximum}, x, -x) : map({Function::kAbs}, x);
+}
+
 Value power(Value x, float exponent) {
   if (exponent == 2) return x * x;
   if (exponent == 3) return x * x * x;

@@ -21,6 +21,9 @@ Value reciprocal(Value x);
 Value map(const op::Unary& unary, Value x);
 Value relu(Value x);
 Value mish(Value x);
+Value tangent(Value x);
+/// Also of whole numbers.
+Value absolute(Value x);
 Value power(Value x, float exponent);
 
 /// The same real values, in the type and scale of `like`.

@@ -100,14 +100,15 @@ Packed pack_interleaved(const std::vector<FloatChannel>& channels, int depth) {
       .value();
 }
 
+/// The Cortex-M0+ has only these.
+bool suits_int8_tiles(layout::Shape shape, Target target) {
+  return target != Target::kPortable && suits_tiles(shape, Target::kCortexM4);
+}
+
 }  // namespace
 
 bool suits_tiles(layout::Shape shape, Target target) {
   return target == Target::kCortexM4 && shape.channels < (1 << 16) && shape.depth < (1 << 19);
-}
-
-bool suits_int8_tiles(layout::Shape shape, Target target) {
-  return target != Target::kPortable && suits_tiles(shape, Target::kCortexM4);
 }
 
 std::string Packed::layout() const { return fmt::format("layout::{}<{}>", family, arguments); }

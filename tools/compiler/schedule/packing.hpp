@@ -14,8 +14,6 @@ namespace kilonet::compiler {
 
 /// The assembly's loop counts and offsets reach this far.
 bool suits_tiles(layout::Shape shape, Target target);
-/// The Cortex-M0+ has only these.
-bool suits_int8_tiles(layout::Shape shape, Target target);
 
 struct Packed {
   std::string family;

@@ -21,11 +21,6 @@ Values read_rounding(Call& call) {
 
 Values read_same(Call& call) { return {call.tensor()}; }
 
-Values read_absolute(Call& call) {
-  const Value x = call.operand();
-  return {x->is_float() ? map({Function::kAbs}, x) : combine({Kind::kMaximum}, x, -x)};
-}
-
 template <int Filling>
 Values read_filled(Call& call) {
   call.find("optimize");
@@ -40,7 +35,6 @@ Values read_logarithm(Call& call) {
 
 Value logarithm_of_1_plus(Value x) { return map({Function::kLog}, x + 1); }
 Value inverse_root(Value x) { return power(x, -0.5F); }
-Value tangent(Value x) { return map({Function::kSin}, x) / map({Function::kCos}, x); }
 Value negative(Value x) { return -x; }
 Value square(Value x) { return x * x; }
 
@@ -138,7 +132,8 @@ Values read_clip(Call& call) {
 
 KerasEntries of_one_value() {
   return {
-      {"ops.Abs ops.Absolute tf.math.abs tf.raw_ops.Abs", read_absolute},
+      {"ops.Abs ops.Absolute tf.math.abs tf.raw_ops.Abs",
+       [](Call& c) { return Values{absolute(c.operand())}; }},
       {"ops.Arctan tf.math.atan", read_function<Function::kAtan>},
       {"ops.Cast tf.cast", read_same, "it saturates; every float type is float32"},
       {"ops.Ceil tf.math.ceil", read_rounding<Function::kCeil>},

@@ -76,17 +76,10 @@ Values read_relu(NodeReader& node) {
                         : clamped(x, 0, INFINITY)};
 }
 
-Values read_absolute(NodeReader& node) {
-  const Value x = node.input();
-  return {x->is_index() ? combine({BinaryKind::kMaximum}, x, -x) : map({Function::kAbs}, x)};
-}
-
 template <Value (*Formula)(Value)>
 Values read_formula(NodeReader& node) {
   return {Formula(node.input())};
 }
-
-Value tangent(Value x) { return map({Function::kSin}, x) / map({Function::kCos}, x); }
 
 /// atan(sqrt((1 - x) / (1 + x))) is half the angle.
 Value arc_cosine(Value x) { return map({Function::kAtan}, power((-x + 1) / (x + 1), 0.5F)) * 2; }
@@ -187,7 +180,7 @@ std::optional<op::Unary> onnx_function(const std::string& kind, const ParameterS
 
 std::vector<OnnxEntry> onnx_functions() {
   std::vector<OnnxEntry> entries = {
-      {"Abs", read_absolute},
+      {"Abs", read_formula<absolute>},
       {"Acos", read_formula<arc_cosine>},
       {"Add", read_arithmetic<BinaryKind::kAdd>},
       {"Asin", read_formula<arc_sine>},

@@ -27,9 +27,8 @@ Values read_scaled(Reader reader) {
 }
 
 Values read_abs(Reader reader) {
-  const Value x = reader.input();
-  if (reader.compute_or_count()) return {combine({op::Binary::Kind::kMaximum}, x, -x)};
-  return {map({F::kAbs}, x)};
+  reader.compute_or_count();
+  return {absolute(reader.input())};
 }
 
 Values read_relu(Reader reader) {

@@ -10,8 +10,7 @@ namespace kilonet::compiler {
 namespace {
 
 const tflite::Model& verified_model(const std::string& bytes) {
-  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
-    refuse("the file is over 2 GiB; use a smaller model");
+  static_assert(kMostModelBytes < FLATBUFFERS_MAX_BUFFER_SIZE);
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   const bool is_circle = bytes.compare(4, 4, "CIR0") == 0;
   if (!verifier.VerifyBuffer<tflite::Model>(nullptr)) {
