@@ -38,7 +38,7 @@ Values read_shape(NodeReader& node) {
 Values read_range(NodeReader& node) {
   const auto exact = [](Value x) {
     const Value one = reshape(x, {});
-    return x->is_float() ? double{one->floats()[0]} : static_cast<double>(one->integers()[0]);
+    return x->is_float() ? double(one->floats()[0]) : static_cast<double>(one->integers()[0]);
   };
   const double count = std::ceil(exact(node.input(1) - node.input(0)) / exact(node.input(2)));
   if (!(std::abs(count) < 1 << 24)) refuse("it has {} values; export the model again", count);
