@@ -144,8 +144,8 @@ Value Builder::add_input(Tensor tensor) {
 void Builder::add_output(Value value, const std::string& name) {
   if (value->size() == 0 ||
       (!value->is_float() && !value->is_index() && value->scaling.scales.size() != 1)) {
-    refuse("the output {} is {} {}, which is not supported; remove it from the model",
-           literal(name), name_of(value->type), to_string(value->shape));
+    refuse("it is {} {}, which is not supported; remove it from the model", name_of(value->type),
+           to_string(value->shape));
   }
   Tensor named = value.tensor();
   named.name = name;

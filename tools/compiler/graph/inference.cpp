@@ -47,7 +47,8 @@ int slide_over(const WindowAxis& axis, int length) {
   require_padding(slide.padding);
   require_padding(axis.padding_after);
   const int room = slide.padding + length + axis.padding_after - slide.span();
-  if (room < 0) refuse("its window of {} exceeds the input's {}", slide.span(), length);
+  if (room < 0)
+    refuse("its window of {} exceeds the input's {}; use a longer input", slide.span(), length);
   return room / slide.stride + 1;
 }
 

@@ -92,7 +92,8 @@ Value subscript(Value x, const std::vector<Index>& indices) {
   for (const Index& index : indices) {
     if (index.kind == Kind::kStride || index.kind == Kind::kOne) --unnamed;
   }
-  if (unnamed < 0) refuse("it has more indices than {} has axes", to_string(x->shape));
+  if (unnamed < 0)
+    refuse("it has more indices than {} has axes; export the model again", to_string(x->shape));
 
   op::Slice slice;
   Shape shape;

@@ -5,7 +5,7 @@
 
 namespace kilonet::compiler {
 
-/// For any node but a Reshape.
+/// For any node. A Reshape gives a copy.
 Layer lower(const Operands& operands, Tuning tuning);
 
 Layer lower(const op::Dense& dense, const Operands& operands, Tuning tuning);

@@ -62,7 +62,7 @@ const Node& last_layer(const Graph& graph) {
     if (!is_one_of<op::Reshape>(node->operation) && !converts(node->operation)) return *node;
     id = node->inputs[0];
   }
-  refuse("no layer computes the output, so there is nothing to train");
+  refuse("no layer computes the output, so there is nothing to train; drop --train");
 }
 
 Graph body_of(Graph graph) {

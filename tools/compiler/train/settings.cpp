@@ -86,7 +86,8 @@ std::set<int> trainable_layers(const Graph& graph) {
 std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
                               const std::optional<TrainMetadata>& metadata) {
   const std::set<int> trainable = trainable_layers(graph);
-  if (trainable.empty()) refuse("the model has no dense, convolution or GRU layer to train");
+  if (trainable.empty())
+    refuse("the model has no dense, convolution or GRU layer to train; drop --train");
   std::set<int> layers;
   for (const std::string& list : lists) {
     if (list == "biases" && lists.size() > 1)

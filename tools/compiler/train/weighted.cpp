@@ -30,7 +30,8 @@ class Sums {
       : tape_(tape), x_(node.inputs[0]), weights_(operand_of(tape, node, 1)) {
     const Operands operands = {tape.graph(), node};
     const Tensor& in = operands.input();
-    if (in.data) refuse("its input is a constant, which training does not support");
+    if (in.data)
+      refuse("its input is a constant, which training does not support; leave it out of --train");
     if (operands.has_input(2)) bias_ = operand_of(tape, node, 2);
     const SlidingWindow* const window = window_of(node.operation);
     const bool is_depthwise = is_one_of<op::Depthwise>(node.operation);

@@ -119,7 +119,8 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
   context.refusals.attempt("the model", [&] { outputs = call_layer(model, {inputs}, context); });
   context.refusals.throw_if_any();
   const std::vector<std::string> names = output_names(model, outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) builder.add_output(outputs[i], names[i]);
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    concerning("output " + literal(names[i]), [&] { builder.add_output(outputs[i], names[i]); });
   return builder.finish();
 }
 

@@ -93,7 +93,9 @@ std::vector<std::uint8_t> OperatorReader::custom_options() const {
 
 int OperatorReader::number(std::size_t index) const {
   const std::vector<int> values = numbers(index);
-  if (values.size() != 1) refuse("only one value is supported in {}", literal(input(index)->name));
+  if (values.size() != 1)
+    refuse("{} has {} values; export the model with one", literal(input(index)->name),
+           values.size());
   return values[0];
 }
 
