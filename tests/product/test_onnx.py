@@ -3,11 +3,13 @@
 import json
 
 import numpy as np
+import onnxruntime
 import pytest
 from onnx import parser
 
 from tests.differential.conformance import listed_cases, recording_of
 from tests.differential.runner import check, check_seeds
+from tests.fixtures.make.recording import Recording, each_frame, random_frames
 from tests.toolchain import kilonet, model_file, refusal
 
 WEIGHTED = {"Conv1D", "Conv2D", "Dense", "DepthwiseConv2D", "MatMul"}
@@ -60,6 +62,9 @@ BAD_MODELS = {
     "scale is 0": "s = Constant<value_float = 0.0>() y = QuantizeLinear(x, s)",
     "no index 4": "i = Constant<value = int64[1, 1] {4}>() u = ReduceMax(x) y = ScatterND(x, i, u)",
     "cycle": "y = Relu(z) z = Relu(y)",
+    "alpha is -1": "y = Celu<alpha = -1.0>(x)",
+    "ends early": "n = Constant<value_int = 3>() "
+    "y = Loop(n, , x) <body = g (i, c, v) => (d, w) { d = Not(c) w = Relu(v) }>",
 }
 
 
@@ -86,3 +91,31 @@ def test_integer_ports_keep_their_type_and_tell_their_scale(tmp_path):
     np.save(tmp_path / "x.npy", np.uint8([[0, 100, 107, 255]]))
     kilonet("run", model, "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy")
     assert np.load(tmp_path / "y.npy").ravel().tolist() == [3, 3, 17, 255]
+
+
+RANGE = "r = Range(a, b, c) s = Sub(r, a) f = Cast<to = 1>(s) t = ReduceSum(f) y = Add(x, t)"
+POOL = 'y = {}<auto_pad = "{}", ceil_mode = 1, kernel_shape = [{}], strides = [3]>(x)'
+CORNERS = {
+    "long_range": ("int64 a = {20000000}, int64 b = {20000003}, int64 c = {1}", RANGE),
+    "float_range": ("float a = {0}, float b = {0.3}, float c = {0.1}", RANGE),
+    "valid_maximum": ("", POOL.format("MaxPool", "VALID", 3)),
+    "valid_average": ("", POOL.format("AveragePool", "VALID", 3)),
+    "same_average": ("", POOL.format("AveragePool", "SAME_UPPER", 4)),
+    "half": (
+        "float[5] c = {2049, 2051, -3000.7, 0.1, 1e-7}",
+        "h = Cast<to = 10>(c) f = Cast<to = 1>(h) d = Div(f, c) e = Sub(f, c) y = Sum(x, d, e)",
+    ),
+}
+
+
+def test_corner_cases_give_the_outputs_of_onnx_runtime(tmp_path):
+    def recording(constants, nodes):
+        ports = "(float[1, 2, 5] x) => (float[1, 2, n] y)"
+        model = written(tmp_path, f"g {ports} {constants and f'<{constants}>'} {{ {nodes} }}")
+        session = onnxruntime.InferenceSession(model)
+        inputs = [random_frames(np.random.default_rng(0), (1, 2, 5))]
+        expected = each_frame(lambda x: session.run(None, {"x": x}), inputs)
+        return Recording({model.name: model.read_bytes()}, inputs, expected)
+
+    outcome = check({name: recording(*case) for name, case in CORNERS.items()}, tmp_path)
+    assert (len(outcome.right), outcome.refused, outcome.wrong) == (len(CORNERS), {}, {})

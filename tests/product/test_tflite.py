@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from tests.differential import runner
+from tests.fixtures.make import oracle
 from tests.fixtures.make.drawn.draw import Draw
+from tests.fixtures.make.graph import DEFAULT_QUANT, Graph
+from tests.fixtures.make.recording import Case, Recording
 from tests.toolchain import M4, SANITIZERS, Toolchain
 
 TOOLCHAINS = [Toolchain("clang", None, f"-O0 {SANITIZERS}"), Toolchain("gcc", M4, "-O2")]
@@ -40,3 +43,10 @@ def test_random_models_give_their_oracles_results(tmp_path):
     outcome = runner.check_seeds("tflite", range(runner.BATCH), tmp_path)
     assert outcome.refused | outcome.wrong == {}
     assert len(outcome.right) == runner.BATCH
+
+
+def test_quantised_zeros_ignore_the_zero_point(tmp_path):
+    g = Graph("zeros")
+    fixture = g.fixture([g.layer("ZEROS_LIKE", [g.input((1, 6))], (1, 6), DEFAULT_QUANT)])
+    zeros = Recording({"model.tflite": fixture.model}, fixture.inputs, oracle.run(fixture), Case())
+    assert runner.check({"zeros": zeros}, tmp_path).right == ["zeros"]
