@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 
 namespace kilonet::compiler {
 
-struct Arguments {
+struct KerasArguments {
   Values tensors;
   /// The list "args" and the object "kwargs". If it is null, the tensors are the first argument.
   const Json* written = nullptr;
@@ -30,17 +31,21 @@ struct KerasContext {
   /// A tensor has the type that Keras gives it. For one that layers cannot compute in, this holds
   /// the same values in float or in int32.
   std::map<TensorId, Value> computable = {};
+  /// The tensors of Keras's type uint8, whose format booleans share.
+  std::set<TensorId> bytes = {};
+  /// The stateful layers that were called.
+  std::set<const KerasLayer*> stateful = {};
 };
 
 class Call : public Settings {
  public:
   /// `parameters` names the positional arguments after the first, with spaces between them. If
   /// there is none, all those arguments are inputs.
-  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+  Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
        const char* parameters = "");
 
   const KerasLayer& layer() const { return layer_; }
-  const Arguments& arguments() const { return arguments_; }
+  const KerasArguments& arguments() const { return arguments_; }
   KerasContext& context() const { return context_; }
   Builder& builder() const { return context_.builder; }
   bool is_keras_3() const { return context_.keras_version >= 3; }
@@ -61,6 +66,8 @@ class Call : public Settings {
   /// All in float, or if none is, in int32.
   Values alike(Values values) const;
 
+  /// Refuses arithmetic that Keras does in 8 or 16 bits, where it wraps.
+  void require_room(const Values& operands) const;
   /// In the type that Keras calls `type`.
   Value cast_to(const std::string& type, Value x) const;
   /// In Keras's type bool, from a value that is 0 or 1.
@@ -74,7 +81,7 @@ class Call : public Settings {
   void finish() const;
 
  private:
-  Call(const KerasLayer& layer, const Arguments& arguments, KerasContext& context,
+  Call(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context,
        std::shared_ptr<const Json> named);
 
   Value value_of(const Json& json) const;
@@ -82,14 +89,14 @@ class Call : public Settings {
   Value stated_as(const Tensor& format, Value x) const;
 
   const KerasLayer& layer_;
-  const Arguments& arguments_;
+  const KerasArguments& arguments_;
   KerasContext& context_;
   std::shared_ptr<const Json> named_;
   std::size_t used_weights_ = 0;
 };
 
 /// Adds the nodes of a layer, or of a whole model.
-Values call_layer(const KerasLayer& layer, const Arguments& arguments, KerasContext& context);
+Values call_layer(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context);
 
 /// Applies the layer's option "activation".
 Value activate(Call& call, Value x);
