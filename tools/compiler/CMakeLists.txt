@@ -27,7 +27,7 @@ target_include_directories(kilonet_compiler SYSTEM PRIVATE "${generated}")
 target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
-  PRIVATE CLI11::CLI11 Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5_hl HDF5::HDF5 nlohmann_json::nlohmann_json
           onnx_proto PkgConfig::libzip PkgConfig::sndfile)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
