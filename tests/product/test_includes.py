@@ -20,8 +20,6 @@ COMPILER_ORDER = """
 BACKWARD = {
     ("graph/builder.cpp", "evaluate"),
     ("schedule/program.cpp", "train"),
-    ("emit/self_test.hpp", "verify"),
-    ("calibrate/probe.cpp", "verify"),
 }
 
 # These need no heap and no operating system.

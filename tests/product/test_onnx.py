@@ -98,6 +98,10 @@ POOL = 'y = {}<auto_pad = "{}", ceil_mode = 1, kernel_shape = [{}], strides = [3
 CORNERS = {
     "long_range": ("int64 a = {20000000}, int64 b = {20000003}, int64 c = {1}", RANGE),
     "float_range": ("float a = {0}, float b = {0.3}, float c = {0.1}", RANGE),
+    "large_extreme": (
+        "int64[3] c = {20000000, 20000001, 7}",
+        "i = ArgMax(c) f = Cast<to = 1>(i) y = Add(x, f)",
+    ),
     "valid_maximum": ("", POOL.format("MaxPool", "VALID", 3)),
     "valid_average": ("", POOL.format("AveragePool", "VALID", 3)),
     "same_average": ("", POOL.format("AveragePool", "SAME_UPPER", 4)),

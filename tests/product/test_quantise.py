@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import tempfile
 
 import numpy as np
 import pytest
@@ -57,9 +58,9 @@ def normal(path, shape, seed=0, gain=1):
 
 def run(model, samples, *options):
     """Return the real values of a model's only output."""
-    output = samples.parent / "output.npy"
-    kilonet("run", model, "--input", samples, "--output", output, "--real", *options)
-    return np.load(output)
+    with tempfile.TemporaryDirectory() as folder:
+        kilonet("run", model, "--input", samples, "--output", f"{folder}/y.npy", "--real", *options)
+        return np.load(f"{folder}/y.npy")
 
 
 def steps_of(model, *options):

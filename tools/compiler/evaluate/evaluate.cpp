@@ -110,6 +110,17 @@ Integers integer_results(const op::Binary& binary, const Operands& operands) {
   return results;
 }
 
+Integers places_of_extremes(const op::ArgMax& search, const Tensor& input) {
+  const Integers values = input.integers();
+  Integers places;
+  for (auto run = values.begin(); run != values.end(); run += input.shape.back()) {
+    const auto end = run + input.shape.back();
+    places.push_back((search.least ? std::min_element(run, end) : std::max_element(run, end)) -
+                     run);
+  }
+  return places;
+}
+
 }  // namespace
 
 bool can_evaluate(const Operands& operands) {
@@ -133,6 +144,8 @@ void evaluate(const Node& node, Graph& graph) {
     output.set_integers(operands.input().integers());
   } else if (is_exact && is_one_of<op::Binary>(node.operation)) {
     output.set_integers(integer_results(std::get<op::Binary>(node.operation), operands));
+  } else if (is_exact && is_one_of<op::ArgMax>(node.operation)) {
+    output.set_integers(places_of_extremes(std::get<op::ArgMax>(node.operation), operands.input()));
   } else {
     const std::vector<Floats> results = compute_floats(operands);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {

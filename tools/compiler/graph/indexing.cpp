@@ -30,12 +30,22 @@ std::pair<Value, Value> flattened(Value x, Value indices) {
   return {reshape(x, shape), flat};
 }
 
-/// With constant indices it is a gather from both.
+/// With constant indices it is a gather from both, or a join if they count up, as a loop's do.
 Value put(Value x, Value indices, Value rows) {
   if (!indices->data) return x.builder().apply(op::Put{0}, {x, indices, rows});
+  const std::vector<std::int64_t> places = indices->integers();
+  const auto is_gap = [](std::int64_t a, std::int64_t b) { return b != a + 1; };
+  if (!places.empty() && std::adjacent_find(places.begin(), places.end(), is_gap) == places.end()) {
+    const int first = to_int(places.front());
+    const int end = to_int(places.back()) + 1;
+    Values parts = {rows};
+    if (first > 0) parts.insert(parts.begin(), slice(x, 0, {0, first}));
+    if (end < x.dim(0)) parts.push_back(slice(x, 0, {end, x.dim(0)}));
+    if (parts.size() > 1) return concat(parts, 0);
+  }
   std::vector<int> sources = axes_between(0, x.dim(0));
   int next = x.dim(0);
-  for (const std::int64_t index : indices->integers()) sources[index] = next++;
+  for (const std::int64_t index : places) sources[index] = next++;
   return gather(concat({x, rows}, 0), 0, sources);
 }
 
