@@ -62,7 +62,7 @@ def write_files(folder):
 
 NET = "kilonet compile model.onnx -o net.hpp --name net"
 KWS = "kilonet compile kws.tflite -o kws.hpp"
-LEARN = "kilonet train kws.tflite --train 1 --data owner.npz --checkpoint learnt.bin"
+LEARN = "kilonet train kws.tflite --train 1 --data owner.npz --epochs 1 --checkpoint learnt.bin"
 
 # Commands that come before a page's own.
 BEFORE = {
@@ -78,7 +78,7 @@ BEFORE = {
     "training": LEARN,
 }
 
-FLOATS = "static float features[1024], window[1024], values[1024], column[1024];"
+FLOATS = "float features[1024], window[1024], values[1024], column[1024];"
 MAILBOX = '#include "kws.hpp"\nstatic kilonet::Mailbox mailbox;'
 PCM = '#include "audio.hpp"\nshort pcm[1000]; int count = 1000;'
 KERNEL = """
@@ -163,7 +163,7 @@ PROGRAMS = {
             """#include <stdio.h>
             #include <kilonet/compat/onert-micro.h>
             nnfw_train_info info = {.learning_rate = 0.01f, .batch_size = 1,
-              .loss_info = {.loss = NNFW_TRAIN_LOSS_MEAN_SQUARED_ERROR},
+              .loss_info = {NNFW_TRAIN_LOSS_MEAN_SQUARED_ERROR, NNFW_TRAIN_LOSS_REDUCTION_SUM},
               .opt = NNFW_TRAIN_OPTIMIZER_SGD};
             float pictures[96], labels[4], loss;""",
             "loss > 0",

@@ -13,7 +13,7 @@ from tests.product.recorded import frames
 from tests.toolchain import BIN, ROOT, execute, model_file, succeed
 
 BUILD = BIN.parent
-NAME = "dense_per_channel"
+NAME = "uint8_at_both_ends"
 MODEL = model_file(NAME)
 
 
@@ -88,7 +88,7 @@ def test_a_package_runs_a_model_on_the_host_and_the_simulator(tmp_path, kind):
         assert foreign <= {"libc", "libm", "libgcc_s", "libstdc++"}
         assert (prefix / "share/doc/kilonet/licences/libunicorn2.txt").is_file()
     found = blocks("docs/install.md", "cmake")[0]
-    assert app(tmp_path / "app", found, f"-DCMAKE_PREFIX_PATH={prefix}") == 4
+    assert app(tmp_path / "app", found, f"-DCMAKE_PREFIX_PATH={prefix}") == 12
 
 
 def test_fetch_content_takes_a_git_url(tmp_path):
@@ -101,7 +101,7 @@ def test_fetch_content_takes_a_git_url(tmp_path):
         succeed(*git, *command.split())
     lines = blocks("docs/install.md", "cmake")[1].replace(" URL ", f" file://{remote} ")
     lines += blocks("docs/install.md", "cmake")[0].partition("\n")[2]
-    assert app(tmp_path / "app", lines, f"-DKILONET_COMPILER={BIN / 'kilonet'}") == 4
+    assert app(tmp_path / "app", lines, f"-DKILONET_COMPILER={BIN / 'kilonet'}") == 12
 
 
 def test_the_headers_install_with_no_dependency_and_say_that_they_have_no_compiler(tmp_path):
@@ -111,6 +111,6 @@ def test_the_headers_install_with_no_dependency_and_say_that_they_have_no_compil
     succeed("cmake", "--install", build, "--prefix", prefix)
     assert (prefix / "include/kilonet/kilonet.hpp").is_file()
     found, path = blocks("docs/install.md", "cmake")[0], f"-DCMAKE_PREFIX_PATH={prefix}"
-    assert app(tmp_path / "one", found, path, f"-DKILONET_COMPILER={BIN / 'kilonet'}") == 4
+    assert app(tmp_path / "one", found, path, f"-DKILONET_COMPILER={BIN / 'kilonet'}") == 12
     with pytest.raises(AssertionError, match="installed without its compiler"):
         app(tmp_path / "two", found, path)

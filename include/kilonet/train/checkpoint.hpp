@@ -1,6 +1,8 @@
 // Saves and loads what was learnt. A save never touches the newest checkpoint.
 #pragma once
 
+#include <initializer_list>
+
 #include "kilonet/train/checkpoint_format.hpp"
 
 namespace kilonet::detail {
