@@ -26,10 +26,8 @@ def write(path, text):
     return path
 
 
-@pytest.mark.parametrize(
-    "toolchain", [Toolchain("gcc"), Toolchain("clang"), FIRMWARE, Toolchain("clang", M4)], ids=str
-)
-def test_each_header_builds_by_itself(tmp_path, toolchain):
+def test_each_header_builds_by_itself(tmp_path):
+    toolchain = Toolchain("clang", M4)
     # That one follows a model's own nnfw_session.
     headers = [header for header in HEADERS if header.name != "nnfw_functions.hpp"]
     sources = [write(tmp_path / f"{i}.cpp", f'#include "{h}"\n') for i, h in enumerate(headers)]

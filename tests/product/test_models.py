@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.product.recorded import embed, faults, printing
+from tests.product.recorded import case, embed, faults, printing
 from tests.toolchain import M0PLUS, M4, MODELS, SANITIZERS, Toolchain
 
 NAMES = sorted(path.name for path in MODELS.iterdir())
@@ -32,6 +32,9 @@ BUILDS = [(share, *build) for share in range(SHARES) for build in [*ALWAYS, IN_T
 def test_outputs_equal_the_reference(tmp_path, share, target, toolchain):
     """Several fixtures share a program, which saves reading the library for each."""
     names = NAMES[share::SHARES]
+    if toolchain.core == M0PLUS:
+        # There floats are slow to simulate, and take the code that the host runs. A share suffices.
+        names = [name for i, name in enumerate(names) if case(name)["exact"] or i % 5 == 0]
     source = tmp_path / "main.cpp"
     source.write_text(f"""
         #include "print_outputs.hpp"

@@ -1,8 +1,8 @@
 // A step of several layers that take turns, each on a few rows. No row is computed twice.
 #pragma once
 
+#include <array>  // For std::data and std::size; <iterator> takes far longer to read.
 #include <cstddef>
-#include <iterator>
 #include <utility>
 
 #include "kilonet/model/lines.hpp"

@@ -1,9 +1,9 @@
 // What a sample should have given, and how near it came.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <type_traits>
 
 #include "kilonet/model/status.hpp"

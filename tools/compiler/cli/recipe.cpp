@@ -13,7 +13,7 @@
 namespace kilonet::compiler {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using RecipeJson = nlohmann::ordered_json;
 
 constexpr int kRecipeVersion = 1;
 
@@ -44,7 +44,7 @@ bool is_in_range(const Request& request) {
          request.schedule.max_ram >= 0 && std::all_of(counts.begin(), counts.end(), is_exponent);
 }
 
-Recipe parse(const Json& json, Request request) {
+Recipe parse(const RecipeJson& json, Request request) {
   if (json.at("version") != kRecipeVersion) refuse("a later Kilonet wrote it; pack with that one");
   visit_options(request, [&](const char* key, auto& value) { json.at(key).get_to(value); });
   request.schedule.updatable = true;
@@ -52,7 +52,7 @@ Recipe parse(const Json& json, Request request) {
   json.at("plain_layers").get_to(request.schedule.plain_layers);
   if (json.contains("format")) {
     Mix mix = {format_named(json.at("format")), {}};
-    for (const Json& layer : json.at("layer_formats"))
+    for (const RecipeJson& layer : json.at("layer_formats"))
       mix.layers[layer.at(0)] = format_named(layer.at(1));
     request.settled = {mix, json.at("q_counts")};
   }
@@ -69,25 +69,25 @@ std::uint16_t step_mark(const Step& step) {
 
 std::string recipe_of(const Compiled& compiled, const Request& request) {
   const auto& [model, program] = compiled;
-  Json json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
+  RecipeJson json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
   visit_options(request, [&](const char* key, const auto& value) { json[key] = value; });
   if (model.graph.calibrated) {
     json["format"] = name_of(model.mix.base);
-    json["layer_formats"] = Json::array();
+    json["layer_formats"] = RecipeJson::array();
     for (const auto& [index, format] : model.mix.layers)
       json["layer_formats"].push_back({index, name_of(format)});
     json["q_counts"] = model.q_counts;
   }
   json["structure_hash"] = structure_hash(program);
   for (const char* list : {"inputs", "outputs", "steps", "plain_layers"})
-    json[list] = Json::array();
+    json[list] = RecipeJson::array();
   for (const Port& port : program.inputs) json["inputs"].push_back(hash_of(port.tensor.name));
   for (const Port& port : program.outputs) json["outputs"].push_back(hash_of(port.tensor.name));
   for (const Step* step : layers_of(program)) {
     json["steps"].push_back(step_mark(*step));
     if (step->layer.kernel == "Plain") json["plain_layers"].push_back(step->source.index);
   }
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+  return json.dump(-1, ' ', true, RecipeJson::error_handler_t::replace);
 }
 
 Recipe read_recipe(const std::string& header, Request request) {
@@ -97,13 +97,15 @@ Recipe read_recipe(const std::string& header, Request request) {
     refuse(
         "it takes no other weights; give the .hpp of a model that was compiled with --updatable");
   const std::string_view rest = std::string_view(header).substr(found + mark.size());
-  const auto if_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+  const auto if_shallow = [](int depth, RecipeJson::parse_event_t /*event*/,
+                             RecipeJson& /*value*/) {
     if (depth > kDeepestJson) refuse_edited();
     return true;
   };
   try {
-    return parse(Json::parse(rest.substr(0, rest.find('\n')), if_shallow), std::move(request));
-  } catch (const Json::exception&) {
+    return parse(RecipeJson::parse(rest.substr(0, rest.find('\n')), if_shallow),
+                 std::move(request));
+  } catch (const RecipeJson::exception&) {
     refuse_edited();
   }
 }

@@ -87,10 +87,9 @@ Value move_axis(Value x, int from, int to) {
 }
 
 Value subscript(Value x, const std::vector<Index>& indices) {
-  using Kind = Index::Kind;
   auto unnamed = static_cast<std::ptrdiff_t>(x->rank());
   for (const Index& index : indices) {
-    if (index.kind == Kind::kStride || index.kind == Kind::kOne) --unnamed;
+    if (index.kind == Index::Kind::kStride || index.kind == Index::Kind::kOne) --unnamed;
   }
   if (unnamed < 0)
     refuse("it has more indices than {} has axes; export the model again", to_string(x->shape));
@@ -106,10 +105,10 @@ Value subscript(Value x, const std::vector<Index>& indices) {
     for (; unnamed > 0; --unnamed) keep({});
   };
   for (const Index& index : indices) {
-    if (index.kind == Kind::kStride) keep(index.stride);
-    if (index.kind == Kind::kEllipsis) keep_unnamed();
-    if (index.kind == Kind::kNewAxis) shape.push_back(1);
-    if (index.kind == Kind::kOne) {
+    if (index.kind == Index::Kind::kStride) keep(index.stride);
+    if (index.kind == Index::Kind::kEllipsis) keep_unnamed();
+    if (index.kind == Index::Kind::kNewAxis) shape.push_back(1);
+    if (index.kind == Index::Kind::kOne) {
       slice.spans.push_back({resolve_index(index.stride.begin.value_or(0), next_length()), 1, 1});
     }
   }

@@ -49,7 +49,7 @@ Layer lower(const op::Pool& pool, const Operands& operands) {
 }
 
 Layer lower(const op::Reduce& reduce, const Operands& operands) {
-  using Kind = op::Reduce::Kind;
+  using Reduction = op::Reduce::Kind;
   const Tensor& input = operands.input();
   const Tensor& output = operands.output();
   Shape in;
@@ -59,17 +59,17 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     in.push_back(input.shape[axis]);
     out.push_back(output.shape[axis]);
   }
-  Layer layer = simple_layer(reduce.kind == Kind::kMax ? "ReduceMax" : "Mean", operands,
+  Layer layer = simple_layer(reduce.kind == Reduction::kMax ? "ReduceMax" : "Mean", operands,
                              with_rank(in, 2), with_rank(out, 2));
   layer.leads = {0};
   layer.workspace_bytes = detail::reduce_workspace_bytes(output.size());
   const int rows = with_rank(in, 2)[0];
   layer.banding = {Banding::Way::kSums, rows, rows, {}, layer.workspace_bytes};
   layer.cost = cost_of_values(rows, input.size() / rows, 2);
-  if (reduce.kind == Kind::kMax) {
+  if (reduce.kind == Reduction::kMax) {
     require_same_scaling(operands);
   } else if (input.is_float()) {
-    const int count = reduce.kind == Kind::kMean ? input.size() / output.size() : 1;
+    const int count = reduce.kind == Reduction::kMean ? input.size() / output.size() : 1;
     layer.constants.add("factor", constant(1 / static_cast<float>(count)));
   } else {
     const auto stage = mean_stage(reduce, operands);
