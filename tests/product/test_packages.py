@@ -35,6 +35,7 @@ def wheel_installed(folder):
     defines = preset["cacheVariables"] | {"KILONET_BUILD_TESTS": False}
     settings = [f"cmake.define.{key}={value}" for key, value in defines.items()]
     cache = {k: v.replace("${sourceDir}", str(ROOT)) for k, v in preset["environment"].items()}
+    cache["CXX"] = "c++"  # Not Python's own, which is the same under another name.
     pip = [sys.executable, "-m", "pip"]
     options = [f"--config-settings={one}" for one in ("build-dir=build/test-wheel", *settings)]
     succeed(
