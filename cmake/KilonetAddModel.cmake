@@ -5,6 +5,9 @@ set(KILONET_COMPILER "" CACHE FILEPATH
 function(_kilonet_find_compiler program builder)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   if(KILONET_COMPILER)
+    if(NOT EXISTS "${KILONET_COMPILER}")
+      message(FATAL_ERROR "KILONET_COMPILER: there is no ${KILONET_COMPILER}; give its whole path")
+    endif()
     set(${program} "${KILONET_COMPILER}" PARENT_SCOPE)
     set(${builder} "" PARENT_SCOPE)
   elseif(EXISTS "${here}/kilonetConfig.cmake")
@@ -38,9 +41,9 @@ endfunction()
 
 # kilonet_add_model(TARGET MODEL [NAME name] [OPTIONS option...] [DEPENDS file...])
 #
-# Generates "name.hpp" for TARGET's sources, and again whenever the model, the options, the files
-# after DEPENDS or the compiler change. NAME is also the namespace; by default it is the model
-# file's name. OPTIONS go to `kilonet compile`.
+# Generates "name.hpp" for TARGET's sources, and again whenever the model, the options, a file that
+# they name, one after DEPENDS or the compiler change. NAME is also the namespace; by default it is
+# the model file's name. OPTIONS go to `kilonet compile`.
 function(kilonet_add_model target model)
   cmake_parse_arguments(PARSE_ARGV 2 given "" NAME "OPTIONS;DEPENDS")
   if(DEFINED given_UNPARSED_ARGUMENTS OR DEFINED given_KEYWORDS_MISSING_VALUES)
@@ -49,6 +52,17 @@ function(kilonet_add_model target model)
       " write kilonet_add_model(TARGET MODEL [NAME name] [OPTIONS ...] [DEPENDS ...])")
   endif()
   cmake_path(ABSOLUTE_PATH model)
+  foreach(option IN LISTS given_OPTIONS)
+    if(option MATCHES "^--(emit|bundle)(=|$)")
+      message(FATAL_ERROR
+        "kilonet_add_model: it writes one C++ header; use add_custom_command for ${option}")
+    endif()
+    string(REGEX REPLACE "^--[a-z-]+=" "" file "${option}")
+    cmake_path(ABSOLUTE_PATH file)
+    if(EXISTS "${file}" AND NOT IS_DIRECTORY "${file}")
+      list(APPEND given_DEPENDS "${file}")
+    endif()
+  endforeach()
   if(NOT DEFINED given_NAME)
     cmake_path(GET model STEM LAST_ONLY stem)
     string(MAKE_C_IDENTIFIER "${stem}" given_NAME)

@@ -10,7 +10,8 @@ install(DIRECTORY include DESTINATION share/kilonet)
 install(FILES LICENSE DESTINATION share/kilonet)
 install(DIRECTORY tools/board tools/harness DESTINATION share/kilonet)
 install(FILES README.md LICENSE DESTINATION share/doc/kilonet)
-install(DIRECTORY docs DESTINATION share/doc/kilonet)
+install(DIRECTORY docs examples DESTINATION share/doc/kilonet
+        PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 set_target_properties(kilonet_headers PROPERTIES EXPORT_NAME kilonet)
 install(TARGETS kilonet_headers EXPORT kilonet INCLUDES DESTINATION share/kilonet/include)

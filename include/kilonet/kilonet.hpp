@@ -12,6 +12,10 @@ CMSIS: language-CPP: gnu++17. (No file is missing; this only stops the build.)"
 #include KILONET_DETAIL_ADVICE
 #endif
 
+// Each bundle has a copy of this file, and the first serves all.
+#ifndef KILONET_DETAIL_IS_READ
+#define KILONET_DETAIL_IS_READ
+
 // Arduino defines these as macros, which break the standard headers.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -70,3 +74,5 @@ CMSIS: language-CPP: gnu++17. (No file is missing; this only stops the build.)"
 #pragma pop_macro("max")
 #pragma pop_macro("abs")
 #pragma pop_macro("round")
+
+#endif

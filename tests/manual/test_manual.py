@@ -98,6 +98,7 @@ def anchors(path):
 def test_links_lead_somewhere_and_the_readme_to_every_page():
     for page in map(ROOT.joinpath, PAGES):
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        assert not re.search(r"^[A-Z]+$", prose, re.M), f"{page} has a placeholder"
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / file if file else page
             assert target.exists() and (not anchor or anchor in anchors(target)), (

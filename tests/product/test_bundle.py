@@ -63,3 +63,23 @@ def test_refusals_write_nothing(tmp_path):
     assert "--output or --bundle is required" in refusal("compile", MODEL, status=2)
     refusal("compile", ROOT / "README.md", "--bundle", tmp_path / "new")
     assert list(tmp_path.iterdir()) == []
+    (tmp_path / "net.hpp").mkdir()
+    assert "not a plain file" in refusal("compile", MODEL, "--name=net", "--bundle", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["net.hpp"]
+    (tmp_path / "file").touch()
+    assert "cannot make this folder" in refusal("compile", MODEL, "--bundle", tmp_path / "file")
+
+
+def test_two_bundles_share_a_source_file(tmp_path):
+    (tmp_path / "net.toml").write_text("output = unwritten.hpp")
+    for name in ("one", "two"):
+        kilonet(
+            "compile", MODEL, "--config=net.toml", "--name", name, "--bundle", name, cwd=tmp_path
+        )
+    assert not (tmp_path / "unwritten.hpp").exists()
+    (tmp_path / "main.cpp").write_text("""
+        #include "one/one.hpp"
+        #include "two/two.hpp"
+        static_assert(one::kModelHash == two::kModelHash);
+    """)
+    succeed("clang++", "-std=c++17", "-fsyntax-only", tmp_path / "main.cpp")

@@ -2,6 +2,8 @@
 
 import shutil
 
+import numpy as np
+
 from tests.toolchain import BIN, M4, ROOT, build_example, execute, model_file, succeed
 
 COMPILER = f"-DKILONET_COMPILER={BIN / 'kilonet'}"
@@ -37,6 +39,20 @@ def test_the_header_follows_the_model(tmp_path):
     shutil.copyfile(model_file("uint8_at_both_ends"), folder / "wake-word.tflite")
     succeed(*build)
     assert execute(folder / "build/app").returncode == 12
+
+
+def test_the_header_follows_a_file_that_an_option_names(tmp_path):
+    folder = tmp_path / "app"
+    call = "kilonet_add_model(app m.keras NAME wake_word OPTIONS --format int8 --calibration=x.npy)"
+    configure = project(folder, call)
+    shutil.copyfile(model_file("keras3_classifier"), folder / "m.keras")
+    headers = set()
+    for gain in (1, 9):
+        np.save(folder / "x.npy", gain * np.random.default_rng(0).random((20, 16)))
+        succeed(*configure)
+        succeed("cmake", "--build", folder / "build", "--target", "app_wake_word_header")
+        headers.add(next(folder.rglob("wake_word.hpp")).read_text())
+    assert len(headers) == 2
 
 
 def test_a_stray_argument_is_refused(tmp_path):

@@ -115,6 +115,7 @@ SAME = {
     "pandas with a label": ",0,1,2,label\n" + csv("{i},{x},{y}"),
     "pandas, read and saved": "Unnamed: 0,x,y,z,target\n" + csv("{i},{x},{y}"),
     "counting header with a label": "label,0,1,2\n" + csv("{y},{x}"),
+    "text label last": "x,y,z,activity\n" + csv("{x},{text}"),
     "savetxt": savetxt(X),
     "savetxt with comments": savetxt(np.c_[Y, X], header="6 3 1", footer="end"),
     "savetxt with names": savetxt(np.c_[X, Y], header="x y z label"),
@@ -155,7 +156,6 @@ AMBIGUOUS = {
     "label last": (csv("{x},{y}"), EITHER_END, "--label-column=last"),
     "one class last": (csv("{x},2"), EITHER_END, "--label-column=4"),
     "real target": (csv("{x},{y}.5"), EITHER_END, "--label-column=last"),
-    "text label last": (csv("{x},{text}"), "row 1: column 4", "--label-column=last"),
     "counting header": ("0,1,2\n" + csv(), ROW_1, "--header-rows=1"),
     "counting twice": ("0,0,1,2\n" + csv("{y},{x}"), ROW_1, "--header-rows=1"),
     "counting beside text": ("kind,0,1,2\n" + csv("{text},{x}"), ROW_1, "--header-rows=1"),
@@ -170,6 +170,12 @@ AMBIGUOUS = {
 def test_an_ambiguity_is_named_and_an_option_settles_it(tmp_path, clean, content, words, option):
     assert words in message(tmp_path, content)
     assert header(tmp_path, content, option) == clean
+
+
+def test_a_guess_against_a_header_is_noted_once(tmp_path):
+    content = "door,x,y,z\n" + csv("{y},{x}")
+    notes = succeed(BIN / "kilonet", *command(tmp_path, DENSE, content, "")).stderr
+    assert notes.count('took the column "door" for the label') == 1
 
 
 def test_a_sample_may_count_up(tmp_path):

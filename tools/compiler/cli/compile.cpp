@@ -34,14 +34,13 @@ void deliver(const std::vector<File>& files, const Request& request) {
   paths.reserve(files.size());
   for (const File& file : files) paths.push_back(file.path);
   require_distinct(request, paths);
-  for (const File& file : files) {
-    if (request.check) {
-      require_fresh(file);
-    } else if (file.path != request.output) {
-      std::filesystem::create_directories(file.path.parent_path());
-    }
+  if (request.check) {
+    for (const File& file : files) require_fresh(file);
+  } else if (request.emit == "header" && request.bundle.empty()) {
+    write_files(files);
+  } else {
+    write_files_and_folders(files);
   }
-  if (!request.check) write_files(files);
 }
 
 /// `files` have their paths from the folder of --bundle, or else of --output.

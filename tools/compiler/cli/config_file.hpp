@@ -75,6 +75,11 @@ class ConfigFile {
     return verb.get_option_no_throw(key == "model" ? "MODEL" : "--" + key);
   }
 
+  bool is_on_the_line(const std::string& key) const {
+    const CLI::Option* const option = find(verb_, key);
+    return option->count() > 0 && taken_.count(option) == 0;
+  }
+
   void take(const std::string& statement) {
     std::string key = CLI::detail::trim_copy(statement.substr(0, statement.find('=')));
     key.erase(0, key.find_first_not_of('-'));
@@ -85,7 +90,10 @@ class ConfigFile {
     // One file serves all verbs, and its `output` is the header.
     CLI::Option* const option = find(verb_, key);
     if (option == nullptr || (key == "output" && verb_.get_name() != "compile")) return;
-    if (option->count() > 0 && taken_.count(option) == 0) return;
+    if ((key == "output" || key == "bundle") &&
+        is_on_the_line(key == "output" ? "bundle" : "output"))
+      return;
+    if (is_on_the_line(key)) return;
     const bool is_flag = option->get_expected_min() == 0;
     if (!is_flag && statement.find('=') == std::string::npos)
       refuse("the value is missing; write it as {} = VALUE", key);

@@ -97,14 +97,12 @@ Recipe read_recipe(const std::string& header, Request request) {
     refuse(
         "it takes no other weights; give the .hpp of a model that was compiled with --updatable");
   const std::string_view rest = std::string_view(header).substr(found + mark.size());
-  const auto if_shallow = [](int depth, RecipeJson::parse_event_t /*event*/,
-                             RecipeJson& /*value*/) {
-    if (depth > kDeepestJson) refuse_edited();
+  const auto if_plain = [](int depth, RecipeJson::parse_event_t /*event*/, RecipeJson& value) {
+    if (depth > kDeepestJson || value.is_number_float()) refuse_edited();
     return true;
   };
   try {
-    return parse(RecipeJson::parse(rest.substr(0, rest.find('\n')), if_shallow),
-                 std::move(request));
+    return parse(RecipeJson::parse(rest.substr(0, rest.find('\n')), if_plain), std::move(request));
   } catch (const RecipeJson::exception&) {
     refuse_edited();
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
+#include <set>
 #include <utility>
 
 #include "data/csv_fields.hpp"
@@ -95,7 +96,8 @@ struct ColumnTraits {
 class CsvRows {
  public:
   CsvRows(const Path& path, std::vector<std::size_t> widths, const CsvOptions& options)
-      : lines_(path,
+      : path_(path),
+        lines_(path,
                "this is not .npy, .npz or CSV in UTF-8; if it is UTF-16 or a spreadsheet, save it "
                "as CSV in UTF-8"),
         widths_(std::move(widths)),
@@ -116,12 +118,13 @@ class CsvRows {
         continue;
       }
       const std::string place = fmt::format("row {}", lines_.number());
-      if (columns_ == 0) concerning(place, [&] { find_columns(fields.size()); });
+      if (columns_ == 0) concerning(place, [&] { find_columns(fields); });
       ends_empty_ = delimiter_ != ' ' && line->back() == delimiter_;
       if (label_) require_one_kind_of_label(fields);
       return concerning(place, [&] { return row_of(fields, place); });
     }
     require_one_reading();
+    note_guess();
     return std::nullopt;
   }
 
@@ -170,7 +173,8 @@ class CsvRows {
     return false;
   }
 
-  void find_columns(std::size_t count) {
+  void find_columns(const Fields& fields) {
+    const std::size_t count = fields.size();
     columns_ = count;
     first_row_ = lines_.number();
     Fields header = fields_of(header_, delimiter_);
@@ -187,16 +191,23 @@ class CsvRows {
     } else if (!options_.label_column && named != header.end()) {
       label_ = named - header.cbegin();
     } else if (!options_.label_column && !is_width(given)) {
-      label_ = count - given;
+      const bool ends_in_text = is_number(fields[count - given]) && is_name(fields.back());
+      label_ = ends_in_text ? count - 1 : count - given;
       guessed_label_ = true;
+      if (is_name(header[*label_]) && !is_name(fields[*label_])) guessed_name_ = header[*label_];
     }
     if (is_width(given - (label_ ? 1 : 0))) return;
-    const bool may_be_decimal =
-        delimiter_ == ',' && given > widths_[0] + 1 && given <= 2 * widths_[0] + 2;
-    refuse("it has {} columns{}, but a sample has {} values and perhaps a label; {}", given,
-           label_ && !guessed_label_ ? " with its label" : "", fmt::join(widths_, " or "),
-           may_be_decimal ? "if some commas are decimal, divide the columns by semicolons"
-                          : "put one sample in a row, or skip a title with --header-rows");
+    const auto has_point = [](const std::string& field) {
+      return field.find('.') != std::string::npos;
+    };
+    const bool may_be_decimal = delimiter_ == ',' && !has(fields, has_point) &&
+                                given > widths_[0] + 1 && given <= 2 * widths_[0] + 2;
+    refuse(
+        "it has {} columns{}, but a sample has {} values and perhaps a label; {}", given,
+        label_ && !guessed_label_ ? " with its label" : "", fmt::join(widths_, " or "),
+        may_be_decimal
+            ? "if some commas are decimal, divide the columns by semicolons"
+            : "keep one sample to a row and no other column, or skip a title with --header-rows");
   }
 
   /// Text labels make a sample look like a title, and a header of numbers like a sample.
@@ -292,6 +303,17 @@ class CsvRows {
     }
   }
 
+  /// A feature that is 0 or 1 looks like a label. Said once, though a file is read several times.
+  void note_guess() const {
+    static std::set<Path> noted;
+    if (guessed_name_.empty() || !noted.insert(path_).second) return;
+    fmt::print(
+        stderr,
+        "kilonet: note: {}: took the column {} for the label; --label-column names another\n",
+        path_.string(), literal(guessed_name_.substr(0, 40)));
+  }
+
+  Path path_;
   Lines lines_;
   std::vector<std::size_t> widths_;
   CsvOptions options_;
@@ -310,6 +332,8 @@ class CsvRows {
   bool ends_empty_ = false;
   std::optional<std::size_t> label_;
   bool guessed_label_ = false;
+  /// Of a guessed column of numbers, if the header has one.
+  std::string guessed_name_;
   bool has_text_labels_ = false;
   ColumnTraits first_column_;
   ColumnTraits last_column_;

@@ -92,6 +92,24 @@ void write_files(const std::vector<File>& files) {
   for (const Draft& draft : drafts) draft.commit();
 }
 
+void write_files_and_folders(const std::vector<File>& files) {
+  std::vector<Path> made;
+  std::error_code error;
+  try {
+    for (const File& file : files) {
+      Path folder;
+      for (const Path& part : file.path.parent_path()) {
+        if (fs::create_directory(folder /= part, error)) made.push_back(folder);
+        if (error) refuse("{}: cannot make this folder: {}", folder.string(), error.message());
+      }
+    }
+    write_files(files);
+  } catch (...) {
+    for (; !made.empty(); made.pop_back()) fs::remove(made.back(), error);
+    throw;
+  }
+}
+
 TemporaryFolder::TemporaryFolder() {
   std::string pattern = fs::absolute(fs::temp_directory_path()) / "kilonet-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {

@@ -34,6 +34,9 @@ struct File {
 /// Writes each file beside its place, then moves them all in: a failure leaves the old ones whole.
 void write_files(const std::vector<File>& files);
 
+/// The same, and it makes their folders, which a failure takes away again.
+void write_files_and_folders(const std::vector<File>& files);
+
 /// A new, private folder that goes away with this object.
 class TemporaryFolder {
  public:
