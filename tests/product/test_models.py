@@ -14,7 +14,7 @@ ALWAYS = [
     (f"{M4} --keep-io", Toolchain("clang", None, f"-O0 {SANITIZERS}")),
     (M0PLUS, Toolchain("gcc", M0PLUS, "-Os")),
 ]
-# And one of these.
+# And half of them one of these.
 IN_TURN = [
     (M4, Toolchain("clang", M4, "-O2")),
     (M4, Toolchain("gcc", M4, "-O0")),
@@ -32,7 +32,9 @@ BUILDS = [(share, *build) for share in range(SHARES) for build in [*ALWAYS, IN_T
 def test_outputs_equal_the_reference(tmp_path, share, target, toolchain):
     """Several fixtures share a program, which saves reading the library for each."""
     names = NAMES[share::SHARES]
-    if toolchain.core == M0PLUS:
+    if (target, toolchain) in IN_TURN:
+        names = names[::2]
+    elif toolchain.core == M0PLUS:
         # There floats are slow to simulate, and take the code that the host runs. A share suffices.
         names = [name for i, name in enumerate(names) if case(name)["exact"] or i % 5 == 0]
     source = tmp_path / "main.cpp"

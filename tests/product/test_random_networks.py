@@ -9,7 +9,7 @@ import pytest
 
 from tests.toolchain import BIN, M0PLUS, M4, SANITIZERS, Toolchain, succeed
 
-SHARE = 6
+SHARE = 4
 SHARES = range(int(os.environ.get("KILONET_SEEDS", SHARE)) // SHARE)
 BUILDS = [
     (M4, Toolchain("gcc", M4, "-O2")),
