@@ -77,7 +77,7 @@ class ConfigFile {
 
   bool is_on_the_line(const std::string& key) const {
     const CLI::Option* const option = find(verb_, key);
-    return option->count() > 0 && taken_.count(option) == 0;
+    return option != nullptr && option->count() > 0 && taken_.count(option) == 0;
   }
 
   void take(const std::string& statement) {
