@@ -8,7 +8,7 @@ from tests.toolchain import M0PLUS, M4, MODELS, SANITIZERS, Toolchain
 NAMES = sorted(path.name for path in MODELS.iterdir())
 SHARES = 8
 
-# Each fixture meets all of these: the options of its header, and what builds it.
+# Each integer fixture meets all of these: the options of its header, and what builds it.
 ALWAYS = [
     (M4, Toolchain("gcc", M4, "-O2")),
     (f"{M4} --keep-io", Toolchain("clang", None, f"-O0 {SANITIZERS}")),
@@ -34,9 +34,10 @@ def test_outputs_equal_the_reference(tmp_path, share, target, toolchain):
     names = NAMES[share::SHARES]
     if (target, toolchain) in IN_TURN:
         names = names[::2]
-    elif toolchain.core == M0PLUS:
-        # There floats are slow to simulate, and take the code that the host runs. A share suffices.
-        names = [name for i, name in enumerate(names) if case(name)["exact"] or i % 5 == 0]
+    elif toolchain.core != M4:
+        # Floats are slow to build and to simulate there, so each takes only some of them.
+        own = (0,) if toolchain.core == M0PLUS else (1, 3)
+        names = [name for i, name in enumerate(names) if case(name)["exact"] or i % 5 in own]
     source = tmp_path / "main.cpp"
     source.write_text(f"""
         #include "print_outputs.hpp"

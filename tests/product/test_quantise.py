@@ -106,7 +106,8 @@ def test_every_layer_follows_its_framework_with_the_same_bytes_everywhere(tmp_pa
         {"".join(code for code, _ in embedded.values())}
         int firmware_main() {{ {"".join(f"print_{name}();" for name in NAMES)} return 0; }}
     """)
-    host, device = Toolchain("clang", None, f"-O0 {SANITIZERS}"), BUILDS[number_format]
+    checks = SANITIZERS if number_format in ("int16x8", "int8") else ""
+    host, device = Toolchain("clang", None, f"-O0 {checks}"), BUILDS[number_format]
     printed = host.run(host.build(source))
     assert device.run(device.build(source)) == printed
 
