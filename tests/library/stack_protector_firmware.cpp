@@ -4,7 +4,7 @@
 
 #include "board.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the ABI's names.
+// NOLINTBEGIN(*-reserved-*, readability-identifier-naming): the ABI's names.
 extern "C" {
 
 /// A constant, since the start-up code that would initialise a variable is itself protected.
@@ -15,4 +15,4 @@ extern const std::uintptr_t __stack_chk_guard = 0x5AFE'57AC;
   std::abort();
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-*, readability-identifier-naming)

@@ -101,7 +101,7 @@ void reset_handler() {
   finish(false);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the ABI's names.
+// NOLINTBEGIN(*-reserved-*, readability-identifier-naming): the ABI's names.
 [[noreturn, gnu::weak, gnu::used]] void __assert_func(const char* file, int line,
                                                       const char* /*function*/,
                                                       const char* condition) {
@@ -121,5 +121,5 @@ void reset_handler() {
   return 0;
 }
 [[gnu::weak, gnu::used]] void* __dso_handle = nullptr;
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-*, readability-identifier-naming)
 }

@@ -27,7 +27,7 @@ cy_rslt_t cy_retarget_io_init(cyhal_gpio_t tx, cyhal_gpio_t rx, std::uint32_t ba
   return uart_started ? CY_RSLT_SUCCESS : 1;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): Arm's and newlib's.
+// NOLINTBEGIN(*-reserved-*, readability-identifier-naming): Arm's and newlib's.
 void __enable_irq() { asm volatile("cpsie i"); }
 
 void __WFI() {
@@ -51,4 +51,4 @@ extern "C" void* _sbrk(int bytes) {
   used += bytes;
   return heap + used - bytes;
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-*, readability-identifier-naming)

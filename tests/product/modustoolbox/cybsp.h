@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): Infineon's and Arm's.
+// NOLINTBEGIN(*-reserved-*, readability-identifier-naming): Infineon's and Arm's.
 using cy_rslt_t = std::uint32_t;
 enum cyhal_gpio_t { CYBSP_DEBUG_UART_RX, CYBSP_DEBUG_UART_TX };
 
@@ -14,4 +14,4 @@ cy_rslt_t cybsp_init();
 void __enable_irq();
 /// No interrupt would come, so this ends the simulation.
 void __WFI();
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-*, readability-identifier-naming)
