@@ -90,8 +90,6 @@ class Toolchain:
     def command(self):
         if self.core is None:
             words = [{"gcc": "g++", "clang": "clang++", "gcc10": GCC_10}[self.compiler]]
-            if self.compiler == "clang" and SANITIZERS in self.flags:
-                words.append("-fsanitize-address-outline-instrumentation")  # Quicker to build.
         else:
             words = (
                 ["arm-none-eabi-g++"] if self.compiler == "gcc" else ["clang++", *arm_clang_flags()]
