@@ -114,6 +114,7 @@ std::vector<File> ml_inference_files(const Request& request) {
   for (std::size_t i = 0; i < programs.size(); ++i) {
     Request one = request;
     one.format = kMlFormats[i];
+    one.format_fixed_by = "--emit ml-inference";
     programs[i] = compile_model(imported, one).program;
   }
 

@@ -2,7 +2,6 @@
 #include <map>
 #include <regex>
 
-#include "calibrate/format.hpp"
 #include "cli/chip_options.hpp"
 #include "cli/config_file.hpp"
 #include "cli/options.hpp"
@@ -92,51 +91,12 @@ void add_chip_options(CLI::App& verb, Request& request) {
       ->allow_extra_args(false);
 }
 
-/// Points of accuracy, as "0.5" or "0.5%", or the least signal to noise, as "30dB".
-Thresholds parse_max_loss(const std::string& text) {
-  std::smatch match;
-  if (text.size() > 30 ||
-      !std::regex_match(text, match,
-                        std::regex(R"((\d+\.?\d*|\.\d+) *(%?|db))", std::regex::icase))) {
-    throw CLI::ValidationError(
-        "--max-loss",
-        "give points of accuracy, as in 0.5, or the least signal to noise, as in 30dB");
-  }
-  Thresholds thresholds;
-  (match[2].length() == 2 ? thresholds.min_snr : thresholds.max_drop) = std::stod(match[1]);
-  return thresholds;
-}
-
 int parse_label_column(const std::string& text) {
   const std::map<std::string, int> words = {{"first", 1}, {"last", -1}, {"none", 0}};
   if (words.count(text) != 0) return words.at(text);
   if (std::regex_match(text.substr(0, 10), std::regex(R"([1-9]\d{0,8})"))) return std::stoi(text);
   throw CLI::ValidationError("--label-column",
                              "give first, last, none, or a column counted from 1");
-}
-
-void add_format_options(CLI::App& verb, Request& request) {
-  std::vector<std::string> formats;
-  for (const Format format : kFormats) formats.push_back(name_of(format));
-  verb.add_option("--layer-format", request.layer_formats,
-                  "NAME=FORMAT: another format for one layer")
-      ->allow_extra_args(false)
-      ->check([formats](const std::string& choice) {
-        const std::size_t equals = choice.rfind('=');
-        return equals == std::string::npos ? "write it as NAME=FORMAT"
-                                           : CLI::IsMember(formats)(choice.substr(equals + 1));
-      });
-  if (verb.get_name() == "verify") formats.emplace_back("all");
-  verb.add_option(
-          "--format", request.format,
-          "Quantise a float model: bits of values x bits of weights in Q format, or affine int8")
-      ->check(CLI::IsMember(formats));
-  verb.add_option_function<std::string>(
-      "--max-loss",
-      [&request](const std::string& text) { request.max_loss = parse_max_loss(text); },
-      "Widen layers until accuracy falls by at most so many points (0.5), or signal to noise is at "
-      "least so much (30dB)");
-  add_sample_options(verb, request);
 }
 
 }  // namespace
@@ -193,6 +153,8 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words) {
   verb.add_option("--input-shape", request.input_shapes,
                   "NAME=1,8,3: the sizes of an input that the file leaves open")
       ->allow_extra_args(false);
+  verb.add_option("--signature", request.signature,
+                  "Which signature of a .tflite file; serving_default by default");
   verb.option_defaults()->group("Quantising");
   add_format_options(verb, request);
   verb.option_defaults()->group("Cycles and memory");

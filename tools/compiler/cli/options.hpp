@@ -22,6 +22,7 @@ inline CLI::App& add_verb(CLI::App& app, const Verb& verb) {
 
 /// A verb that takes a model, and the options of `compile`.
 CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words);
+void add_format_options(CLI::App& verb, Request& request);
 void add_sample_options(CLI::App& verb, Request& request);
 void add_train_options(CLI::App& verb, TrainRequest& train);
 /// Those of `kilonet train` alone.

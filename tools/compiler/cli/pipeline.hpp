@@ -42,14 +42,4 @@ Imported import_for(const Request& request);
 Compiled compile_model(const Imported& imported, const Request& request);
 Compiled compile_trainer(const Imported& imported, const Request& request);
 
-/// The losses are those of the steps of `program`, which keeps every layer.
-struct ByLayer {
-  Program program;
-  Comparison comparison;
-};
-ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const Request& request);
-
-/// A sentence for each threshold that is missed. Refuses one that the samples cannot test.
-std::vector<std::string> shortfalls(const Comparison& comparison, const Thresholds& thresholds);
-
 }  // namespace kilonet::compiler

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "cli/pipeline.hpp"
+#include "cli/quantising.hpp"
 #include "cli/verbs.hpp"
 #include "report/page/page.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/format.hpp"
+#include "calibrate/settled.hpp"
 #include "data/samples.hpp"
 #include "schedule/program.hpp"
 #include "train/options.hpp"
@@ -20,17 +20,13 @@ struct Thresholds {
   std::optional<double> max_drop;
 };
 
-/// The formats of a deployed model, for a retrained one to take.
-struct SettledFormats {
-  Mix mix;
-  std::vector<int> q_counts;
-};
-
 /// Everything that the command line can say. Each verb reads its own part.
 struct Request {
   std::string model;
   std::string name;
   std::string config;
+  /// Of a .tflite file, or empty for its default one.
+  std::string signature;
   std::string weights_section;
   std::string offload_section;
   std::vector<std::string> custom_operators;
@@ -48,6 +44,10 @@ struct Request {
   std::string format;
   std::vector<std::string> layer_formats;
   std::optional<Thresholds> max_loss;
+  /// Whether no layer is widened to reach the floor of quality: `--max-loss none`.
+  bool keeps_format = false;
+  /// The interface that allows no mix of formats, if there is one.
+  std::string format_fixed_by;
   std::optional<SettledFormats> settled;
   std::vector<std::string> calibration;
   std::vector<std::string> data;

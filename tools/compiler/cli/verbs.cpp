@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/pipeline.hpp"
+#include "cli/quantising.hpp"
 #include "report/training.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"

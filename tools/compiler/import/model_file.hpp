@@ -41,6 +41,10 @@ class ModelFile {
   void allow_custom(const std::vector<std::string>& names) { custom_names_ = names; }
   const std::vector<std::string>& custom_names() const { return custom_names_; }
 
+  /// Empty for the file's default one.
+  void choose_signature(const std::string& name) { signature_ = name; }
+  const std::string& signature() const { return signature_; }
+
   bool has_probes() const { return !probes_.empty(); }
 
   /// Refuses a streamed graph if such a size was not time.
@@ -57,6 +61,7 @@ class ModelFile {
   std::vector<std::pair<std::string, Shape>> unused_shapes_;
   std::vector<std::string> input_names_;
   std::vector<std::string> custom_names_;
+  std::string signature_;
   bool probes_time_ = false;
   /// The input and the axis.
   std::vector<std::pair<std::string, int>> probes_;

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "evaluate/evaluate.hpp"
-#include "host/live_model.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
+#include "verify/playback.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -155,45 +155,6 @@ class Shadow {
   std::map<TensorId, std::size_t> indices_;
 };
 
-/// Where the elements of one step lie in a window. Without a time axis, that is all of them.
-std::vector<int> offsets_of_step(const Shape& step, const Shape& window, int index) {
-  const auto axis = std::mismatch(step.begin(), step.end(), window.begin()).first - step.begin();
-  Walk walk = {step, strides_of(window)};
-  if (step != window) walk.start = index * walk.strides[axis];
-  return walk.offsets();
-}
-
-/// Feeds a streamed program one window of `whole` from a reset, and puts its outputs together.
-Trace run_window(LiveModel& live, const Graph& whole, const Program& program,
-                 const std::vector<Floats>& inputs) {
-  int steps = 1;
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    steps = std::max(steps, static_cast<int>(inputs[i].size()) / program.inputs[i].tensor.size());
-  Trace trace;
-  for (const TensorId id : whole.outputs) trace.outputs.emplace_back(whole.tensors[id].size());
-  for (int run = 0; run < steps; ++run) {
-    std::vector<Floats> step;
-    for (const Port& port : program.inputs) {
-      const Shape& window = whole.tensors[whole.inputs[step.size()]].shape;
-      step.push_back(
-          permuted(inputs[step.size()], offsets_of_step(port.tensor.shape, window, run)));
-    }
-    const std::vector<Floats> outputs = live.run(step, run == 0).outputs;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const Tensor& port = program.outputs[i].tensor;
-      const Tensor& window = whole.tensors[whole.outputs[i]];
-      const int index = (run - port.cadence.first) / port.cadence.period;
-      if (!port.cadence.includes(run) ||
-          (port.shape != window.shape && index >= window.size() / port.size()))
-        continue;
-      auto value = outputs[i].begin();
-      for (const int at : offsets_of_step(port.shape, window.shape, index))
-        trace.outputs[i][at] = *value++;
-    }
-  }
-  return trace;
-}
-
 /// The node that writes a tensor, or for an input the first that computes from it.
 const Node* node_for(const Graph& graph, TensorId id) {
   for (const Node& node : graph.nodes) {
@@ -229,23 +190,17 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
                    bool by_layer) {
   Comparison comparison;
   comparison.outputs.resize(program.outputs.size());
-  LiveModel live(program);
+  Playback playback(model.graph, program);
   Evaluator reference(model.reference);
   std::optional<Shadow> shadow;
   if (by_layer) shadow.emplace(model, program);
   Score of_shares(0.5F);
   Score of_logits(0);
   bool is_signed = false;
-  int runs_since_reset = 0;
   samples.for_each("verifying", [&](const Sample& sample) {
-    const bool resets = sample.starts || program.options.stream ||
-                        (runs_since_reset > 0 && runs_since_reset == program.options.reset_period);
-    runs_since_reset = resets ? 1 : runs_since_reset + 1;
+    const auto [trace, resets] = playback.run(sample);
     if (resets) reference.reset();
     const std::vector<Floats> exact = reference.run(sample.inputs);
-    const Trace trace = program.options.stream
-                            ? run_window(live, model.graph, program, sample.inputs)
-                            : live.run(sample.inputs, sample.starts);
     ++comparison.runs;
     for (std::size_t i = 0; i < exact.size(); ++i)
       comparison.outputs[i].add(exact[i], trace.outputs[i]);
