@@ -55,7 +55,7 @@ constexpr int kProbedSteps = 101;
 }  // namespace
 
 ModelFile::ModelFile(const Path& path, const std::vector<std::string>& input_shapes)
-    : path_(path), bytes_(read_file(path, kMostModelBytes)), hash_(hash_of(bytes_)) {
+    : paths_read_{path}, bytes_(read_file(path, kMostModelBytes)), hash_(hash_of(bytes_)) {
   budget_.add_file(bytes_.size());
   for (const std::string& text : input_shapes) unused_shapes_.push_back(parse_input_shape(text));
 }
@@ -67,7 +67,7 @@ bool ModelFile::is_flatbuffer() const {
 std::string ModelFile::read_beside(const std::string& relative_path) {
   namespace fs = std::filesystem;
   return concerning("its data file " + literal(relative_path), [&] {
-    const Path folder = fs::canonical(fs::absolute(path_).parent_path());
+    const Path folder = fs::canonical(fs::absolute(paths_read_.front()).parent_path());
     const Path path = fs::weakly_canonical(folder / relative_path);
     if (std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first !=
         folder.end()) {
@@ -76,6 +76,11 @@ std::string ModelFile::read_beside(const std::string& relative_path) {
     if (!fs::is_regular_file(path)) refuse("it is missing; copy it beside the model");
     budget_.add_file(fs::file_size(path));
     std::string data = read_file(path, kMostModelBytes);
+    // As the model names it, so that a build notices a link that points elsewhere.
+    const Path named = paths_read_.front().parent_path() / relative_path;
+    if (std::count(paths_read_.begin(), paths_read_.end(), named) == 0) {
+      paths_read_.push_back(named);
+    }
     hash_ = hash_of(fmt::format("{} {}", hash_, hash_of(data)));
     return data;
   });

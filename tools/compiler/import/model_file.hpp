@@ -16,12 +16,15 @@ class ModelFile {
   explicit ModelFile(const Path& path, const std::vector<std::string>& input_shapes = {});
 
   const std::string& bytes() const { return bytes_; }
-  const Path& path() const { return path_; }
+  const Path& path() const { return paths_read_.front(); }
   /// Whether it is a .tflite or .circle file.
   bool is_flatbuffer() const;
 
   /// Reads a file within the model's own folder.
   std::string read_beside(const std::string& relative_path);
+
+  /// Each file that was read, once: the model's own, then those beside it.
+  const std::vector<Path>& paths_read() const { return paths_read_; }
 
   /// For the Builder that imports it.
   Budget& budget() { return budget_; }
@@ -54,7 +57,7 @@ class ModelFile {
   void require_shapes_used() const;
 
  private:
-  Path path_;
+  std::vector<Path> paths_read_;
   std::string bytes_;
   std::uint64_t hash_;
   Budget budget_;
