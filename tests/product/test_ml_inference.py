@@ -185,7 +185,8 @@ def test_the_arrays_are_the_bin_files(models):
 
 def test_the_headers_are_those_of_the_cpp_interface(models):
     key, name = NETS["Gru"]
-    options = ["--stream", "--format", "int16x8", "--calibration", samples_of(name)]
+    options = ["--stream", "--keep-io=false", "--format", "int16x8"]
+    options += ["--calibration", samples_of(name)]
     header = models / f"{key}_model_int16x8.hpp"
     kilonet(
         "compile", model_file(name), *options, "--name", f"{key}_int16x8", "-o", header, "--check"
@@ -246,7 +247,6 @@ def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
         (PERCEPTRON, "--format int8x8", "drop --format"),
         (PERCEPTRON, "--layer-format first=float32", "drop --layer-format"),
         (PERCEPTRON, "--max-loss 1", "drop --max-loss"),
-        (PERCEPTRON, "--keep-io", "drop --keep-io"),
         (PERCEPTRON, "--weights-section .a", "CY_ML_MODEL_MEM"),
         (PERCEPTRON, "--max-samples 3", "only with --data"),
         ("keras3_stream_gru", "--reset-every 3", "Cy_ML_Rnn_State_Control"),

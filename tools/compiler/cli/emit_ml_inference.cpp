@@ -19,7 +19,6 @@ void require_usable_options(const Request& request) {
   forbid(!request.format.empty(), "--format", kAllFormats);
   forbid(!request.layer_formats.empty(), "--layer-format", kAllFormats);
   forbid(request.max_loss.has_value(), "--max-loss", kAllFormats);
-  forbid(request.schedule.keep_io, "--keep-io", "works on the application's buffers");
   forbid(request.schedule.updatable, "--updatable",
          "reads the weights that Cy_ML_Model_Init is given");
   forbid(request.schedule.reset_period > 0, "--reset-every",
@@ -114,6 +113,7 @@ std::vector<File> ml_inference_files(const Request& request) {
   for (std::size_t i = 0; i < programs.size(); ++i) {
     Request one = request;
     one.format = kMlFormats[i];
+    one.schedule.keep_io = false;  // The engine works on a copy of the input.
     one.format_fixed_by = "--emit ml-inference";
     programs[i] = compile_model(imported, one).program;
   }

@@ -18,6 +18,7 @@ std::vector<File> nnfw_files(const Request& request) {
            request.model, imported.carries_unasked ? "add --stateless" : "drop --state");
   }
   Request settled = request;
+  settled.schedule.keep_io = false;  // The session works on a copy of each sample.
   if (!imported.training->metadata)
     settled.train.batch_size = request.train.batch_size.value_or(kBatchOfOnertMicro);
   const Program program = compile_model(imported, settled).program;
