@@ -7,7 +7,7 @@ from tests.toolchain import ROOT
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 DECLARATION = (
-    r"#include|(static|using|inline|struct|namespace|constexpr|CY_SECTION)\b|\w+ \w+\(.*\) \{"
+    r"#include|(static|using|inline|struct|namespace|constexpr|alignas)\b|\w+ \w+\(.*\) \{"
 )
 
 
