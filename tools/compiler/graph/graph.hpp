@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -48,6 +49,22 @@ struct State {
   TensorId initial;  ///< A constant.
 };
 
+/// What the values of an input or an output stand for: real = gain * value + offset.
+struct OwnScales {
+  /// Its axes of size 1 repeat to fill the port's.
+  Shape shape;
+  Floats gains;
+  Floats offsets;
+
+  /// For each element of a port, the index of its gain and offset.
+  std::vector<int> places(const Shape& port) const {
+    return Walk::repeating(shape, port).offsets();
+  }
+};
+
+/// By a port's index, where the inputs come before the outputs.
+using ScalesByPort = std::map<std::size_t, OwnScales>;
+
 struct Graph {
   /// A deque, so that references outlive additions.
   std::deque<Tensor> tensors;
@@ -62,6 +79,7 @@ struct Graph {
   bool updatable = false;
   /// The layers that learn on the device, by index. Their weights stay those of the file.
   std::set<int> trained = {};
+  ScalesByPort own_scales = {};
 
   TensorId add(Tensor tensor);
 

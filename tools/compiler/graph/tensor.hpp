@@ -90,7 +90,12 @@ struct Tensor {
   Cadence cadence = {};
   /// Of a constant whose values are those of a tensor in the model file. Other values end it.
   std::shared_ptr<const Origin> origin = {};
+  /// Of a port that a TFLite signature names: the tensor's own name.
+  std::string alias = {};
 
+  bool is_named(const std::string& text) const {
+    return text == name || (!alias.empty() && text == alias);
+  }
   int rank() const { return static_cast<int>(shape.size()); }
   int size() const { return size_of(shape); }
   int bytes() const { return size() * bytes_of(type); }
@@ -135,13 +140,21 @@ struct Tensor {
 
 struct Origin {
   std::shared_ptr<const Tensor> stored;
+  /// In a TFLite file, its place among the tensors of all subgraphs. Else -1.
   int index;
   /// The place in `stored` of each element.
   std::vector<int> elements;
+  /// If not empty, each element is that multiple of the stored one, plus other constants.
+  Floats gains = {};
+  /// Whether it is a bias of zeros that the file lacks, and a trained layer gets. `index` is then
+  /// the offset of the TFLite operator that would take it.
+  bool is_added = false;
 
   /// Of the tensor whose elements are those at `offsets`.
   std::shared_ptr<const Origin> picked(const std::vector<int>& offsets) const {
-    return std::make_shared<Origin>(Origin{stored, index, permuted(elements, offsets)});
+    return std::make_shared<Origin>(Origin{stored, index, permuted(elements, offsets),
+                                           gains.empty() ? gains : permuted(gains, offsets),
+                                           is_added});
   }
 };
 
