@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(kilonet VERSION 0.1.0 LANGUAGES CXX
+project(kilonet VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Neural networks for microcontrollers: a model compiler and a header-only library")
 
 set(host_build OFF)

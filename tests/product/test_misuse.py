@@ -65,6 +65,12 @@ PRELUDE = """
     }();
     inline constexpr signal::Detection kNoSmoothing = {0.5, 0};
     struct Scaled : I<4, 4> { static constexpr float kScale = 1, kZeroPoint = 0; };
+    struct Uneven : OwnScales<Port<I<2>, At<0>>, 1, 2> {
+      static constexpr Conversion kConversions[] = {{1, 0}, {2, 0}};
+    };
+    template <typename Model, int Size> auto set_from(Model& model, const float (&values)[Size]) {
+      return model.set_input(values);
+    }
     struct Updated {
       template <int> using Input = Scaled;
       static constexpr bool kUpdatable = true;
@@ -109,6 +115,10 @@ MISUSES = {
     "is not frames by values": "signal::Spectrogram<kAudio<>, F<4, 3>>",
     "made for another input": "&signal::Spectrogram<kAudio<>, F<4, 4>>::write_to<0, Model<Good>>",
     "may change this input's scale": "&signal::Spectrogram<kAudio<>, Scaled>::write_to<0, Updated>",
+    "use set_input() and output_value(), or compile": "&Uneven::kScale",
+    "also give the value's index": "&*static_cast<float (*)(signed char)>(to_real<Uneven>)",
+    "load() may change this port's scale": "&LoadedScales<Port<I<2>, At<0>>>::kZeroPoint",
+    "the array is too short": "&set_from<Model<Sequential<Ready>>, 2>",
     "Detector: unsupported": "signal::Detector<kNoSmoothing, F<3>>",
     "no such input": "Model<Good>::Input<1>",
     "load() needs a header": "&Model<Good>::load<>",

@@ -19,11 +19,11 @@ struct CellParameters {
 
 /// The same for a cell in 16 bits. Its sums and its bounds have 16 fraction bits.
 struct FixedCellParameters {
+  std::int32_t memory_bits;  ///< The memory's fraction bits, from 2 to 16.
   FixedParameters activation;
   FixedParameters gate;
   FixedParameters recall;
   Bounds<std::int32_t> memory;
-  std::int32_t memory_bits;  ///< The memory's fraction bits, from 2 to 16.
 };
 
 template <typename In, typename Out>
@@ -80,7 +80,7 @@ struct CellMath<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>> {
     return widened(values, unit, OutBits);
   }
   KILONET_DETAIL_INLINE static void set_hidden(Byte* values, int unit, Value value) noexcept {
-    store(values, unit, narrowed(value, OutBits));
+    store(values, unit, stored_state(value, OutBits));
   }
   KILONET_DETAIL_INLINE static Value memory(const Parameters& cell, const Byte* values,
                                             int unit) noexcept {
@@ -88,16 +88,13 @@ struct CellMath<Q<std::int16_t, InBits>, Q<std::int16_t, OutBits>> {
   }
   KILONET_DETAIL_INLINE static void set_memory(const Parameters& cell, Byte* values, int unit,
                                                Value value) noexcept {
-    store(values, unit, narrowed(value, cell.memory_bits));
+    store(values, unit, stored_state(value, cell.memory_bits));
   }
 
  private:
   KILONET_DETAIL_INLINE static Value widened(const Byte* values, int unit,
                                              std::int32_t bits) noexcept {
     return load<std::int16_t>(values, unit) * (1 << (kCellBits - bits));
-  }
-  KILONET_DETAIL_INLINE static std::int16_t narrowed(Value value, std::int32_t bits) noexcept {
-    return saturate<std::int16_t>((value + (1 << (kCellBits - bits)) / 2) >> (kCellBits - bits));
   }
 };
 

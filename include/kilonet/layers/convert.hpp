@@ -105,6 +105,23 @@ struct Interpolate {
   }
 };
 
+/// The same with pieces that get shorter toward 0, for a logarithm, a root or a reciprocal.
+template <typename InputT, typename OutputT>
+struct InterpolateByOctaves : Interpolate<InputT, OutputT> {
+  struct Constants {
+    std::int16_t knots[detail::kOctaveKnots];
+  };
+
+  KILONET_DETAIL_KERNEL static void run(const Constants& constants, const Byte* in,
+                                        Byte* out) noexcept {
+    for (int i = 0; i < InputT::kSize; ++i) {
+      const std::int32_t y =
+          detail::interpolate_by_octaves(constants.knots, detail::load<std::int16_t>(in, i));
+      detail::store(out, i, static_cast<std::int16_t>(y));
+    }
+  }
+};
+
 /// function::Logistic or function::Tanh in Int16, with the bytes of TFLite Micro. The output has
 /// scale 2^-15.
 template <typename InputT, typename OutputT, typename Function>

@@ -52,7 +52,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
                 "header again");
 
  public:
-  /// Each has Raw, kName, kShape, kSize, kScale and kZeroPoint.
+  /// Each has Raw, kName, kShape, kSize, and if they are constant kScale and kZeroPoint.
   template <std::size_t I = 0>
   using Input = typename detail::ItemAt<I, typename Graph::Inputs>::Type;
   template <std::size_t I = 0>
@@ -95,11 +95,22 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   /// A port's kScale and kZeroPoint, or after load() those of the loaded weights.
   template <std::size_t I = 0>
   KILONET_DETAIL_INLINE Quantisation input_quantisation() const noexcept {
-    return this->template quantisation<Input<I>>(I);
+    return one_scale<Input<I>>(I);
   }
   template <std::size_t I = 0>
   KILONET_DETAIL_INLINE Quantisation output_quantisation() const noexcept {
-    return this->template quantisation<Output<I>>(kInputCount + I);
+    return one_scale<Output<I>>(kInputCount + I);
+  }
+
+  /// Of one element, also where a port's values have scales of their own.
+  template <std::size_t I = 0>
+  KILONET_DETAIL_INLINE Conversion input_conversion(std::size_t index) const noexcept {
+    return detail::conversion_at<Input<I>>(this->template scales<Input<I>>(I), index);
+  }
+  template <std::size_t I = 0>
+  KILONET_DETAIL_INLINE Conversion output_conversion(std::size_t index) const noexcept {
+    return detail::conversion_at<Output<I>>(this->template scales<Output<I>>(kInputCount + I),
+                                            index);
   }
 
   /// Where to write an input. Write every input before each run().
@@ -110,15 +121,9 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   }
 
   /// Writes an input from Input<I>::kSize real values. They saturate, and NaN becomes 0.
-  template <std::size_t I = 0>
-  Status set_input(const float* values) noexcept {
-    using In = Input<I>;
-    if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
-      return Status::kNoScratch;
-    }
-    abandon_run();
-    detail::write_input<In>(values, address<In>(), input_quantisation<I>());
-    return Status::kOk;
+  template <std::size_t I = 0, typename Reals>
+  KILONET_DETAIL_INLINE Status set_input(const Reals& values) noexcept {
+    return write_reals<I>(detail::at_least<Input<I>::kSize, const float>(values));
   }
 
   /// Computes the outputs. It may overwrite the inputs, unless they have memory of their own. If a
@@ -199,11 +204,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   float output_value(std::size_t index) const noexcept {
     using Out = Output<I>;
     const auto raw = detail::load<typename Out::Raw>(address<Out>(), static_cast<int>(index));
-    if constexpr (std::is_integral_v<typename Out::Raw>) {
-      return detail::dequantise(raw, output_quantisation<I>());
-    } else {
-      return raw;
-    }
+    return detail::real_value<Out>(raw, this->template scales<Out>(kInputCount + I), index);
   }
 
   /// Returns to the initial state. With kStateBytes 0, nothing carries from one run to the next.
@@ -251,6 +252,26 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
 
  private:
   static constexpr bool kHasClock = Graph::kLastRun > 0;
+
+  template <typename Port>
+  KILONET_DETAIL_INLINE Quantisation one_scale([[maybe_unused]] std::size_t index) const noexcept {
+    if constexpr (kHasOwnScales<Port>) {
+      return detail::no_single_scale<Quantisation, Port>();
+    } else {
+      return this->template scales<Port>(index);
+    }
+  }
+
+  template <std::size_t I>
+  Status write_reals(const float* values) noexcept {
+    using In = Input<I>;
+    if (In::Place::kArea == detail::Area::kScratch && !this->has_scratch()) {
+      return Status::kNoScratch;
+    }
+    abandon_run();
+    detail::write_input<In>(values, address<In>(), this->template scales<In>(I));
+    return Status::kOk;
+  }
 
   /// A state means nothing to other weights.
   KILONET_DETAIL_INLINE std::uint64_t state_hash() const noexcept {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/model/real_values.hpp"
 #include "kilonet/model/weight_file.hpp"
-#include "kilonet/numeric/real.hpp"
 
 namespace kilonet::detail {
 
@@ -21,10 +21,10 @@ class Weights {
     return Graph::constants();
   }
 
-  /// `index` counts the inputs, then the outputs.
+  /// A Quantisation, or a table of Conversions. `index` counts the inputs, then the outputs.
   template <typename Port>
-  KILONET_DETAIL_INLINE static constexpr Quantisation quantisation(std::size_t /*index*/) noexcept {
-    return {Port::kScale, Port::kZeroPoint};
+  KILONET_DETAIL_INLINE static constexpr auto scales(std::size_t /*index*/) noexcept {
+    return constant_scales<Port>();
   }
 };
 
@@ -45,8 +45,12 @@ class Weights<Graph, true> {
   }
 
   template <typename Port>
-  KILONET_DETAIL_INLINE Quantisation quantisation(std::size_t index) const noexcept {
-    return constants().port_scales[index];
+  KILONET_DETAIL_INLINE auto scales([[maybe_unused]] std::size_t index) const noexcept {
+    if constexpr (kHasOwnScales<Port>) {
+      return constants().conversions + Port::kFirstConversion;
+    } else {
+      return constants().port_scales[index];
+    }
   }
 
   /// Null for the built-in weights.

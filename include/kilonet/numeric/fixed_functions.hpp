@@ -25,6 +25,15 @@ KILONET_DETAIL_INLINE constexpr std::int32_t cell_product(std::int32_t a, std::i
                              {-(1 << 29), 1 << 29});
 }
 
+/// A state with `bits` fraction bits. Ties go to the even side: they are common, and a slow state
+/// would add up the bias of any other rule.
+KILONET_DETAIL_INLINE constexpr std::int16_t stored_state(std::int32_t value,
+                                                          std::int32_t bits) noexcept {
+  const std::int32_t shift = kCellBits - bits;
+  const std::int32_t odd = value >> shift & 1;
+  return saturate<std::int16_t>((value + (((1 << shift) - 1 + odd) >> 1)) >> shift);
+}
+
 /// logistic(|x|) times 2^(16 + Bits), if `Bits` is 13; with 12, of 2 |x|. The table ends at 10.6.
 template <int Bits>
 KILONET_DETAIL_INLINE constexpr std::int32_t upper_logistic(std::int32_t x) noexcept {

@@ -1,4 +1,5 @@
-// Functions of a 16-bit value as 512 straight pieces, with the roundings of TFLite Micro.
+// Functions of a 16-bit value as straight pieces. The 512 even ones have the roundings of TFLite
+// Micro.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +15,27 @@ KILONET_DETAIL_INLINE constexpr std::int32_t interpolate(const std::int16_t* kno
                                                          std::int32_t x) noexcept {
   const std::int16_t* const pair = knots + 256 + (x >> 7);
   return pair[0] + (((pair[1] - pair[0]) * (x & 127) + 64) >> 7);
+}
+
+/// The pieces on each side of 0: one for each magnitude under 32, then 16 to an octave.
+inline constexpr int kOctavePieces = 192;
+inline constexpr int kOctaveKnots = 2 * (kOctavePieces + 1) + 1;
+
+/// The magnitude at which a piece starts.
+constexpr std::int32_t octave_knot(int piece) noexcept {
+  return piece < 32 ? piece : (16 + piece % 16) << (piece / 16 - 1);
+}
+
+/// `knots` holds the results at -octave_knot(193) to octave_knot(193).
+KILONET_DETAIL_INLINE constexpr std::int32_t interpolate_by_octaves(const std::int16_t* knots,
+                                                                    std::int32_t x) noexcept {
+  const std::int32_t side = x < 0 ? -1 : 1;
+  const std::int32_t magnitude = side * x;
+  const int shift = 27 - __builtin_clz(static_cast<unsigned>(magnitude | 16));
+  const std::int16_t* const inner =
+      knots + kOctaveKnots / 2 + side * (16 * shift + (magnitude >> shift));
+  const std::int32_t within = magnitude & ((1 << shift) - 1);
+  return *inner + (((inner[side] - *inner) * within + (1 << shift >> 1)) >> shift);
 }
 
 /// To the nearest, ties away from zero.

@@ -16,6 +16,12 @@ struct Quantisation {
   std::int32_t zero_point;
 };
 
+/// real = scale * raw + offset
+struct Conversion {
+  float scale;
+  float offset;
+};
+
 namespace detail {
 
 KILONET_DETAIL_INLINE std::uint32_t bits_of(float value) noexcept {
@@ -61,6 +67,11 @@ KILONET_DETAIL_INLINE std::int64_t quantise<Int64>(float value, Quantisation to)
   return quantise<Int32>(value, to);
 }
 
+template <typename Format>
+KILONET_DETAIL_INLINE typename Format::Raw quantise(float value, Conversion to) noexcept {
+  return quantise<Format>((is_nan(value) ? 0 : value) - to.offset, Quantisation{to.scale, 0});
+}
+
 /// Toward 0. It saturates, and reads NaN as 0.
 template <typename T>
 KILONET_DETAIL_INLINE std::int32_t whole(T value) noexcept {
@@ -75,6 +86,11 @@ KILONET_DETAIL_INLINE std::int32_t whole(T value) noexcept {
 template <typename Raw>
 KILONET_DETAIL_INLINE constexpr float dequantise(Raw raw, Quantisation from) noexcept {
   return from.scale * static_cast<float>(static_cast<std::int32_t>(raw) - from.zero_point);
+}
+
+template <typename Raw>
+KILONET_DETAIL_INLINE constexpr float dequantise(Raw raw, Conversion from) noexcept {
+  return from.scale * static_cast<float>(raw) + from.offset;
 }
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/model/real_values.hpp"
 #include "kilonet/numeric/rounding.hpp"
 #include "kilonet/signal/settings.hpp"
 #include "kilonet/tensor/memory.hpp"
@@ -27,7 +28,7 @@ constexpr int outputs_in(int milliseconds, const Sizes& sizes, int columns = 1) 
 
 inline constexpr int kNothing = -1;
 
-/// Turns the scores of `Output`, a model's Output<I>, into detections.
+/// Turns the scores of `Output`, a model's Output<I> or a Tensor of Float32, into detections.
 template <const Detection& D, typename Output>
 class Detector {
   using Raw = typename Output::Raw;
@@ -40,7 +41,9 @@ class Detector {
  public:
   /// Takes the next scores. Returns the keyword of the greatest mean if that reaches the threshold,
   /// or else kNothing; also until the smoothing is full.
-  int update(const Raw* scores) noexcept {
+  template <typename Scores>
+  int update(const Scores& given) noexcept {
+    const Raw* const scores = kilonet::detail::at_least<Output::kSize, const Raw>(given);
     for (int i = 0; i < Output::kSize; ++i) ring_[i][next_] = kilonet::detail::load<Raw>(scores, i);
     next_ = next_ + 1 == D.smoothing ? 0 : next_ + 1;
     is_full_ = is_full_ || next_ == 0;

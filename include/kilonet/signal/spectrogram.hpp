@@ -61,19 +61,23 @@ class Spectrogram {
   }
 
   /// Writes the columns from the oldest on. False, with nothing written, while it has too few.
-  bool write(Raw* raw) const noexcept {
+  template <typename Raws>
+  bool write(Raws&& buffer) const noexcept {
+    Raw* const raw = kilonet::detail::at_least<Input::kSize, Raw>(buffer);
     if (!is_full_) return false;
-    constexpr int kStride = S.time_last ? kFrames : 1;
     const Value least = least_logarithm();
     for (int frame = 0; frame < kFrames; ++frame) {
       const Kept* const kept = ring_[(next_ + frame) % kFrames];
-      Raw* const out = raw + frame * (S.time_last ? 1 : S.values());
+      const int first = frame * (S.time_last ? 1 : S.values());
       if constexpr (kHasRange) {
         Value bands[kKept];
         for (std::size_t i = 0; i < kKept; ++i) bands[i] = kilonet::detail::greater(kept[i], least);
-        Column<S, Arithmetic>(bands).template write<Format>(out, quantisation(), kStride);
+        write_column(bands, raw, first);
+      } else if constexpr (kKeepsBands) {
+        write_column(kept, raw, first);
       } else {
-        for (int i = 0; i < S.values(); ++i) kilonet::detail::store(out, i * kStride, kept[i]);
+        for (int i = 0; i < S.values(); ++i)
+          kilonet::detail::store(raw, first + i * kStride, kept[i]);
       }
     }
     return true;
@@ -91,11 +95,13 @@ class Spectrogram {
   }
 
  private:
-  /// A range is applied before the DCT, and depends on all columns. Without one, they are kept in
-  /// the input's own format.
+  static constexpr int kStride = S.time_last ? kFrames : 1;
   static constexpr bool kHasRange = S.range != 0;
-  using Kept = std::conditional_t<kHasRange, Value, Raw>;
-  static constexpr auto kKept = static_cast<std::size_t>(kHasRange ? S.bands : S.values());
+  /// A range is applied before the DCT, and depends on all columns. Own scales may depend on a
+  /// column's place. With neither, the columns are kept in the input's own format.
+  static constexpr bool kKeepsBands = kHasRange || kHasOwnScales<Input>;
+  using Kept = std::conditional_t<kKeepsBands, Value, Raw>;
+  static constexpr auto kKept = static_cast<std::size_t>(kKeepsBands ? S.bands : S.values());
 
   KILONET_DETAIL_INLINE static constexpr Quantisation quantisation() noexcept {
     if constexpr (std::is_same_v<Format, Float32>) {
@@ -105,8 +111,21 @@ class Spectrogram {
     }
   }
 
+  KILONET_DETAIL_INLINE static void write_column(const Value* bands, Raw* raw, int first) noexcept {
+    const Column<S, Arithmetic> column(bands);
+    if constexpr (kHasOwnScales<Input>) {
+      const auto conversion_of = [first](std::size_t i) {
+        return kilonet::detail::conversion_at<Input>(Input::kConversions,
+                                                     static_cast<std::size_t>(first) + i * kStride);
+      };
+      column.template write_each<Format>(raw + first, conversion_of, kStride);
+    } else {
+      column.template write<Format>(raw + first, quantisation(), kStride);
+    }
+  }
+
   KILONET_DETAIL_KERNEL void add(const Value* bands, int& added) noexcept {
-    if constexpr (kHasRange) {
+    if constexpr (kKeepsBands) {
       for (std::size_t i = 0; i < kKept; ++i) ring_[next_][i] = bands[i];
     } else {
       Column<S, Arithmetic>(bands).template write<Format>(ring_[next_], quantisation());

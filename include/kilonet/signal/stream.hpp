@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kilonet/model/real_values.hpp"
 #include "kilonet/signal/framer.hpp"
 #include "kilonet/signal/mel.hpp"
 
@@ -41,6 +42,16 @@ class Column {
     }
   }
 
+  /// The same for values with scales of their own. `conversion_of(i)` is that of value i.
+  template <typename Format, typename ConversionOf>
+  KILONET_DETAIL_INLINE void write_each(typename Format::Raw* raw, ConversionOf conversion_of,
+                                        int stride = 1) const noexcept {
+    for (int i = 0; i < size(); ++i) {
+      const Conversion to = conversion_of(static_cast<std::size_t>(i));
+      kilonet::detail::store(raw, i * stride, kilonet::detail::quantise<Format>((*this)[i], to));
+    }
+  }
+
   /// As input `I` of a model that takes one column in each run.
   template <std::size_t I = 0, typename Model>
   KILONET_DETAIL_INLINE void write_to(Model& model) const noexcept {
@@ -49,8 +60,13 @@ class Column {
         Input::kSize == size(),
         "kilonet::signal::Column: the model's input is not one column; compile it with --stream, "
         "use a Spectrogram, or give the settings the bands that it was trained on");
-    write<typename Input::Format>(model.template input<I>().data(),
-                                  model.template input_quantisation<I>());
+    auto* const raw = model.template input<I>().data();
+    if constexpr (kHasOwnScales<Input>) {
+      write_each<typename Input::Format>(
+          raw, [&](std::size_t i) { return model.template input_conversion<I>(i); });
+    } else {
+      write<typename Input::Format>(raw, model.template input_quantisation<I>());
+    }
   }
 
  private:

@@ -34,6 +34,15 @@ std::string indices_of(const Step& step) {
   return fmt::to_string(fmt::join(indices, "+"));
 }
 
+std::string scaling_of(const Port& port) {
+  const Tensor& tensor = port.tensor;
+  return tensor.is_float()
+             ? ""
+             : fmt::format("scale {}, zero point {}", tensor.scale(), tensor.zero_point());
+}
+
+Json json_of(const Port& port) { return json_of(port.tensor); }
+
 Json json_of(const Tensor& tensor) {
   Json json = {{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};
   if (tensor.type != ElementType::kFloat32) {

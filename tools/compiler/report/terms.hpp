@@ -20,7 +20,11 @@ std::string short_name(const Step& step);
 /// The indices of the step's layers in the file, as "4+5".
 std::string indices_of(const Step& step);
 
+/// As "scale 0.5, zero point 3". Empty for floats.
+std::string scaling_of(const Port& port);
+
 Json json_of(const Tensor& tensor);
+Json json_of(const Port& port);
 Json json_of(const Step& step);
 
 }  // namespace kilonet::compiler

@@ -98,9 +98,9 @@ Literal fixed_parameters(const op::Unary& unary) {
 CellWeights fixed_weights(const op::Recurrent& layer, const Operands& operands, MatrixUse use) {
   const std::int32_t limit = to_cell_value(layer.memory_limit);
   const Literal cell =
-      braced({fixed_parameters(layer.activation), fixed_parameters(layer.gate),
-              fixed_parameters(layer.recall), constant(Bounds<std::int32_t>{-limit, limit}),
-              constant(layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0)});
+      braced({constant(layer.cell == Cell::kLstm ? -std::ilogb(layer.memory_scale) : 0),
+              fixed_parameters(layer.activation), fixed_parameters(layer.gate),
+              fixed_parameters(layer.recall), constant(Bounds<std::int32_t>{-limit, limit})});
   return wide_weights(cell, {"", ElementType::kInt32, {}, Scaling::q(detail::kCellBits), {}},
                       operands, use);
 }
