@@ -6,6 +6,10 @@
 
 namespace kilonet::compiler {
 
+/// Whether the values of an input or an output may have scales of their own: where the model needs
+/// them, never, or wherever they help.
+enum class PortScales { kAuto, kOne, kOwn };
+
 /// The formats of a deployed model, for a retrained one to take.
 struct SettledFormats {
   Mix mix;
