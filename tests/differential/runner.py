@@ -14,10 +14,10 @@ BATCH = 16
 # The seed chooses among them, so that every kernel and kind of plan has its turn.
 OPTIONS = [
     ("--target", M4),
-    ("--target", M4, "--optimize", "ram"),
+    ("--target", M4, "--optimize", "ram", "--keep-io=false"),
     ("--target", M0PLUS),
     ("--target", M4, "--optimize", "speed"),
-    ("--target", "portable", "--keep-io"),
+    ("--target", "portable", "--keep-io=false"),
 ]
 
 

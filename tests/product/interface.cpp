@@ -15,7 +15,7 @@ using Model = net::Model<>;
 using Input = Model::Input<0>;
 using Output = Model::Output<>;
 
-static_assert(sizeof(Model) == Model::kScratchBytes && Model::kStateBytes == 0);
+static_assert(sizeof(Model) == Model::kScratchBytes + Model::kPortBytes && Model::kStateBytes == 0);
 static_assert(Model::kInputCount == 1 && Model::kOutputCount == 1);
 static_assert(Model::kModelHash == net::kModelHash && net::kModelHash != net::kStructureHash);
 static_assert(std::is_trivially_copyable_v<Model> && std::is_same_v<Input::Raw, std::uint8_t>);
@@ -47,6 +47,7 @@ int firmware_main() {
 
   Model copy = first;
   claim(first.run() == kilonet::Status::kOk, "run succeeds");
+  claim(std::equal(first.input().begin(), first.input().end(), raw), "run keeps the input");
   second.run();
   copy.run();
   const auto output = first.output<0>();

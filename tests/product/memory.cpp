@@ -1,5 +1,5 @@
-// State and the caller's memory. `stream` is keras3_stream_gru with --stream, `kept` the same with
-// --keep-io too, and `net` is uint8_at_both_ends. It prints each claim that fails.
+// State and the caller's memory. `kept` is keras3_stream_gru with --stream, `stream` the same with
+// --keep-io=false too, and `net` is uint8_at_both_ends. It prints each claim that fails.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -50,15 +50,15 @@ void check_state() {
         "a state saved before any run is the start");
 }
 
-kilonet::ScratchFor<Stream, net::Model<>> area;
+kilonet::ScratchFor<Stream, kept::Model<>, net::Model<>> area;
 
 void check_shared_scratch() {
   static Stream alone;
   static stream::Model<kilonet::SharedScratch<area>> sharing;
   static kept::Model<kilonet::SharedScratch<area>> keeping;
   static net::Model<kilonet::SharedScratch<area>> intruder;
-  static_assert(sizeof sharing == Stream::kStateBytes && sizeof intruder == 1);
-  static_assert(sizeof keeping == Stream::kStateBytes + kept::Model<>::kPortBytes);
+  static_assert(sizeof sharing == Stream::kStateBytes);
+  static_assert(sizeof keeping == Stream::kStateBytes + decltype(keeping)::kPortBytes);
 
   keeping.set_input(kSecond.data());
   for (int step = 0; step < 3; ++step) {

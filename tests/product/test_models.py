@@ -11,7 +11,7 @@ SHARES = 8
 # Each integer fixture meets all of these: the options of its header, and what builds it.
 ALWAYS = [
     (M4, Toolchain("gcc", M4, "-O2")),
-    (f"{M4} --keep-io", Toolchain("clang", None, f"-O0 {SANITIZERS}")),
+    (f"{M4} --keep-io=false", Toolchain("clang", None, f"-O0 {SANITIZERS}")),
     (M0PLUS, Toolchain("gcc", M0PLUS, "-Os")),
 ]
 # And half of them one of these.

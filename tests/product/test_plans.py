@@ -10,7 +10,7 @@ from tests.product.recorded import changed, embed, faults, printing
 from tests.toolchain import M4, MODELS, Toolchain, kilonet, model_file, refusal, succeed
 
 RESNET = "same_resnet_keras"
-INT8 = ["--format=int8", "--calibration", MODELS / RESNET / "input_0.npy"]
+INT8 = ["--format=int8", "--calibration", MODELS / RESNET / "input_0.npy", "--keep-io=false"]
 
 
 def report_of(*options, verb="inspect", name=RESNET):
@@ -40,6 +40,15 @@ def test_the_least_ram_that_is_named_works_and_no_less():
     least = least_ram()
     assert ram_of(f"--max-ram={least}") == least <= ram_of("--optimize=ram")
     assert str(least) in refusal("inspect", model_file(RESNET), *INT8, f"--max-ram={least - 1}")
+
+
+def test_a_limit_that_fails_names_keep_io_where_that_helps():
+    def message(limit):
+        return refusal("inspect", model_file(RESNET), *INT8[:-1], f"--max-ram={limit}")
+
+    least = least_ram()
+    assert "--keep-io=false" in message(least)
+    assert "--keep-io" not in message(least - 1)
 
 
 def test_more_ram_is_spent_up_to_the_limit():

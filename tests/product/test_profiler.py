@@ -68,7 +68,7 @@ COST = """
       board::print("layers", Model::kLayerCount);
     }
     template <typename Model> void report(Model&, long) {
-      board::print("added", sizeof(Model) - Model::kScratchBytes);
+      board::print("added", sizeof(Model) - Model::kScratchBytes - Model::kPortBytes);
     }
     int firmware_main() {
       run();

@@ -73,7 +73,7 @@ def test_balanced_cuts_of_models_with_state_and_several_ports(tmp_path):
     assert faults_of(tmp_path, [(fixture, ["--split=auto"]) for fixture in fixtures]) == []
 
 
-@pytest.mark.parametrize("extra", [[], ["--keep-io"]])
+@pytest.mark.parametrize("extra", [[], ["--keep-io=false"]])
 def test_a_streamed_model_runs_split_as_it_does_whole(tmp_path, extra):
     model = model_file("same_conv1d_tflite")
     (windows,) = frames("same_conv1d_tflite", "input")

@@ -26,6 +26,11 @@ using Memory = ByArea<Byte*>;
 /// The state starts with a count of runs, which is 0 until the rest is written.
 inline constexpr int kRunCountBytes = 4;
 
+/// What so many bytes take of an area, if the next place is to be aligned too.
+constexpr int aligned_size(int bytes) noexcept {
+  return divide_up(bytes, kScratchAlignment) * kScratchAlignment;
+}
+
 template <Area Where, int Offset>
 struct Place {
   static constexpr Area kArea = Where;
@@ -48,7 +53,7 @@ using At = detail::Place<detail::Area::kScratch, Offset>;
 template <int Offset>
 using InState = detail::Place<detail::Area::kState, Offset>;
 
-/// An offset in the memory that inputs and outputs have to themselves.
+/// An offset in the memory that inputs have to themselves.
 template <int Offset>
 using InPorts = detail::Place<detail::Area::kPorts, Offset>;
 

@@ -60,9 +60,46 @@ struct BorrowedScratch {
 
 namespace detail {
 
+/// A call's hold on scratch that nothing else is known to use.
+struct SoleUse {
+  static constexpr bool is_refused() noexcept { return false; }
+  static constexpr bool follows_another() noexcept { return false; }
+};
+
+/// A call's hold on a shared area. It is refused if the call has interrupted another.
+template <auto& Shared>
+class SharedUse {
+ public:
+  explicit SharedUse(const void* model) noexcept : is_refused_(is_held_) {
+    if (is_refused_) return;
+    is_held_ = true;
+    follows_another_ = last_model_ != model;
+    last_model_ = model;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  }
+  SharedUse(const SharedUse&) = delete;
+  SharedUse& operator=(const SharedUse&) = delete;
+  ~SharedUse() {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!is_refused_) is_held_ = false;
+  }
+
+  bool is_refused() const noexcept { return is_refused_; }
+  /// Whether another model has used the area since this one did.
+  bool follows_another() const noexcept { return follows_another_; }
+
+ private:
+  static inline volatile bool is_held_ = false;
+  static inline const void* volatile last_model_ = nullptr;
+
+  bool is_refused_;
+  bool follows_another_ = false;
+};
+
 template <std::size_t Bytes, typename Policy>
 class Scratch : public Storage<Area::kScratch, Bytes> {
  protected:
+  static constexpr SoleUse hold_scratch() noexcept { return {}; }
   static constexpr bool has_scratch() noexcept { return true; }
 };
 
@@ -74,6 +111,9 @@ class Scratch<Bytes, SharedScratch<Shared>> {
                 "ScratchFor<each Model<> that shares it>");
 
  protected:
+  KILONET_DETAIL_INLINE SharedUse<Shared> hold_scratch() const noexcept {
+    return SharedUse<Shared>(this);
+  }
   static constexpr bool has_scratch() noexcept { return true; }
   KILONET_DETAIL_INLINE static Byte* bytes() noexcept {
     return static_cast<Byte*>(static_cast<void*>(&Shared));
@@ -96,6 +136,7 @@ class Scratch<Bytes, BorrowedScratch> {
   }
 
  protected:
+  static constexpr SoleUse hold_scratch() noexcept { return {}; }
   KILONET_DETAIL_INLINE bool has_scratch() const noexcept {
     return Bytes == 0 || scratch_ != nullptr;
   }

@@ -60,10 +60,6 @@ constexpr int greatest(int first, Rest... rest) noexcept {
   return first;
 }
 
-constexpr int aligned(int bytes) noexcept {
-  return divide_up(bytes, kScratchAlignment) * kScratchAlignment;
-}
-
 template <typename Before, typename After>
 constexpr bool joins() noexcept {
   using Given = typename Before::Output;
@@ -78,11 +74,11 @@ constexpr bool joins() noexcept {
 }
 
 /// Tensors lie at the two ends of scratch in turn, with each workspace between them.
-template <typename Indices, typename... Items>
+template <bool KeepsInput, typename Indices, typename... Items>
 class Chain;
 
-template <std::size_t... I, typename... Items>
-class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
+template <bool KeepsInput, std::size_t... I, typename... Items>
+class Chain<KeepsInput, std::index_sequence<I...>, Items...> : public GraphDefaults {
   template <std::size_t Index>
   using LayerAt = typename Part<typename ItemAt<Index, List<Items...>>::Type>::Layer;
   using First = LayerAt<0>;
@@ -96,14 +92,16 @@ class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
   using Before = typename ItemAt<Index, List<Entry, LayerAt<I>...>>::Type;
   static_assert((joins<Before<I>, LayerAt<I>>() && ...));
 
-  /// Of each layer's input, and then of the model's output.
-  static constexpr int kBytes[sizeof...(Items) + 1] = {aligned(LayerAt<I>::Input::kBytes)...,
-                                                       aligned(Last::Output::kBytes)};
+  /// What the model's input takes of scratch, and then each layer's output.
+  static constexpr int kBytes[sizeof...(Items) + 1] = {
+      KeepsInput ? 0 : aligned_size(First::Input::kBytes),
+      aligned_size(LayerAt<I>::Output::kBytes)...};
   static constexpr int kMostBytes =
-      greatest(kBytes[I] + aligned(LayerAt<I>::kWorkspaceBytes) + kBytes[I + 1]...);
+      greatest(kBytes[I] + aligned_size(LayerAt<I>::kWorkspaceBytes) + kBytes[I + 1]...);
 
   template <std::size_t Index>
-  using PlaceOf = At<Index % 2 == 0 ? 0 : kMostBytes - kBytes[Index]>;
+  using PlaceOf = std::conditional_t<KeepsInput && Index == 0, InPorts<0>,
+                                     At<Index % 2 == 0 ? 0 : kMostBytes - kBytes[Index]>>;
 
   struct Constants : Member<I, Items>... {};
 
@@ -122,6 +120,7 @@ class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
   using Outputs = List<FixedPort<typename Last::Output, PlaceOf<sizeof...(Items)>>>;
   using Steps = List<StepOf<I, Items>...>;
   static constexpr int kScratchBytes = kMostBytes;
+  static constexpr int kPortBytes = KeepsInput ? aligned_size(First::Input::kBytes) : 0;
   static constexpr std::uint64_t kModelHash = 0;
   static constexpr std::uint64_t kStructureHash = 0;
   static constexpr const Constants& constants() noexcept { return kConstants; }
@@ -131,6 +130,10 @@ class Chain<std::index_sequence<I...>, Items...> : public GraphDefaults {
 
 /// The graph of these layers, for Model. A layer may see the output before it under another shape.
 template <typename... Layers>
-using Sequential = detail::Chain<std::index_sequence_for<Layers...>, Layers...>;
+using Sequential = detail::Chain<true, std::index_sequence_for<Layers...>, Layers...>;
+
+/// The same in less RAM: run() overwrites the input, and writing the input may end the output.
+template <typename... Layers>
+using OverwritingSequential = detail::Chain<false, std::index_sequence_for<Layers...>, Layers...>;
 
 }  // namespace kilonet

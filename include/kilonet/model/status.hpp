@@ -31,6 +31,7 @@ enum class Status : int {
   kNotProbabilities = 22,
   kNoCheckpoint = 23,
   kStorageFailed = 24,
+  kScratchInUse = 25,
 };
 
 constexpr const char* to_string(Status status) noexcept {
@@ -85,6 +86,8 @@ constexpr const char* to_string(Status status) noexcept {
       return "there is no checkpoint";
     case Status::kStorageFailed:
       return "the storage cannot be read or written";
+    case Status::kScratchInUse:
+      return "another run has the shared scratch; run the models in turn";
   }
   return "unknown status";
 }

@@ -63,7 +63,7 @@ std::string describe_ram(const Program& program) {
   if (program.bytes.state > 0)
     text += fmt::format(", {} of state", with_commas(program.bytes.state));
   if (program.bytes.ports > 0)
-    text += fmt::format(", {} of inputs and outputs", with_commas(program.bytes.ports));
+    text += fmt::format(", {} of inputs", with_commas(program.bytes.ports));
   return text;
 }
 

@@ -47,12 +47,12 @@ struct OffloadOptions {
 struct ScheduleOptions {
   Target target = Target::kCortexM4;
   Goal goal = Goal::kBalanced;
-  /// For the model object, or 0 for no limit.
+  /// For the model object and the stack of run() together, or 0 for no limit.
   std::int64_t max_ram = 0;
   /// Each layer stays a step of its own, with all its channels, in the file's order.
   bool keep_layers = false;
-  /// Inputs and outputs get memory of their own.
-  bool keep_io = false;
+  /// Inputs get memory of their own, so that no run overwrites one, and none overwrites an output.
+  bool keep_io = true;
   /// The count of runs after which the state is initial again, or 0 for never.
   int reset_period = 0;
   /// The steps do not depend on the values of weights, which can then be replaced.

@@ -32,6 +32,7 @@ class Dependencies {
   explicit Dependencies(const Sequence& sequence) : wholes_(sequence.graph().tensors.size()) {
     const Graph& graph = sequence.graph();
     for (const Lowered& step : sequence.steps()) add(step, sequence);
+    for (const TensorId id : graph.inputs) wholes_[id].lasts = !sequence.is_in_scratch(id);
     for (const TensorId id : graph.outputs) wholes_[sequence.part_of(id).whole].lasts = true;
     for (const State& state : graph.states)
       wholes_[state.before].lasts = wholes_[sequence.part_of(state.after).whole].lasts = true;

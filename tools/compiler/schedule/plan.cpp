@@ -8,6 +8,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -122,14 +123,29 @@ class Search {
   std::vector<Candidate> candidates_;
 };
 
+/// Of the model object, beside its scratch.
+int fixed_bytes(const Sequence& sequence, const ScheduleOptions& options) {
+  return sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts) +
+         (options.updatable ? detail::kAddressBytes : 0);
+}
+
+std::int64_t least_ram(const Rolled& rolled, const ScheduleOptions& options) {
+  const Sequence sequence(rolled, options);
+  const Lifetimes lives = lifetimes_of(sequence);
+  const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
+  const auto size = [](double /*cycles*/, double bytes) { return bytes; };
+  return Search(sequence, lives, groups).best(size).value().bytes() +
+         fixed_bytes(sequence, options);
+}
+
 }  // namespace
 
-Allocation choose_plan(const Sequence& sequence, const Lifetimes& lives,
-                       const std::vector<Group>& groups, const ScheduleOptions& options) {
+std::optional<Allocation> choose_plan(const Sequence& sequence, const Lifetimes& lives,
+                                      const std::vector<Group>& groups,
+                                      const ScheduleOptions& options) {
   const Search search(sequence, lives, groups);
-  const int fixed = sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts) +
-                    (options.updatable ? detail::kAddressBytes : 0);
-  const std::optional<Allocation> plan = search.best([&](double cycles, double bytes) {
+  const int fixed = fixed_bytes(sequence, options);
+  return search.best([&](double cycles, double bytes) {
     if (options.max_ram > 0) return bytes + fixed <= double(options.max_ram) ? cycles : HUGE_VAL;
     if (options.goal == Goal::kSpeed) return cycles;
     if (options.goal == Goal::kBalanced) return cycles * std::pow(bytes + fixed + 1, kWeightOfRam);
@@ -137,11 +153,17 @@ Allocation choose_plan(const Sequence& sequence, const Lifetimes& lives,
     const double slowdown = (cycles + 1) / (search.least_cycles() + 1);
     return slowdown <= kMostSlowdown ? bytes + slowdown : HUGE_VAL;
   });
-  if (plan) return *plan;
-  const std::int64_t least =
-      search.best([](double /*cycles*/, double bytes) { return bytes; }).value().bytes() + fixed;
-  refuse("no plan fits {} bytes of RAM; the least that works is --max-ram {}",
-         with_commas(options.max_ram), least);
+}
+
+void refuse_ram_limit(const Rolled& rolled, ScheduleOptions options) {
+  const std::int64_t least = least_ram(rolled, options);
+  const bool fits_overwriting =
+      std::exchange(options.keep_io, false) && least_ram(rolled, options) <= options.max_ram;
+  refuse("no plan fits {} bytes of RAM; the least that works is --max-ram {}{}",
+         with_commas(options.max_ram), least,
+         fits_overwriting
+             ? ", or it fits with --keep-io=false, which lets run() overwrite the inputs"
+             : "");
 }
 
 }  // namespace kilonet::compiler

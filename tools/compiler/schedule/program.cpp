@@ -219,12 +219,14 @@ Program schedule_whole(Graph graph, const ScheduleOptions& options) {
   const auto is_custom = [](const Node& node) { return is_one_of<op::Custom>(node.operation); };
   const bool rolls = !options.keep_layers && !options.stream && options.offload.layers.empty() &&
                      std::none_of(graph.nodes.begin(), graph.nodes.end(), is_custom);
-  const Sequence sequence(rolls ? roll_loops(std::move(graph)) : Rolled{std::move(graph)}, options);
+  const Rolled rolled = rolls ? roll_loops(std::move(graph)) : Rolled{std::move(graph)};
+  const Sequence sequence(rolled, options);
   const Lifetimes lives = lifetimes_of(sequence);
   const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
-  const Allocation plan = choose_plan(sequence, lives, groups, options);
-  if (plan.bytes() > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
-  return Speller(sequence, plan, options).finish();
+  const std::optional<Allocation> plan = choose_plan(sequence, lives, groups, options);
+  if (!plan) refuse_ram_limit(rolled, options);
+  if (plan->bytes() > (1 << 30)) refuse("the model needs over 1 GiB of RAM; use a smaller one");
+  return Speller(sequence, *plan, options).finish();
 }
 
 Program schedule_groups(const Graph& graph, ScheduleOptions options) {

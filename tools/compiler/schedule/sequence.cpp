@@ -39,6 +39,9 @@ Sequence::Sequence(Rolled rolled, const ScheduleOptions& options)
   for (const Node& node : graph_.nodes)
     refusals.attempt(describe(node.source), [&] { add(node, rolled, options); });
   refusals.throw_if_any();
+  for (const TensorId id : graph_.inputs) {
+    if (options.keep_io) homes_[id] = reserve(Area::kPorts, id);
+  }
   if (!options.keep_layers && rolled.loops.empty()) {
     std::vector<Lowered> ordered;
     for (const int step : least_peak_order(*this)) ordered.push_back(std::move(steps_[step]));
@@ -50,10 +53,7 @@ Sequence::Sequence(Rolled rolled, const ScheduleOptions& options)
     ends_[Area::kState] = detail::kRunCountBytes + (cycle_.skips_runs() ? detail::kClockBytes : 0);
   for (const State& state : graph_.states)
     homes_[state.before] = reserve(Area::kState, state.before);
-  for (const TensorId id : graph_.inputs) {
-    if (options.keep_io) homes_[id] = reserve(Area::kPorts, id);
-  }
-  // What is read after the last step must not lie where a state's next value goes.
+  // What is read after the last step must not lie where an input or a state's next value goes.
   const auto settle = [&](TensorId& id) {
     const TensorId whole = part_of(id).whole;
     if (graph_.tensors[whole].data || homes_.count(whole) != 0) id = append_copy(id);
@@ -61,7 +61,7 @@ Sequence::Sequence(Rolled rolled, const ScheduleOptions& options)
   for (TensorId& id : outputs_) settle(id);
   for (State& state : graph_.states) settle(state.after);
   place_states();
-  place_outputs(options.keep_io);
+  hold_outputs();
 }
 
 Part Sequence::part_of(TensorId id) const {
@@ -231,14 +231,12 @@ void Sequence::place_states() {
 }
 
 /// An output that some runs skip must outlast them, so it lies in the state.
-void Sequence::place_outputs(bool keep_io) {
+void Sequence::hold_outputs() {
   for (TensorId& id : outputs_) {
-    const bool is_held = graph_.tensors[id].cadence.skips_runs();
-    if (!keep_io && !is_held) continue;
+    if (!graph_.tensors[id].cadence.skips_runs()) continue;
     if (!can_move(id)) id = append_copy(id);
-    const Place place = homes_[part_of(id).whole] =
-        reserve(is_held ? Area::kState : Area::kPorts, id);
-    if (is_held) start_with(graph_.tensors[id].zeros(), id, place);
+    const Place place = homes_[part_of(id).whole] = reserve(Area::kState, id);
+    start_with(graph_.tensors[id].zeros(), id, place);
   }
 }
 

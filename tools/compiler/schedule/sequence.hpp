@@ -72,7 +72,7 @@ class Sequence {
   bool can_move(TensorId id) const;
   bool can_replace(const State& state) const;
   void place_states();
-  void place_outputs(bool keep_io);
+  void hold_outputs();
 
   Graph graph_;
   std::vector<int> readers_;
