@@ -1,4 +1,4 @@
-"""Three builds of `--emit nnfw` as shared libraries, and their sessions as Python calls them."""
+"""Four builds of `--emit nnfw` as shared libraries, and their sessions as Python calls them."""
 
 import ctypes as c
 import functools
@@ -13,13 +13,13 @@ from tests.toolchain import ROOT, Toolchain, kilonet, succeed
 
 OK, ERROR, NULL, STATE, MEMORY, SHORT = range(6)
 SGD, ADAM = 1, 2
-MSE, ENTROPY = 1, 2
-MEAN, SUM = 1, 2
+ENTROPY, MEAN = 2, 1
 
 TOOLCHAIN = Toolchain("gcc", None, "-O0 -fPIC -fsanitize=undefined -fno-sanitize-recover=all")
 BUILDS = {
     "pictures": (PICTURES, "--train all"),
     "head": (PICTURES, "--train 1 --optimizer sgd --batch-size 4 --format int8"),
+    "regression": (PICTURES, "--train 1 --loss mse"),
     "sequences": (SEQUENCES, "--train all --from-logits"),
 }
 
@@ -121,8 +121,11 @@ class Session:
 
     def train(self, updates=True):
         """Return the loss."""
+        return self.do("train", c.c_bool(updates)).loss()
+
+    def loss(self):
         loss = c.c_float(1e9)
-        self.do("train", c.c_bool(updates)).do("train_get_loss", 0, c.byref(loss))
+        self.do("train_get_loss", 0, c.byref(loss))
         return loss.value
 
     def validate(self):

@@ -100,6 +100,61 @@ def test_a_tensorinfo_states_a_shorter_batch(new):
     session.assert_follows(reference(), [X[:3]], Y[:3])
 
 
+def infer(session, sample, room=3, length=12):
+    """Return the output's buffer after inference. Past the sample lies what cannot be run."""
+    inputs, output = np.full_like(X, np.nan), np.full(room, np.nan, f32)
+    inputs[0] = sample
+    session.do("train_set_input", 0, inputs, None)
+    session.do("train_set_output", 0, 0, output, c.c_size_t(length)).do("train", False)
+    return output
+
+
+@pytest.mark.parametrize(("room", "length"), [(4, 12), (4, 3), (12, 48)])
+def test_inference_takes_one_sample_and_no_labels(new, room, length):
+    fresh, trained, oracle = new().load().do("train_prepare"), new().start(), reference()
+    trained.assert_follows(oracle)
+    for session, weights in (fresh, WEIGHTS), (trained, oracle.weights):
+        output = infer(session, X[2], room, length)
+        np.testing.assert_allclose(output[:3], pictures(weights, X)[2], atol=1e-5)
+        assert np.isnan(output[3:]).all()
+        assert session.call("train_get_loss", 0, c.byref(c.c_float())) == nnfw.STATE
+
+
+def test_a_label_does_not_make_one_sample_a_batch(new):
+    session = new().start()
+    np.testing.assert_allclose(infer(session, X[1]), pictures(WEIGHTS, X)[1], atol=1e-5)
+
+
+def test_the_shape_of_one_sample_may_describe_a_whole_batch(new):
+    session = new().start().do("train_set_input", 0, X, tensor_info(1, 5, 3, 2))
+    session.assert_follows(reference())
+    session = new().start().do("train_set_input", 0, X, tensor_info(1, 5, 3, 2))
+    session.do("train_set_expected", 0, Y, tensor_info(1, 3))
+    session.assert_follows(reference(), [X[:1]], Y[:1])
+
+
+def test_the_loss_of_other_samples_needs_no_training_step(new):
+    session, oracle, others = new().start(), reference(), noise(24, *X.shape)
+    assert session.loss() == pytest.approx(oracle.assess([X], Y), rel=1e-4)
+    session.assert_follows(oracle)
+    session.do("train_set_input", 0, others, None).do("train_set_expected", 0, Y, None)
+    assert session.loss() == pytest.approx(oracle.assess([others], Y), rel=1e-4)
+    session.assert_weights(oracle.weights)
+
+
+@pytest.mark.parametrize("loss_info", [(nnfw.ENTROPY, nnfw.MEAN), (0, 0)])
+def test_traininfo_keeps_the_loss_of_the_metadata(new, loss_info):
+    loss, reduction = loss_info
+    network = with_metadata(loss="mse", reduction="sum")
+    session = new().start(network, loss=loss, reduction=reduction)
+    session.assert_follows(reference(loss="mse", reduction="sum"))
+
+
+def test_traininfo_keeps_the_loss_of_the_command_line(new):
+    session = new("regression").start(loss=nnfw.ENTROPY)
+    session.assert_follows(reference(loss="mse", learn=("last",)))
+
+
 def test_an_export_changes_the_trained_bytes_alone(new):
     network = with_metadata(operators=[4])
     session = new().start(network)

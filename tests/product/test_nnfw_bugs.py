@@ -13,7 +13,6 @@ from tests.product.circle_networks import PICTURES, SEQUENCES, Reference, noise,
 from tests.product.nnfw import (
     ADAM,
     ERROR,
-    MSE,
     NULL,
     OK,
     SHORT,
@@ -39,14 +38,13 @@ def test_1_each_option_of_adam_reaches_its_own_place(new):
 def test_2_traininfo_is_obeyed_or_refused(new):
     session = new().load(with_metadata())
     assert session.call("train_set_traininfo", None) == NULL
-    wrong = [{name: value} for name in ("optimiser", "loss", "reduction") for value in (0, 3)]
+    wrong = [{"optimiser": value} for value in (0, 3)]
     wrong += [{"batch": batch} for batch in (0, 1 << 30, 1 << 31)]
     wrong += [{"rate": rate} for rate in (0, -0.1, np.nan, np.inf)]
     wrong += [{"optimiser": ADAM, "adam": adam} for adam in ((1, 0.9, 1), (0, -1, 1), (0, 0, 0))]
     for fields in wrong:
         assert session.call("train_set_traininfo", info(**{"batch": 9} | fields)) == ERROR, fields
     assert session.do("train_prepare").shape("expected") == (4, 3)
-    new().start(loss=MSE, reduction=nnfw.SUM).assert_follows(reference(loss="mse", reduction="sum"))
 
 
 def test_3_traininfo_replaces_what_was_loaded_until_prepare(new):
@@ -57,8 +55,7 @@ def test_3_traininfo_replaces_what_was_loaded_until_prepare(new):
 
 
 def test_4_the_loss_is_the_chosen_one_from_before_the_update(new):
-    session, loss = new().start(loss=MSE, rate=5), c.c_float(7)
-    assert session.call("train_get_loss", 0, c.byref(loss)) == STATE
+    session, loss = new().start(with_metadata(loss="mse"), rate=5), c.c_float(7)
     assert session.train() == pytest.approx(((pictures(PICTURES.weights(), X) - Y) ** 2).mean())
     assert session.call("train_get_loss", 1, c.byref(loss)) == ERROR
     assert loss.value == 7
@@ -172,7 +169,7 @@ def test_12_buffers_are_checked(new):
     assert session.call("train_set_output", 1, 0, room, size) == ERROR
     assert session.call("train_set_output", 0, 1, room, size) == ERROR
     assert session.call("train_set_output", 0, 0, None, size) == NULL
-    assert session.call("train_set_output", 0, 0, room, c.c_size_t(47)) == SHORT
+    assert session.call("train_set_output", 0, 0, room, c.c_size_t(11)) == SHORT
     assert session.call("train", False) == STATE
     session.do("train_set_output", 0, 0, room, size).train(False)
     assert list(room > 0) == [True] * 12 + [False]

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <climits>
-#include <type_traits>
 #include <utility>
 
 #include "kilonet/compat/circle_training.hpp"
@@ -39,8 +38,7 @@ class NnfwSession : Trainer {
   }
 
   NnfwOutcome set_info(const nnfw_train_info& info) noexcept {
-    TrainOptions options;
-    options.from_logits = has_logits_;
+    TrainOptions options = loaded_;
     if (const NnfwFault fault = take_info(info, options)) return fault;
     const std::uint32_t last = info.num_trainble_ops;
     const NnfwFault fault = settle(options, [&](const NnfwLayer& layer) {
@@ -70,51 +68,46 @@ class NnfwSession : Trainer {
   NnfwOutcome set_input(std::uint32_t index, const void* buffer,
                         const nnfw_tensorinfo* info) noexcept {
     if (index >= kInputs) return kWrongIndex;
-    return take_buffer(whole_batch(buffer), info, model_.ports[index], inputs_[index]);
+    return take_buffer(whole_batch(buffer), info, model_.ports[index], buffers_.inputs[index]);
   }
 
   NnfwOutcome set_expected(std::uint32_t index, const void* buffer,
                            const nnfw_tensorinfo* info) noexcept {
     if (index != 0) return kWrongIndex;
-    return take_buffer(whole_batch(buffer), info, expected_sample(), expected_);
+    const NnfwFault fault =
+        take_buffer(whole_batch(buffer), info, expected_sample(), buffers_.expected);
+    if (fault == nullptr) loss_state_ = LossState::kDue;
+    return fault;
   }
 
   NnfwOutcome set_output(std::uint32_t index, std::uint32_t type, void* buffer,
                          std::size_t length) noexcept {
     if (index != 0) return kWrongIndex;
     if (type != NNFW_TYPE_TENSOR_FLOAT32) return "the output is of floats";
-    if (length / kOutputBytes < static_cast<std::size_t>(batch_size_))
-      return {"the buffer has no room for a batch", NNFW_STATUS_INSUFFICIENT_OUTPUT_SIZE};
-    output_ = static_cast<Byte*>(buffer);
+    // Applications of onert-micro also give the count of one sample's floats.
+    if (length < kOutputBytes && length != kOutputBytes / sizeof(float))
+      return {"the buffer has no room for one output", NNFW_STATUS_INSUFFICIENT_OUTPUT_SIZE};
+    buffers_.output = static_cast<Byte*>(buffer);
+    buffers_.output_room = length / kOutputBytes;
     return {};
   }
 
-  /// A batch that fails teaches nothing.
   NnfwOutcome train(bool updates) noexcept {
-    has_loss_ = false;
-    for (const NnfwSamples& input : inputs_) {
-      if (input.count == 0 || expected_.count == 0)
-        return {"set every input and the expected output first", NNFW_STATUS_INVALID_STATE};
-      if (input.count != expected_.count) return "the buffers differ in their counts of samples";
-    }
-    if (!updates && output_ == nullptr)
-      return {"validation needs nnfw_train_set_output", NNFW_STATUS_INVALID_STATE};
-    loss_ = 0;
-    NnfwFault fault = nullptr;
-    for (std::int32_t i = 0; fault == nullptr && i < expected_.count; ++i)
-      fault = take_sample(static_cast<std::size_t>(i), updates);
-    if (fault == nullptr) fault = fault_of(Trainer::update());
-    if (fault != nullptr) Trainer::drop_batch();
-    if (Trainer::options().reduction == Reduction::kMean)
-      loss_ /= static_cast<float>(expected_.count);
-    has_loss_ = fault == nullptr;
-    return fault;
+    ++turn_;
+    loss_state_ = LossState::kAbsent;
+    if (!buffers_.has_inputs()) return {"set every input first", NNFW_STATUS_INVALID_STATE};
+    return updates ? learn() : infer();
   }
 
-  NnfwOutcome get_loss(std::uint32_t index, float& loss) const noexcept {
+  NnfwOutcome get_loss(std::uint32_t index, float& loss) noexcept {
     if (index != 0) return kWrongIndex;
-    if (!has_loss_)
-      return {"there is no loss until nnfw_train succeeds", NNFW_STATUS_INVALID_STATE};
+    if (loss_state_ == LossState::kDue && buffers_.is_labelled()) {
+      if (const NnfwFault fault = run_batch(Pass::kLossOnly, buffers_.expected.count)) return fault;
+    }
+    if (loss_state_ != LossState::kKnown) {
+      return {"a loss needs inputs and their expected output, and no failed nnfw_train since",
+              NNFW_STATUS_INVALID_STATE};
+    }
     loss = loss_;
     return {};
   }
@@ -134,6 +127,10 @@ class NnfwSession : Trainer {
   }
 
  private:
+  /// A loss that is due is computed from the buffers when the application asks for it.
+  enum class LossState { kAbsent, kDue, kKnown };
+  enum class Pass { kLearn, kValidate, kLossOnly };
+
   static constexpr std::size_t kInputs = Trainer::kInputCount;
   static constexpr std::size_t kOutputBytes = Trainer::template Output<>::kBytes;
   static constexpr NnfwFault kWrongIndex = "the index is out of range";
@@ -160,17 +157,14 @@ class NnfwSession : Trainer {
     if (!model_.read_weights(circle, Trainer::weights().data()))
       return "a weight in the file is not finite";
 
-    const TrainOptions options =
+    loaded_ =
         training.finding == Finding::kFound ? with_fixed(training.options, model_) : model_.options;
-    has_logits_ = options.from_logits;
-    unmet_ = settle(options, [&](const NnfwLayer& layer) {
+    unmet_ = settle(loaded_, [&](const NnfwLayer& layer) {
       return training.operators.count == 0 ? is_compiled_in(layer)
                                            : circle.count_in(training.operators, layer.index) > 0;
     });
-    for (NnfwSamples& input : inputs_) input = {};
-    expected_ = {};
-    output_ = nullptr;
-    has_loss_ = false;
+    buffers_ = {};
+    loss_state_ = LossState::kAbsent;
     return nullptr;
   }
 
@@ -196,7 +190,7 @@ class NnfwSession : Trainer {
   }
 
   NnfwSamples whole_batch(const void* buffer) const noexcept {
-    return {static_cast<const Byte*>(buffer), batch_size_};
+    return {static_cast<const Byte*>(buffer), batch_size_, turn_};
   }
 
   /// The sparse loss takes a class for each row.
@@ -206,53 +200,72 @@ class NnfwSession : Trainer {
     return sample;
   }
 
-  NnfwFault take_sample(std::size_t sample, bool updates) noexcept {
-    if (!write_inputs(sample, std::make_index_sequence<kInputs>())) return "an input is not finite";
+  NnfwOutcome learn() noexcept {
+    if (buffers_.expected.count == 0)
+      return {"set the expected output first", NNFW_STATUS_INVALID_STATE};
+    const std::int32_t count = buffers_.count_to_learn(batch_size_);
+    return count == 0 ? "the buffers differ in their counts of samples"
+                      : run_batch(Pass::kLearn, count);
+  }
+
+  /// One sample, as in onert-micro, unless every buffer is known to hold the batch.
+  NnfwOutcome infer() noexcept {
+    if (buffers_.output == nullptr)
+      return {"call nnfw_train_set_output first", NNFW_STATUS_INVALID_STATE};
+    const std::int32_t count = buffers_.expected.count;
+    if (buffers_.is_labelled() && buffers_.output_room >= static_cast<std::size_t>(count))
+      return run_batch(Pass::kValidate, count);
+    const NnfwFault fault = run_sample(0, true);
+    if (fault == nullptr) loss_state_ = LossState::kDue;
+    return fault;
+  }
+
+  /// A batch that fails teaches nothing.
+  NnfwFault run_batch(Pass pass, std::int32_t count) noexcept {
+    loss_ = 0;
+    NnfwFault fault = nullptr;
+    for (std::size_t i = 0; fault == nullptr && i < static_cast<std::size_t>(count); ++i) {
+      fault = run_sample(i, pass == Pass::kValidate);
+      if (fault == nullptr) fault = score_sample(i, pass == Pass::kLearn);
+    }
+    if (fault == nullptr) fault = fault_of(Trainer::update());
+    if (fault != nullptr) Trainer::drop_batch();
+    if (Trainer::options().reduction == Reduction::kMean) loss_ /= static_cast<float>(count);
+    loss_state_ = fault == nullptr ? LossState::kKnown : LossState::kAbsent;
+    return fault;
+  }
+
+  NnfwFault run_sample(std::size_t sample, bool writes_output) noexcept {
+    if (!write_inputs<Trainer>(*this, buffers_.inputs, sample, std::make_index_sequence<kInputs>()))
+      return "an input is not finite";
     if (const NnfwFault fault = fault_of(Trainer::run())) return fault;
-    if (!updates)
-      std::memcpy(output_ + sample * kOutputBytes, Trainer::output().data(), kOutputBytes);
+    if (writes_output)
+      std::memcpy(buffers_.output + sample * kOutputBytes, Trainer::output().data(), kOutputBytes);
+    return nullptr;
+  }
+
+  NnfwFault score_sample(std::size_t sample, bool learns) noexcept {
     const std::size_t size = size_of(expected_sample());
-    const Span<const float> target(reinterpret_cast<const float*>(expected_.bytes) + sample * size,
-                                   size);
-    const Score score = updates ? Trainer::learn(target) : Trainer::validate(target);
+    const Span<const float> target(
+        reinterpret_cast<const float*>(buffers_.expected.bytes) + sample * size, size);
+    const Score score = learns ? Trainer::learn(target) : Trainer::validate(target);
     loss_ += score.loss;
     return fault_of(score.status);
-  }
-
-  template <std::size_t... I>
-  bool write_inputs(std::size_t sample, std::index_sequence<I...> /*inputs*/) noexcept {
-    return (write_input<I>(sample) && ...);
-  }
-
-  template <std::size_t I>
-  bool write_input(std::size_t sample) noexcept {
-    using In = typename Trainer::template Input<I>;
-    constexpr std::size_t kBytes = 4 * std::size_t{In::kSize};
-    const Byte* const bytes = inputs_[I].bytes + sample * kBytes;
-    if constexpr (std::is_same_v<typename In::Raw, std::int32_t>) {
-      std::memcpy(Trainer::template input<I>().data(), bytes, kBytes);
-      return true;
-    } else {
-      const Span<const float> values(reinterpret_cast<const float*>(bytes), In::kSize);
-      for (const float value : values) {
-        if (!is_usable(value)) return false;
-      }
-      return Trainer::template set_input<I>(values.data()) == Status::kOk;
-    }
   }
 
   const NnfwModel& model_;
   OpenFile file_;
   NnfwStage stage_ = NnfwStage::kCreated;
-  /// Of the file's settings, until others replace them.
+  /// The file's settings.
+  TrainOptions loaded_;
+  /// Why they cannot be met, until others replace them.
   NnfwFault unmet_ = nullptr;
-  bool has_logits_ = false;
-  bool has_loss_ = false;
   int batch_size_ = 0;
+  LossState loss_state_ = LossState::kAbsent;
   float loss_ = 0;
-  NnfwSamples inputs_[kInputs];
-  NnfwSamples expected_;
-  Byte* output_ = nullptr;
+  /// The calls of nnfw_train so far.
+  std::uint64_t turn_ = 0;
+  NnfwBuffers<kInputs> buffers_;
 };
 
 }  // namespace kilonet::detail

@@ -24,24 +24,15 @@ inline TrainOptions with_fixed(TrainOptions options, const NnfwModel& model) noe
   return options;
 }
 
-/// `info` has no word for logits, so `options` keeps its own.
+/// As in onert-micro, `info.loss_info` is not read: `options` keeps its loss and its reduction.
 inline NnfwFault take_info(const nnfw_train_info& info, TrainOptions& options) noexcept {
-  const auto is_defined = [](const auto& choice) {
-    return number_of(choice) == 1 || number_of(choice) == 2;
-  };
-  if (!is_defined(info.opt) || !is_defined(info.loss_info.loss) ||
-      !is_defined(info.loss_info.reduction_type))
-    return "the optimiser, the loss or the reduction is not defined";
-  const bool is_entropy = info.loss_info.loss == NNFW_TRAIN_LOSS_CATEGORICAL_CROSSENTROPY;
-  options.loss = is_entropy ? Loss::kCategoricalCrossEntropy : Loss::kMeanSquaredError;
-  options.from_logits = options.from_logits && is_entropy;
-  options.reduction = info.loss_info.reduction_type == NNFW_TRAIN_LOSS_REDUCTION_SUM
-                          ? Reduction::kSum
-                          : Reduction::kMean;
+  const std::uint32_t optimiser = number_of(info.opt);
+  if (optimiser != NNFW_TRAIN_OPTIMIZER_SGD && optimiser != NNFW_TRAIN_OPTIMIZER_ADAM)
+    return "the optimiser is not defined";
   options.batch_size = info.batch_size <= INT_MAX ? static_cast<int>(info.batch_size) : 0;
   options.learning_rate = info.learning_rate;
   options.optimiser = Optimiser::kSgd;
-  if (info.opt == NNFW_TRAIN_OPTIMIZER_ADAM) {
+  if (optimiser == NNFW_TRAIN_OPTIMIZER_ADAM) {
     options.optimiser = Optimiser::kAdam;
     options.beta1 = info.adam_opt.beta;
     options.beta2 = info.adam_opt.beta2;

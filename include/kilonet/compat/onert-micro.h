@@ -70,7 +70,7 @@ typedef struct nnfw_adam_option {
   float epsilon;
 } nnfw_adam_option;
 
-/* C has no default values, so there the application sets every field. */
+/* C has no default values, so there the application sets each field that is read. */
 #ifdef __cplusplus
 #define KILONET_DETAIL_NNFW_DEFAULT(...) = {__VA_ARGS__}
 #else
@@ -80,6 +80,7 @@ typedef struct nnfw_adam_option {
 typedef struct nnfw_train_info {
   float learning_rate KILONET_DETAIL_NNFW_DEFAULT(0.001F);
   uint32_t batch_size KILONET_DETAIL_NNFW_DEFAULT(1);
+  /* It is not read, as in onert-micro. The loss is that of --loss, or of the file's metadata. */
   nnfw_loss_info loss_info KILONET_DETAIL_NNFW_DEFAULT(
       NNFW_TRAIN_LOSS_CATEGORICAL_CROSSENTROPY, NNFW_TRAIN_LOSS_REDUCTION_SUM_OVER_BATCH_SIZE);
   NNFW_TRAIN_OPTIMIZER opt KILONET_DETAIL_NNFW_DEFAULT(NNFW_TRAIN_OPTIMIZER_ADAM);
@@ -97,7 +98,7 @@ NNFW_STATUS nnfw_close_session(nnfw_session* session);
 /* The file is the compiled model, with any values in its trained tensors. It stays open. */
 NNFW_STATUS nnfw_load_model_from_file(nnfw_session* session, const char* path);
 
-/* Between loading and preparing. It replaces the settings of the file. */
+/* Between loading and preparing. It replaces the settings of the file, but for the loss. */
 NNFW_STATUS nnfw_train_set_traininfo(nnfw_session* session, const nnfw_train_info* info);
 NNFW_STATUS nnfw_train_prepare(nnfw_session* session);
 
@@ -113,14 +114,16 @@ NNFW_STATUS nnfw_train_set_input(nnfw_session* session, uint32_t index, const vo
 NNFW_STATUS nnfw_train_set_expected(nnfw_session* session, uint32_t index, const void* expected,
                                     const nnfw_tensorinfo* info);
 
-/* For validation, with room for a whole batch. `length` is in bytes. */
+/* For inference, with room for one sample or more. `length` is in bytes, or counts the floats
+   of one sample. */
 NNFW_STATUS nnfw_train_set_output(nnfw_session* session, uint32_t index, NNFW_TYPE type,
                                   void* buffer, size_t length);
 
-/* Learns one batch, or else validates it. */
+/* Learns one batch, or else infers one sample. A labelled batch is inferred whole if the output has
+   room for it. */
 NNFW_STATUS nnfw_train(nnfw_session* session, bool update_weights);
 
-/* Of the last batch, before its update. */
+/* Of the batch that was last learnt, before its update, or else of the buffers as they are set. */
 NNFW_STATUS nnfw_train_get_loss(nnfw_session* session, uint32_t index, float* loss);
 
 NNFW_STATUS nnfw_train_export_circle(nnfw_session* session, const char* path);
