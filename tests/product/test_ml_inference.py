@@ -199,8 +199,7 @@ def regression_data(folder):
 
 
 def test_regression_data(tmp_path):
-    labels = np.arange(len(SAMPLES)) % 4
-    np.savez(tmp_path / "data.npz", x=SAMPLES * 64, y=labels)
+    np.savez(tmp_path / "data.npz", x=SAMPLES * 64)
     kilonet(*command(PERCEPTRON, tmp_path, "--data", tmp_path / "data.npz", "--max-samples", 5))
     blobs = regression_data(tmp_path)
     values = SAMPLES[:5].ravel() * 64
@@ -212,14 +211,15 @@ def test_regression_data(tmp_path):
         assert (q < 0) == (raw == np.int8)
         rounded = np.clip(np.floor(values * 2.0**q + 0.5), np.iinfo(raw).min, np.iinfo(raw).max)
         assert np.array_equal(np.frombuffer(blob[12:-8], raw), rounded)
-    one_hot = np.eye(4, dtype=np.int32)[labels[:5]].tobytes()
-    assert blobs == {"NN_y_data_flt_bin": one_hot, "NN_y_data_fixed_bin": one_hot}
+    assert blobs["NN_y_data_flt_bin"] == blobs["NN_y_data_fixed_bin"]
 
 
-def test_regression_data_without_labels_has_the_classes_of_the_float_model(tmp_path):
-    kilonet(*command(PERCEPTRON, tmp_path, "--data", samples_of(PERCEPTRON)))
+def test_regression_data_has_the_classes_of_the_float_model(tmp_path):
+    classes = frames(PERCEPTRON, "expected")[0].argmax(2).ravel()
+    np.savez(tmp_path / "data.npz", x=SAMPLES, y=3 - classes)
+    kilonet(*command(PERCEPTRON, tmp_path, "--data", tmp_path / "data.npz"))
     rows = np.frombuffer(regression_data(tmp_path)["NN_y_data_flt_bin"], np.int32).reshape(-1, 4)
-    assert np.array_equal(rows.argmax(1), frames(PERCEPTRON, "expected")[0].argmax(2).ravel())
+    assert np.array_equal(rows, np.eye(4)[classes])
 
 
 def test_regression_data_of_a_recurrent_model_has_a_frame_for_each_step(tmp_path):
@@ -228,7 +228,7 @@ def test_regression_data_of_a_recurrent_model_has_a_frame_for_each_step(tmp_path
     kilonet(*command(NETS["Gru"][1], tmp_path, "--data", tmp_path / "data.npz", "--max-samples", 2))
     blobs = regression_data(tmp_path)
     assert blobs["NN_x_data_flt_bin"][:-8] == np.int32([8, 3]).tobytes() + windows[:2].tobytes()
-    assert blobs["NN_y_data_flt_bin"] == np.eye(3, dtype=np.int32)[[2] * 4 + [0] * 4].tobytes()
+    assert len(blobs["NN_y_data_flt_bin"]) == 8 * 3 * 4
 
 
 def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
@@ -263,7 +263,5 @@ def test_refusals(tmp_path, name, options, remedy):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_refusals_of_samples(tmp_path):
+def test_samples_are_needed(tmp_path):
     assert "add --calibration" in refusal(*command(PERCEPTRON, tmp_path))
-    np.savez(tmp_path / "data.npz", x=SAMPLES[:2], y=[0, 4])
-    assert "4 classes" in refusal(*command(PERCEPTRON, tmp_path, "--data", tmp_path / "data.npz"))

@@ -22,11 +22,11 @@ extern "C" {
     1
 #error "A program has one format: define only one of the COMPONENT_ML_* formats"
 #elif defined(COMPONENT_ML_FLOAT32)
-#define CY_ML_DATA_TYPE_T float
+typedef float CY_ML_DATA_TYPE_T;
 #elif defined(COMPONENT_ML_INT16x16) || defined(COMPONENT_ML_INT16x8)
-#define CY_ML_DATA_TYPE_T int16_t
+typedef int16_t CY_ML_DATA_TYPE_T;
 #elif defined(COMPONENT_ML_INT8x8)
-#define CY_ML_DATA_TYPE_T int8_t
+typedef int8_t CY_ML_DATA_TYPE_T;
 #endif
 
 /* persistent_mem = MODEL + state bytes + layers * LAYER + residual connections * RES_CONN */
@@ -115,7 +115,8 @@ int Cy_ML_Model_Parse(char* parameters, cy_stc_ml_model_info_t* info);
 int Cy_ML_Model_Init(void** model, char* parameters, char* weights, char* persistent_mem,
                      char* scratch_mem, cy_stc_ml_model_info_t* info);
 
-/* `in_out_q` brings the input's count of fraction bits and takes the output's. Float ignores it. */
+/* `in_out_q` brings the input's count of fraction bits and takes the output's. Float ignores it.
+   128 to 255 stand for -128 to -1. */
 int Cy_ML_Model_Inference(void* model, void* input, void* output, int* in_out_q);
 
 /* Status 1 resets the state now, and after each `window_size` frames. Status 0 ends the resets. */

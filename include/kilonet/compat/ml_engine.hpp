@@ -12,6 +12,9 @@ namespace kilonet::detail {
 
 #define KILONET_DETAIL_ML_ERROR(name) CY_ML_ERROR(CY_ML_LAYER_ID_INVALID, CY_ML_ERR_##name)
 
+/// Infineon's middleware passes a Q through a uint8_t, so that -1 arrives as 255.
+constexpr int signed_q(int q) noexcept { return q >= 128 && q <= 255 ? q - 256 : q; }
+
 /// A parameter blob, and the entry that runs it.
 class MlParsed {
  public:
@@ -117,7 +120,7 @@ class alignas(kScratchAlignment) MlInstance {
     if (window_ > 0 && frames_ == window_) frames_ = 0;
     if (frames_ == 0) entry_->start(constants_, memory_);
     frames_ = window_ > 0 ? frames_ + 1 : 1;
-    entry_->write_input(input, is_fixed ? *q : 0, memory_);
+    entry_->write_input(input, is_fixed ? signed_q(*q) : 0, memory_);
     profile_.run(constants_, memory_, output);
     if (is_fixed) *q = entry_->output.fraction_bits;
     return CY_ML_SUCCESS;

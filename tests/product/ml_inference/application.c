@@ -146,7 +146,7 @@ static Value shifted(Value value, long long shift) {
 static void check_other_qs(void) {
   const Running it = start(kConv2d);
   const int own = reference_input_q(kConv2d);
-  const int qs[] = {own + 1, own + 3, own - 1, -1, own + 15, own + 16, INT_MAX, INT_MIN};
+  const int qs[] = {own + 1, own + 3, own - 1, -1, own + 15, own + 16, 127, 256, INT_MAX, INT_MIN};
   for (size_t k = 0; k < sizeof qs / sizeof qs[0]; ++k) {
     Value given[kMostValues], compiled[kMostValues];
     fill_frame(given);

@@ -73,34 +73,28 @@ void require_usable_model(const Graph& graph) {
     refuse("it is already quantised; give the float model, or use --emit c");
 }
 
-/// A sample's class is its label, or else the float model's. The steps of a window share it.
-std::vector<MlFrame> regression_frames(const Imported& imported, const Request& request) {
+/// A recurrent model starts afresh with each window, as Cy_ML_Rnn_State_Control makes it.
+std::vector<MlFrame> regression_frames(const Imported& imported, const Request& request,
+                                       int window) {
   const Samples samples({request.data, request.labels, request.csv}, imported.inputs);
   Evaluator evaluator(imported.graph);
   std::vector<MlFrame> frames;
   std::string place;
-  std::size_t first_of_row = 0;
   int rows = 0;
   samples.for_each("writing regression data", [&](const Sample& sample) {
-    if (std::exchange(place, sample.place) != sample.place) {
-      ++rows;
-      first_of_row = frames.size();
-    }
+    if (std::exchange(place, sample.place) != sample.place) ++rows;
     if (request.max_samples && rows > *request.max_samples) return;
-    if (sample.starts) evaluator.reset();
-    Floats scores = evaluator.run(sample.inputs)[0];
-    if (scores.size() == 1) scores = {1 - scores[0], scores[0]};
-    const float best = sample.label.value_or(
-        static_cast<float>(std::max_element(scores.begin(), scores.end()) - scores.begin()));
-    if (!(best >= 0 && best < static_cast<float>(scores.size()) && best == std::floor(best))) {
-      refuse("its label is none of the output's {} classes; count them from 0, or give no labels",
-             scores.size());
-    }
-    frames.push_back({sample.inputs[0]});
-    for (std::size_t i = first_of_row; i < frames.size(); ++i)
-      frames[i].expected_class = static_cast<int>(best);
+    if (window > 1 && frames.size() % window == 0) evaluator.reset();
+    frames.push_back({sample.inputs[0], evaluator.run(sample.inputs)[0]});
   });
   return frames;
+}
+
+MlVariant variant_in(const char* format, const Imported& imported, Request request) {
+  request.format = format;
+  request.format_fixed_by = "--emit ml-inference";
+  request.schedule.keep_io = false;  // The engine works on a copy of the input.
+  return {compile_model(imported, request).program};
 }
 
 }  // namespace
@@ -109,18 +103,13 @@ std::vector<File> ml_inference_files(const Request& request) {
   require_usable_options(request);
   const Imported imported = import_by_steps(request);
   concerning(request.model, [&] { require_usable_model(imported.graph); });
-  ByMlFormat<Program> programs;
-  for (std::size_t i = 0; i < programs.size(); ++i) {
-    Request one = request;
-    one.format = kMlFormats[i];
-    one.schedule.keep_io = false;  // The engine works on a copy of the input.
-    one.format_fixed_by = "--emit ml-inference";
-    programs[i] = compile_model(imported, one).program;
-  }
+  MlVariants variants;
+  for (std::size_t i = 0; i < variants.size(); ++i)
+    variants[i] = variant_in(kMlFormats[i], imported, request);
 
   const std::string& name = imported.options.name;
   const int window = imported.graph.states.empty() ? 0 : imported.inputs[0].window_steps;
-  std::vector<File> files = ml_model_files(programs, imported.options, window);
+  std::vector<File> files = ml_model_files(variants, imported.options, window);
   const auto add = [&](const std::vector<File>& more) {
     files.insert(files.end(), more.begin(), more.end());
   };
@@ -129,7 +118,7 @@ std::vector<File> ml_inference_files(const Request& request) {
   names.insert(name);
   add(ml_engine_files(names));
   if (!request.data.empty())
-    add(ml_regression_files(name, programs, regression_frames(imported, request)));
+    add(ml_regression_files(name, variants, regression_frames(imported, request, window)));
   return files;
 }
 

@@ -14,7 +14,7 @@ namespace kilonet::compiler {
 inline constexpr const char* kMlModelsFolder = "mtb_ml_models";
 
 /// `window` is the count of time steps in a window, or 0 if no state carries.
-std::vector<File> ml_model_files(const ByMlFormat<Program>& programs, const HeaderOptions& options,
+std::vector<File> ml_model_files(const MlVariants& variants, const HeaderOptions& options,
                                  int window);
 
 /// The names of the models that were generated into `folder` before.
