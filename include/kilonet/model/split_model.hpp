@@ -74,13 +74,21 @@ class SplitModel {
   Quantisation output_quantisation() const noexcept {
     return later_.template output_quantisation<I>();
   }
+  template <std::size_t I = 0>
+  Conversion input_conversion(std::size_t index) const noexcept {
+    return first_.template input_conversion<I>(index);
+  }
+  template <std::size_t I = 0>
+  Conversion output_conversion(std::size_t index) const noexcept {
+    return later_.template output_conversion<I>(index);
+  }
 
   template <std::size_t I = 0>
   auto input() noexcept {
     return first_.template input<I>();
   }
-  template <std::size_t I = 0>
-  Status set_input(const float* values) noexcept {
+  template <std::size_t I = 0, typename Reals>
+  Status set_input(const Reals& values) noexcept {
     return first_.template set_input<I>(values);
   }
 

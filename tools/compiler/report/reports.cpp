@@ -38,8 +38,8 @@ Json summary_of(const Program& program) {
                {"inputs", Json::array()},
                {"outputs", Json::array()},
                {"steps", Json::array()}};
-  for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port.tensor));
-  for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port.tensor));
+  for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port));
+  for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port));
   for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
   for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
   if (program.head) json["training"] = training_json(program);
@@ -49,12 +49,8 @@ Json summary_of(const Program& program) {
 void add_ports(std::vector<Row>& rows, const std::string& kind, const std::vector<Port>& ports) {
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Tensor& tensor = ports[i].tensor;
-    const std::string scaling =
-        tensor.type == ElementType::kFloat32
-            ? ""
-            : fmt::format("scale {}, zero point {}", tensor.scale(), tensor.zero_point());
-    rows.push_back(
-        {fmt::format("{} {}", kind, i), format_of(tensor), scaling, literal(tensor.name)});
+    rows.push_back({fmt::format("{} {}", kind, i), format_of(tensor), scaling_of(ports[i]),
+                    literal(tensor.name)});
   }
 }
 

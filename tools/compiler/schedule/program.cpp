@@ -253,6 +253,22 @@ Program schedule_groups(const Graph& graph, ScheduleOptions options) {
   return whole;
 }
 
+/// `first` is the index in `scales` of the first of these ports.
+void add_conversions(std::vector<Port>& ports, const ScalesByPort& scales, std::size_t first) {
+  for (Port& port : ports) {
+    if (const auto own = scales.find(first++); own != scales.end())
+      port.conversions.emplace(own->second, port.tensor);
+  }
+}
+
+void add_conversions(Program& program, const ScalesByPort& scales) {
+  add_conversions(program.inputs, scales, 0);
+  add_conversions(program.outputs, scales, program.inputs.size());
+  if (program.groups.empty()) return;
+  program.groups.front().inputs = program.inputs;
+  program.groups.back().outputs = program.outputs;
+}
+
 }  // namespace
 
 std::vector<const Step*> Step::layers() const {
@@ -269,6 +285,7 @@ int Step::weight_bytes() const {
 }
 
 Program schedule(Graph graph, ScheduleOptions options) {
+  const ScalesByPort own_scales = graph.own_scales;
   graph.updatable = options.updatable;
   if (!options.keep_layers && !options.updatable) graph = prune_channels(std::move(graph));
   if (options.stream) graph = streamed(std::move(graph), *options.stream).graph;
@@ -276,6 +293,7 @@ Program schedule(Graph graph, ScheduleOptions options) {
       concerning("--offload", [&] { return layers_to_offer(graph, options.offload.lists); });
   Program program = options.split.is_asked() ? schedule_groups(graph, options)
                                              : schedule_whole(std::move(graph), options);
+  add_conversions(program, own_scales);
   if (options.reset_period > 0 && program.bytes.state == 0)
     refuse("it has no state to reset; drop --reset-every, or add --stream or --state");
   if (options.reset_period > 0 && options.reset_period <= program.cycle.first)
@@ -307,7 +325,10 @@ std::string constants_image(const Program& program) {
       image.append(step->layer.constants.image.bytes(), step->layer.constants.image.alignment());
   }
   for (const Tensor& stored : program.stored) image.append(stored.data.value(), kStoredAlignment);
-  if (program.options.updatable) image.append(port_scales(program).bytes, 4);
+  if (program.options.updatable) {
+    image.append(port_scales(program).bytes, 4);
+    for (const Literal& conversion : conversions_of(program)) image.append(conversion.bytes, 4);
+  }
   return image.size() == 0 ? braced({}).bytes : image.bytes();
 }
 
@@ -318,6 +339,22 @@ Literal port_scales(const Program& program) {
       scales.push_back(braced({constant(port.tensor.scale()), constant(port.tensor.zero_point())}));
   }
   return braced(scales);
+}
+
+std::vector<Literal> conversions_of(const std::vector<Port>& ports) {
+  std::vector<Literal> list;
+  for (const Port& port : ports) {
+    if (!port.conversions) continue;
+    for (const auto [scale, offset] : port.conversions->entries)
+      list.push_back(braced({constant(scale), constant(offset)}));
+  }
+  return list;
+}
+
+std::vector<Literal> conversions_of(const Program& program) {
+  std::vector<Port> ports = program.inputs;
+  ports.insert(ports.end(), program.outputs.begin(), program.outputs.end());
+  return conversions_of(ports);
 }
 
 std::int64_t total_macs(const Program& program) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kilonet/model/lines.hpp"
+#include "quantise/conversions.hpp"
 #include "schedule/layer.hpp"
 #include "schedule/options.hpp"
 
@@ -63,6 +64,8 @@ struct Step {
 struct Port {
   Tensor tensor;
   Place place;
+  /// If its values have scales of their own.
+  std::optional<ConversionTable> conversions = {};
 };
 
 /// Suits a stored tensor of any type.
@@ -104,6 +107,9 @@ std::int64_t weight_bytes(const Program& program);
 std::string constants_image(const Program& program);
 /// As kilonet::Quantisation, for each input and then each output.
 Literal port_scales(const Program& program);
+/// As kilonet::Conversion, the tables of those ports that have one.
+std::vector<Literal> conversions_of(const std::vector<Port>& ports);
+std::vector<Literal> conversions_of(const Program& program);
 std::int64_t total_macs(const Program& program);
 
 }  // namespace kilonet::compiler
