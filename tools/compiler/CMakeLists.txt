@@ -7,6 +7,7 @@ find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
@@ -28,7 +29,7 @@ target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJE
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
   PRIVATE CLI11::CLI11 Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5_hl HDF5::HDF5 nlohmann_json::nlohmann_json
-          onnx_proto PkgConfig::libzip PkgConfig::sndfile)
+          onnx_proto PkgConfig::libzip PkgConfig::sndfile Threads::Threads)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 

@@ -1,6 +1,7 @@
 // Behind `kilonet features`: reads clips of SAMPLES each from one file, and writes their
 // spectrograms.
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
 #include <memory>
 #include <vector>
@@ -22,5 +23,7 @@ int main(int /*count*/, char** arguments) {
     if (early + spectrogram->finish() != kFrames || !spectrogram->write(values.data())) return 1;
     out.write(reinterpret_cast<const char*>(values.data()), Input::kBytes);
   }
-  return in.eof() && out.flush() ? 0 : 1;
+  if (in.eof() && out.flush()) return 0;
+  std::perror("writing the features");
+  return 1;
 }

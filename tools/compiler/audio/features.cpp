@@ -125,11 +125,10 @@ Array features_of(const std::string& pcm, int samples, const FeatureOptions& opt
   if (frames * values > kMostElements)
     refuse("a recording gives over {} values; cut it into parts", with_commas(kMostElements));
   const Workbench bench;
-  write_files(
-      {{bench.file("audio.hpp"), settings_header(options, "audio", {})}, {bench.file("pcm"), pcm}});
+  bench.write("audio.hpp", settings_header(options, "audio", {}));
   const Path program =
       bench.build(host_compiler(), "host_features.cpp", {fmt::format("-DSAMPLES={}", samples)});
-  bench.call({program, bench.file("pcm"), bench.file("values")}, kHostRemedy);
+  bench.call({program, bench.write("pcm", pcm), bench.file("values")}, kHostRemedy);
   const std::size_t clips = pcm.size() / 2 / samples;
   return {"float32",
           {clips, settings.time_last ? values : frames, settings.time_last ? frames : values},

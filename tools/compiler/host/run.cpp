@@ -10,8 +10,7 @@ std::vector<Array> run_on_host(const Program& program, const HeaderOptions& opti
   const Command flags = layers == nullptr ? Command() : Command{"-DDUMP_LAYERS"};
   Command command = {bench.build(host_compiler(), "run.cpp", flags), std::to_string(frames)};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Path path = bench.file("input" + std::to_string(i));
-    write_files({{path, inputs[i].bytes}});
+    const Path path = bench.write("input" + std::to_string(i), inputs[i].bytes);
     command.insert(command.end(), {inputs[i].real ? "real" : "raw", path});
   }
   const auto output_path = [&](std::size_t i) { return bench.file("output" + std::to_string(i)); };

@@ -21,9 +21,9 @@ inline constexpr const char* kHostRemedy =
     "set CXX to a compiler for this machine, and TMPDIR to where programs may run";
 
 /// Starts a program, with no shell, and returns its process. Each of its `streams` is `file`, which
-/// is closed here. `remedy` is for a missing program.
+/// is closed here. `remedy` is for a missing program. A `temporary` folder becomes its TMPDIR.
 int start_program(const Command& command, const std::vector<int>& streams, int file,
-                  const std::string& remedy);
+                  const std::string& remedy, const Path& temporary = {});
 
 /// A temporary folder that holds a model as "net.hpp", in the namespace `net`.
 class Workbench {
@@ -34,6 +34,9 @@ class Workbench {
   Workbench() = default;
 
   Path file(const std::string& name) const { return folder_.path() / name; }
+  Path write(const std::string& name, const std::string& bytes) const {
+    return folder_.write(name, bytes);
+  }
 
   /// Builds one of the harnesses into a file of that name. `flags` follow the defaults.
   Path build(Command compiler, const std::string& harness, const Command& flags) const;

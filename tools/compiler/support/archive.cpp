@@ -42,7 +42,8 @@ std::string Archive::of(const std::vector<File>& files) {
                  zip_file_set_dostime(archive, i, 0, kFirstDosDate, 0) == 0;
   }
   if (!is_written || zip_close(archive) != 0)
-    refuse("cannot write an archive in {}", folder.path().string());
+    refuse("cannot write an archive in {}: {}; {}", folder.path().string(),
+           archive == nullptr ? "it does not open" : zip_strerror(archive), kTemporaryRemedy);
   return read_file(path);
 }
 

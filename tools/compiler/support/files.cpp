@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "support/interrupts.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -86,13 +87,21 @@ Stream stream_of(const std::string& bytes) {
   return {fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb"), std::fclose};
 }
 
+std::string rest_of(const Stream& stream) {
+  std::string bytes;
+  for (int c = 0; (c = std::fgetc(stream.get())) != EOF;) bytes += static_cast<char>(c);
+  return bytes;
+}
+
 void write_files(const std::vector<File>& files) {
+  const Uninterrupted whole_or_not_at_all;
   std::list<Draft> drafts;
   for (const File& file : files) drafts.emplace_back(file.path).write(file.bytes);
   for (const Draft& draft : drafts) draft.commit();
 }
 
 void write_files_and_folders(const std::vector<File>& files) {
+  const Uninterrupted whole_or_not_at_all;
   std::vector<Path> made;
   std::error_code error;
   try {
@@ -111,16 +120,32 @@ void write_files_and_folders(const std::vector<File>& files) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::absolute(fs::temp_directory_path()) / "kilonet-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    refuse("cannot make a temporary folder: {}; set TMPDIR", std::strerror(errno));
+  const Uninterrupted until_listed;
+  std::error_code error;
+  const Path parent = fs::temp_directory_path(error);
+  std::string pattern = fs::absolute(parent / "kilonet-XXXXXX");
+  if (error || mkdtemp(pattern.data()) == nullptr) {
+    refuse("cannot make a temporary folder: {}; {}", error ? error.message() : std::strerror(errno),
+           kTemporaryRemedy);
   }
   path_ = pattern;
+  until_listed.leftovers().folders.insert(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  const Uninterrupted until_gone;
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  until_gone.leftovers().folders.erase(path_);
+}
+
+Path TemporaryFolder::write(const std::string& name, const std::string& bytes) const {
+  try {
+    write_files({{path_ / name, bytes}});
+  } catch (const Refusal& refusal) {
+    refuse("{}; {}", refusal.what(), kTemporaryRemedy);
+  }
+  return path_ / name;
 }
 
 }  // namespace kilonet::compiler

@@ -26,6 +26,9 @@ using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 /// For reading. `bytes` must outlive it.
 Stream stream_of(const std::string& bytes);
 
+/// Reads it to its end.
+std::string rest_of(const Stream& stream);
+
 struct File {
   Path path;
   std::string bytes;
@@ -37,7 +40,9 @@ void write_files(const std::vector<File>& files);
 /// The same, and it makes their folders, which a failure takes away again.
 void write_files_and_folders(const std::vector<File>& files);
 
-/// A new, private folder that goes away with this object.
+inline constexpr const char* kTemporaryRemedy = "set TMPDIR to a folder with free space";
+
+/// A new, private folder that goes away with this object, or on an interrupt.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -46,6 +51,8 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const Path& path() const { return path_; }
+  /// Makes a file in it, and returns its path.
+  Path write(const std::string& name, const std::string& bytes) const;
 
  private:
   Path path_;

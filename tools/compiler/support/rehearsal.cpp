@@ -40,8 +40,7 @@ bool survives(const std::function<void()>& work, std::size_t seconds) {
   close(ends[1]);
   const Stream messages(fdopen(ends[0], "r"), std::fclose);
   if (child < 0) refuse("cannot start a process; close some programs");
-  std::string message;
-  for (int c = 0; (c = std::fgetc(messages.get())) != EOF;) message += static_cast<char>(c);
+  const std::string message = rest_of(messages);
   int status = 0;
   waitpid(child, &status, 0);
   if (status == 0 && !message.empty()) throw Refusal(message);
