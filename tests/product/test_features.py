@@ -29,6 +29,46 @@ def test_folders_are_classes(tmp_path):
     assert '"no",\n    "yes\\"",' in (tmp_path / "audio.hpp").read_text()
 
 
+def data_set(folder, **parts):
+    for part, classes in parts.items():
+        for name in classes.split():
+            write_wav(folder / part / name / "a.wav", PCM[0])
+
+
+def test_a_class_has_one_number_in_each_part_of_a_data_set(tmp_path):
+    data_set(tmp_path, train="no stop yes", test="no yes", birds="crow gull owl")
+    (tmp_path / "test").rename(tmp_path / "held out")
+    data_set(tmp_path / "elsewhere", more="go yes")
+    header = tmp_path / "audio.hpp"
+    assert features(tmp_path, tmp_path / "train")["y"].tolist() == [0, 1, 2]
+    assert features(tmp_path, tmp_path / "held out", "--header", header)["y"].tolist() == [0, 2]
+    assert '"no",\n    "stop",\n    "yes",' in header.read_text()
+    listed = features(tmp_path, tmp_path / "elsewhere/more", "--classes", "no,stop,yes,go")
+    assert listed["y"].tolist() == [2, 3]
+
+
+def test_several_parts_at_once(tmp_path):
+    data_set(tmp_path, train="no stop yes", test="no yes")
+    assert features(tmp_path, tmp_path / "train", tmp_path / "test")["y"].tolist() == [
+        0,
+        0,
+        1,
+        2,
+        2,
+    ]
+
+
+def test_classes_or_speakers_are_asked_about(tmp_path):
+    data = tmp_path / "data"
+    data_set(data, no="anna bob cem", yes="anna")
+    command = ["features", data, *USUAL, "-o", tmp_path / "out.npz"]
+    assert "list them by --classes" in refusal(*command)
+    assert features(tmp_path, data, "--classes=yes,no")["y"].tolist() == [0, 1, 1, 1]
+    assert features(tmp_path, data, "--classes=bob,anna,cem")["y"].tolist() == [0, 1, 1, 2]
+    assert "does not list it" in refusal(*command, "--classes=yes")
+    assert "twice" in refusal(*command, "--classes=no,yes,no", status=2)
+
+
 def test_any_width_and_equal_channels_give_the_same(tmp_path):
     clip = PCM[0]
     floats = (clip / 32768).astype("<f4").tobytes()

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "audio/classes.hpp"
 #include "audio/features.hpp"
 #include "audio/recordings.hpp"
 #include "cli/verbs.hpp"
@@ -68,7 +69,7 @@ signal::Settings settings_of(const FeaturesRequest& request) {
 
 void write_features(const FeaturesRequest& request) {
   const FeatureOptions options = {settings_of(request), request.fixed_point};
-  const Recordings recordings = find_recordings(request.recordings);
+  const Recordings recordings = find_recordings(request.recordings, request.classes);
   Request files;
   files.inputs.assign(recordings.files.begin(), recordings.files.end());
   require_distinct(files, request.header.empty() ? std::vector{request.output}

@@ -11,6 +11,8 @@ namespace kilonet::compiler {
 
 struct FeaturesRequest {
   std::vector<std::string> recordings;
+  /// By number, or empty to count them by their names.
+  std::vector<std::string> classes;
   std::string output;
   std::string header;
   std::string name = "audio";

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 #include <string>
 
 #include "audio/recordings.hpp"
@@ -64,7 +65,8 @@ void add_preset_changes(CLI::App& verb, FeaturesRequest& request) {
   verb.add_option_function<double>("--top-db", setter(&Settings::range),
                                    "The range below a recording's greatest value; 0 for any");
   add_choice<Dct>(verb, "--dct", {{"ortho", Dct::kOrthonormal}, {"tf", Dct::kTensorFlow}},
-                  setter(&Settings::dct), "The scale of coefficient 0");
+                  setter(&Settings::dct), "The scale of coefficient 0")
+      ->needs("--mfcc");
   either("--time", &Settings::time_last, {"last", "first"}, "The axis of frames; first by default");
 }
 
@@ -76,6 +78,9 @@ void add_features_options(CLI::App& verb, FeaturesRequest& request) {
       ->required();
   verb.add_option("-o,--output", request.output, "A .npz file, with x and the labels y")
       ->required();
+  verb.add_option("--classes", request.classes, "The folders' names by number, as no,yes,stop")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_choice<signal::Settings (*)(signal::Sizes)>(
       verb, "--preset",
       {{"tf", signal::tf}, {"torchaudio", signal::torchaudio}, {"librosa", signal::librosa}},
@@ -109,6 +114,10 @@ void add_features_options(CLI::App& verb, FeaturesRequest& request) {
       ->check(
           [](const std::string& name) { return is_namespace_name(name) ? "" : "give a C++ name"; });
   add_preset_changes(verb, request);
+  verb.parse_complete_callback([&classes = request.classes] {
+    if (std::set(classes.begin(), classes.end()).size() != classes.size())
+      throw CLI::ValidationError("--classes", "it lists a class twice; give each one number");
+  });
 }
 
 }  // namespace kilonet::compiler
