@@ -1,3 +1,5 @@
+cmake_policy(VERSION 3.21)  # For DEPFILE, whatever the including project asks for.
+
 set(KILONET_COMPILER "" CACHE FILEPATH
     "A built `kilonet` for kilonet_add_model. Left empty, it is the installed one, or one is built for this machine.")
 
@@ -41,9 +43,9 @@ endfunction()
 
 # kilonet_add_model(TARGET MODEL [NAME name] [OPTIONS option...] [DEPENDS file...])
 #
-# Generates "name.hpp" for TARGET's sources, and again whenever the model, the options, a file that
-# they name, one after DEPENDS or the compiler change. NAME is also the namespace; by default it is
-# the model file's name. OPTIONS go to `kilonet compile`.
+# Generates "name.hpp" for TARGET's sources, and again whenever the options, the compiler, a file that
+# it read or one after DEPENDS change. NAME is also the namespace; by default it is the model file's
+# name. OPTIONS go to `kilonet compile`. List a file that the build itself makes after DEPENDS.
 function(kilonet_add_model target model)
   cmake_parse_arguments(PARSE_ARGV 2 given "" NAME "OPTIONS;DEPENDS")
   if(DEFINED given_UNPARSED_ARGUMENTS OR DEFINED given_KEYWORDS_MISSING_VALUES)
@@ -53,14 +55,9 @@ function(kilonet_add_model target model)
   endif()
   cmake_path(ABSOLUTE_PATH model)
   foreach(option IN LISTS given_OPTIONS)
-    if(option MATCHES "^--(emit|bundle)(=|$)")
+    if(option MATCHES "^--(emit|bundle|depfile)(=|$)")
       message(FATAL_ERROR
         "kilonet_add_model: it writes one C++ header; use add_custom_command for ${option}")
-    endif()
-    string(REGEX REPLACE "^--[a-z-]+=" "" file "${option}")
-    cmake_path(ABSOLUTE_PATH file)
-    if(EXISTS "${file}" AND NOT IS_DIRECTORY "${file}")
-      list(APPEND given_DEPENDS "${file}")
     endif()
   endforeach()
   if(NOT DEFINED given_NAME)
@@ -81,7 +78,9 @@ function(kilonet_add_model target model)
   add_custom_command(
     OUTPUT "${header}"
     COMMAND "${compiler}" compile "${model}" -o "${header}" --name "${given_NAME}" ${given_OPTIONS}
+            --depfile "${header}.d"
     DEPENDS "${model}" "${compiler}" ${builder} ${given_DEPENDS}
+    DEPFILE "${header}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling the model ${given_NAME}"
     VERBATIM)

@@ -17,11 +17,11 @@ void read_as_samples(const std::string& path, std::size_t choice) {
       {{input("x", ElementType::kInt8, {1, 1, 2}), 1, 2}},
       {{input("a", ElementType::kInt64, {}), {}},
        {input("b", ElementType::kFloat32, {1, 1, 3}), 1, 2}}};
-  const CsvOptions options[] = {{}, {}, {1, {}}, {-1, 1}, {0, {}}, {3, 0}};
+  const CsvOptions options[] = {{}, {}, {1, {}}, {-1, 1}, {0, {}}, {3, 0}, {{}, {}, "a"}};
   for (const std::vector<SampleInput>& inputs : models) {
     SampleFiles files = {{path}, choice % 5 == 0 ? path : "", options[choice % std::size(options)]};
     if (choice % 2 == 0) files.paths.resize(inputs.size(), path);
-    unless_refused([&] { Samples(files, inputs).size(); });
+    unless_refused([&] { Samples(files, inputs, {3}).size(); });
   }
 }
 
@@ -30,8 +30,10 @@ void read_as_samples(const std::string& path, std::size_t choice) {
 void fuzz(const std::string& bytes) {
   read_as_samples(file_of(bytes), bytes.size());
   const Array array = parse_npy(bytes);
-  for (const ElementType type : {ElementType::kFloat32, ElementType::kInt8, ElementType::kInt32})
-    unless_refused([&] { frames_for(input("x", type, {1, 4}), array); });
+  for (const ElementType type : {ElementType::kFloat32, ElementType::kInt8, ElementType::kInt32}) {
+    for (const Meaning meaning : {Meaning::kReal, Meaning::kRaw, Meaning::kByType})
+      unless_refused([&] { frames_for(input("x", type, {1, 4}), array, meaning); });
+  }
   // Mutations of an archive's own bytes seldom get past its checksums.
   read_as_samples(file_of(Archive::of({{"x.npy", bytes}, {"y.npy", bytes}})), 1);
 }

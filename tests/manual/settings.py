@@ -96,7 +96,7 @@ KERNEL = """
 """
 FLASH = """
     #include "kws.hpp"
-    #define CY_SECTION(name)
+    #define CY_SECTION(name) __attribute__((section(name)))
     enum { CY_FLASH_DRV_SUCCESS };
     int Cy_Flash_WriteRow(uintptr_t, const uint32_t*) { return CY_FLASH_DRV_SUCCESS; }
     kws::Trainer<> trainer;
@@ -163,9 +163,8 @@ PROGRAMS = {
             """#include <stdio.h>
             #include <kilonet/compat/onert-micro.h>
             nnfw_train_info info = {.learning_rate = 0.01f, .batch_size = 1,
-              .loss_info = {NNFW_TRAIN_LOSS_MEAN_SQUARED_ERROR, NNFW_TRAIN_LOSS_REDUCTION_SUM},
               .opt = NNFW_TRAIN_OPTIMIZER_SGD};
-            float pictures[96], labels[4], loss;""",
+            float pictures[96], labels[4] = {1}, loss;""",
             "loss > 0",
         )
     ],

@@ -3,8 +3,11 @@
 import shutil
 
 import numpy as np
+import onnx
+import pytest
 
-from tests.toolchain import BIN, M4, ROOT, build_example, execute, model_file, succeed
+from tests.product.tiny_onnx import graph, node, saved
+from tests.toolchain import BIN, M4, ROOT, build_example, execute, kilonet, model_file, succeed
 
 COMPILER = f"-DKILONET_COMPILER={BIN / 'kilonet'}"
 
@@ -53,6 +56,43 @@ def test_the_header_follows_a_file_that_an_option_names(tmp_path):
         succeed("cmake", "--build", folder / "build", "--target", "app_wake_word_header")
         headers.add(next(folder.rglob("wake_word.hpp")).read_text())
     assert len(headers) == 2
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_the_header_follows_each_file_that_was_read(tmp_path, generator):
+    folder = tmp_path / "my app"
+    call = "kilonet_add_model(app m.onnx NAME wake_word OPTIONS --config net.toml)"
+    configure = project(folder, call)
+    layers = graph([node("MatMul", ["x", "w"], ["y"])], w=np.eye(4, dtype="f"))
+    model = onnx.load(saved(folder / "m.onnx", layers))
+    onnx.save(
+        model, folder / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0
+    )
+    (folder / "net.toml").write_text('format = int8\ncalibration = "x 1.npy"\n')
+    np.save(folder / "x 1.npy", np.eye(4))
+    succeed(*configure, "-G", generator)
+
+    def build():
+        done = succeed("cmake", "--build", folder / "build", "--target", "app_wake_word_header")
+        return "Compiling the model" in done.stdout, next(folder.rglob("wake_word.hpp")).read_text()
+
+    headers = [build()[1]]
+    assert build() == (False, headers[0])
+    np.arange(16, dtype="f").tofile(folder / "m.data")
+    headers.append(build()[1])
+    np.save(folder / "x 1.npy", 9 * np.eye(4))
+    headers.append(build()[1])
+    (folder / "net.toml").write_text("format = float32\n")
+    headers.append(build()[1])
+    assert len(set(headers)) == 4
+
+
+def test_a_depfile_lists_what_was_written_and_read(tmp_path):
+    shutil.copyfile(model_file("keras3_sequential"), tmp_path / "a $#.keras")
+    kilonet("compile", "a $#.keras", "--emit=c", "-o", "out", "--depfile=net.d", cwd=tmp_path)
+    written, read = (tmp_path / "net.d").read_text().split(": \\\n")
+    assert sorted(written.split()) == sorted(map(str, (tmp_path / "out").iterdir()))
+    assert read == f"  {tmp_path}/a\\ $$\\#.keras\n"
 
 
 def test_a_stray_argument_is_refused(tmp_path):

@@ -5,12 +5,13 @@ import pytest
 from tests.toolchain import M0PLUS, kilonet, model_file, refusal
 
 MODEL = model_file("residual_block")
-FLAGS = ["--name=net", f"--split={M0PLUS}=0,1", "--keep-io", "--offload=0", "--offload=2"]
-CLEAN = f'name = "net"\nsplit = ["{M0PLUS}=0,1"]\nkeep-io = true\noffload = ["0", "2"]\n'
+FLAGS = ["--name=net", f"--split={M0PLUS}=0,1", "--keep-io=false", "--offload=0", "--offload=2"]
+CLEAN = f'name = "net"\nsplit = ["{M0PLUS}=0,1"]\nkeep-io = false\noffload = ["0", "2"]\n'
 AS_TYPED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "loose": f"# Ours\n\n name=net # a note\n--split = {M0PLUS}=0,1\nkeep_io\noffload=0\noffload=2",
+    "loose": f"# Ours\n\n name=net # a note\n--split = {M0PLUS}=0,1\nkeep_io=no\n"
+    "offload=0\noffload=2",
     "long_list": CLEAN.replace('["0", "2"]', "[\n  '0',  # one\n  '2',\n]"),
     "flags_off": CLEAN + "updatable = false\nstream = no\ncxxflags = -Os\n",
 }
@@ -33,7 +34,7 @@ def test_a_file_gives_the_header_that_its_flags_give(tmp_path, style):
 
 def test_flags_override_the_file(tmp_path):
     flags = ["--name=other", f"--split={M0PLUS}=0"]
-    mixed = header_of(tmp_path, *flags, config(tmp_path, CLEAN), "--keep-io=false")
+    mixed = header_of(tmp_path, *flags, config(tmp_path, CLEAN), "--keep-io")
     assert mixed == header_of(tmp_path, *flags, "--offload=0", "--offload=2")
 
 

@@ -201,7 +201,7 @@ def test_several_runs(integers, floats):
 def test_a_log_of_something_else(integers, floats):
     log = integers.log(BOARD)
     assert "another model file" in floats.fails(log)
-    assert "other options" in integers.fails(log, "--keep-io")
+    assert "other options" in integers.fails(log, "--keep-io=false")
     integers.passes(log, "--name", "other", "--weights-section", ".external")
     samples = np.load(integers.data)
     try:

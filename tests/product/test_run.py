@@ -90,7 +90,7 @@ def test_profile_accounts_for_the_run():
     steps = sum(step["modelled_cycles"] for step in m4["steps"])
     assert steps == pytest.approx(m4["modelled_cycles"], rel=0.02)
     assert m4["modelled_cycles"] > m4["macs"] / 2  # SMLAD's limit.
-    assert 0 <= m4["ram_bytes"] - m4["stack_bytes"] - m4["scratch_bytes"] < 16
+    assert 0 <= m4["ram_bytes"] - m4["stack_bytes"] - m4["scratch_bytes"] - m4["port_bytes"] < 16
     assert m4["stack_bytes"] <= 512
     assert m4["flash_bytes"] > m4["weight_bytes"]
     text = kilonet("profile", model, "--target", "cortex-m0plus", "--cxxflags=-Os")

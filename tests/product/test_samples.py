@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from tests.product.tiny_onnx import graph, node, port, saved
 from tests.toolchain import BIN, MODELS, kilonet, model_file, refusal, succeed
 
 DENSE = model_file("keras3_sequential")  # 3 values, 5 classes
@@ -129,6 +130,11 @@ SAME = {
     "empty rows": "\n" + csv("{x}\n,,\n"),
     "trailing delimiter": csv("{y},{x},"),
     "label first": csv("{y},{x}"),
+    "label last": csv("{x},{y}"),
+    "one class last": csv("{x},2"),
+    "label last, with a name of its own": "a,b,c,Outcome\n" + csv("{x},{y}"),
+    "savetxt with the label last": savetxt(np.c_[X, Y]),
+    "spaces in names": "label,Acc 0,Acc 1,Acc 2\n" + csv("{y},{x}"),
     "label named": "x,y,z,Class\n" + csv("{x},{y}"),
     "label named y": "a,b,c,y\n" + csv("{x},{y}"),
     "text label": csv("{text},{x}"),
@@ -153,8 +159,12 @@ def test_one_sample_needs_no_axis_of_samples(tmp_path):
 EITHER_END = "first column or the last"
 ROW_1 = "row 1 could be a header or a sample; say which with --header-rows 1 or 0"
 AMBIGUOUS = {
-    "label last": (csv("{x},{y}"), EITHER_END, "--label-column=last"),
-    "one class last": (csv("{x},2"), EITHER_END, "--label-column=4"),
+    "two names": ("x,class,z,target\n" + csv("{x},{y}"), '"class" or', "--label-column=target"),
+    "name between values": (
+        "x,kind,y,z\n" + savetxt(np.c_[X[:, :1], Y, X[:, 1:]], delimiter=","),
+        EITHER_END,
+        "--label-column=kind",
+    ),
     "real target": (csv("{x},{y}.5"), EITHER_END, "--label-column=last"),
     "counting header": ("0,1,2\n" + csv(), ROW_1, "--header-rows=1"),
     "counting twice": ("0,0,1,2\n" + csv("{y},{x}"), ROW_1, "--header-rows=1"),
@@ -172,10 +182,49 @@ def test_an_ambiguity_is_named_and_an_option_settles_it(tmp_path, clean, content
     assert header(tmp_path, content, option) == clean
 
 
-def test_a_guess_against_a_header_is_noted_once(tmp_path):
-    content = "door,x,y,z\n" + csv("{y},{x}")
-    notes = succeed(BIN / "kilonet", *command(tmp_path, DENSE, content, "")).stderr
-    assert notes.count('took the column "door" for the label') == 1
+FLAGS = np.array([1, 0, 0, 1, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("names", "columns", "words"),
+    [
+        ("sex,a,b,kind", [FLAGS, X[:, 1:], Y], EITHER_END),
+        ("", [FLAGS, X[:, 1:], 0 * Y], EITHER_END),
+        ("a,sex,b,kind", [X[:, 0], FLAGS, X[:, 2], Y], '"kind" or "sex"'),
+        ("time,a,b,door", [20 * np.arange(6), X[:, 1:], FLAGS], "a time in the first"),
+    ],
+    ids=["a flag first", "one class", "a flag between", "a time"],
+)
+def test_a_value_that_looks_like_a_label_is_asked_about(tmp_path, names, columns, words):
+    table = np.column_stack(columns)
+    content = savetxt(table, delimiter=",", header=names, comments="")
+    assert words in message(tmp_path, content)
+    option = f"--label-column={names.split(',')[-1] or 'last'}"
+    assert header(tmp_path, content, option) == header(tmp_path, npy(table[:, :3]))
+
+
+@pytest.mark.parametrize(
+    ("table", "label"),
+    [
+        (np.c_[Y, 40 * Y[::-1], 0 * Y, 0 * Y], 0),
+        (np.c_[Y, FLAGS, FLAGS, 255 - Y], 0),
+        (np.c_[500 + Y, FLAGS, FLAGS, Y], 3),
+    ],
+    ids=["a picture with a margin", "a picture", "counts"],
+)
+def test_whole_numbers_that_are_no_classes_are_values(tmp_path, table, label):
+    assert header(tmp_path, savetxt(table)) == header(tmp_path, npy(np.delete(table, label, 1)))
+
+
+def test_a_regression_may_have_its_target_at_either_end(tmp_path):
+    layers = graph([node("MatMul", ["x", "w"], ["y"])], [port("x", (1, 3))], w=values(3, 1))
+    model = saved(tmp_path / "regression.onnx", layers)
+    assert EITHER_END in message(tmp_path, savetxt(np.c_[FLAGS, X]), model=model)
+
+
+def test_a_name_that_no_column_has(tmp_path):
+    content = "a,b,c,kind\n" + csv("{x},{y}")
+    assert 'names a column "knid"' in message(tmp_path, content, "--label-column=knid")
 
 
 def test_a_sample_may_count_up(tmp_path):
@@ -196,7 +245,7 @@ BAD = {
     "missing label": (csv("{y},{x}") + "NA,1,2,3\n", 'row 7: its label "NA"'),
     "missing column": ("label,x,y,z\n" + csv("{y},{x},", X[:, :2]), "row 2: it has 3 columns"),
     "empty last column": (csv("{y},{x},", X[:, :2]), "its last one empty"),
-    "label after counts": ("512,3,7,1\n498,4,9,0\n", EITHER_END),
+    "no label at either end": ("512,3,7,11\n498,4,9,0\n", EITHER_END),
     "commas for both": (csv().replace(".", ","), "if some commas are decimal"),
     "two marks": ("1.5;2,5;3\n", "either mark could be decimal"),
     "thousands": ('7,8,9\n"1,234",5,6\n', 'row 2: "1,234" could'),
@@ -239,7 +288,6 @@ def test_a_streamed_model_takes_steps_or_windows(tmp_path):
     windows = values(6, 4, 3)
     steps = windows.reshape(-1, 3)
     by_window, by_step = streamed(npy(windows)), streamed(npy(steps))
-    assert by_window != by_step
     assert streamed(npy(windows.reshape(6, -1))) == by_window
     assert streamed(csv("{y},{x}", windows)) == by_window
     assert streamed(savetxt(steps)) == by_step

@@ -85,8 +85,16 @@ def test_compile_says_when_the_file_itself_carries_state(tmp_path):
     "toolchain", [Toolchain("clang", None, f"-O1 {SANITIZERS}"), Toolchain("gcc", M4)], ids=str
 )
 def test_state_and_the_callers_memory(tmp_path, toolchain):
-    kilonet("compile", GRU, "--stream", "--name=stream", "-o", tmp_path / "stream.hpp")
-    kilonet("compile", GRU, "--stream", "--keep-io", "--name=kept", "-o", tmp_path / "kept.hpp")
+    kilonet(
+        "compile",
+        GRU,
+        "--stream",
+        "--keep-io=false",
+        "--name=stream",
+        "-o",
+        tmp_path / "stream.hpp",
+    )
+    kilonet("compile", GRU, "--stream", "--name=kept", "-o", tmp_path / "kept.hpp")
     kilonet("compile", model_file("uint8_at_both_ends"), "--name=net", "-o", tmp_path / "net.hpp")
     source = tmp_path / "main.cpp"
     source.write_bytes((ROOT / "tests/product/memory.cpp").read_bytes())

@@ -19,6 +19,7 @@ from tests.toolchain import (
 )
 
 CONV_GRU = "keras3_chain_with_gru"
+NEVER = "--reset-every=never"
 
 
 def report_of(name, *options):
@@ -77,8 +78,12 @@ def test_run_says_which_rows_are_new(tmp_path):
     ("name", "options", "cause"),
     [
         ("torch_script_conv1d_gru", [], 'Conv "/conv/Conv"): it pads the window in time'),
-        ("same_conv1d_keras", [], '"conv1d_1"): it pads the start of each window, and layer 6'),
-        ("same_conv1d_keras", [], "add --reset-every 64"),
+        (
+            "same_conv1d_keras",
+            [NEVER],
+            '"conv1d_1"): it pads the start of each window, and layer 6',
+        ),
+        ("same_conv1d_keras", [NEVER], "give --reset-every 64"),
         ("keras3_bidirectional", [], "backwards in time"),
         ("keras3_recurrent_states", [], "--state"),
         ("dense_no_bias", [], "no convolution, pooling or recurrent layer slides"),

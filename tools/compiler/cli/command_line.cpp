@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <utility>
 
 #include "cli/options.hpp"
 #include "cli/verbs.hpp"
@@ -54,6 +53,9 @@ void add_writing_verbs(CLI::App& app, Request& request) {
       .add_option("--max-samples", request.max_samples, "The most samples that a self-test holds")
       ->check(CLI::Range(1, INT32_MAX));
   compiling.add_flag("--check", request.check, "Write nothing, and fail if the header is stale");
+  compiling.add_option("--depfile", request.depfile,
+                       "Also write a rule for Make or Ninja, with each file that was read");
+  add_raw_option(compiling, request);
   add_train_options(compiling, request.train);
   compiling.callback([&] {
     if (request.output.empty() && request.bundle.empty())
@@ -68,6 +70,7 @@ void add_writing_verbs(CLI::App& app, Request& request) {
       ->required();
   packing.add_option("-o,--output", request.output, "The weight file")->required();
   add_sample_options(packing, request);
+  packing.parse_complete_callback([&] { require_effect(packing, request); });
   packing.callback([&] { pack(request); });
 }
 
@@ -92,6 +95,7 @@ void add_examining_verbs(CLI::App& app, Request& request) {
   running.add_option("-o,--output", request.outputs, "A .npy file for each output")
       ->required()
       ->allow_extra_args(false);
+  add_raw_option(running, request);
   running.add_flag("--real", request.real_outputs, "Write real values as float32, not raw ones");
   running.add_option("--dump-layers", request.dump_layers, "A folder for each layer's output");
   running.callback([&] {
@@ -104,6 +108,7 @@ void add_examining_verbs(CLI::App& app, Request& request) {
                      {"verify", "Compare the generated code with the float model",
                       "model.keras --format int8 --calibration train.csv --data test.csv"});
   add_verify_options(verifying, request);
+  add_raw_option(verifying, request);
   add_json(verifying, request);
   verifying.add_option("--device-log", request.device_log,
                        "The serial log of a self-test, to compare with this machine");
@@ -117,11 +122,9 @@ void add_examining_verbs(CLI::App& app, Request& request) {
   reporting.add_option("-o,--output", request.output, "The page")->required();
   reporting.add_option("--data", request.data, "Samples to measure the quantisation error on")
       ->allow_extra_args(false);
+  add_raw_option(reporting, request);
   reporting.callback([&] {
-    if (std::exchange(request.schedule.split, {}).is_asked())
-      fmt::print(stderr,
-                 "kilonet: note: the page shows the model on one core; `kilonet profile` shows its "
-                 "groups\n");
+    request.schedule.split = {};  // The page shows one core.
     report(request);
   });
 
@@ -144,7 +147,9 @@ void add_training_verbs(CLI::App& app, Request& request) {
                       "kws.tflite --train 1 --data owner.npz --epochs 10 --checkpoint learnt.bin"});
   add_train_options(training, request.train);
   add_course_options(training, request);
+  add_raw_option(training, request);
   training.parse_complete_callback([&] {
+    require_effect(training, request);
     if (!request.train.is_asked()) request.train.layers = {"metadata"};
     require_consistent(request);
   });
@@ -163,7 +168,9 @@ void add_training_verbs(CLI::App& app, Request& request) {
       .add_option("--data", request.data,
                   "Samples to fit an int8 head's ranges to, and to measure its error on")
       ->allow_extra_args(false);
-  exporting.parse_complete_callback({});
+  add_raw_option(exporting, request);
+  hide_idle_options_of_export(exporting);
+  exporting.parse_complete_callback([&] { require_effect(exporting, request); });
   exporting.callback([&] { export_model(request); });
 }
 
@@ -178,6 +185,12 @@ void add_modelless_verbs(CLI::App& app, Request& request, FeaturesRequest& featu
   add_json(listing, request);
   listing.add_flag("--markdown", request.markdown, "As a page of the manual")->excludes("--json");
   listing.callback([&] { list_operators(request); });
+}
+
+/// An earlier flush may have failed, and left nothing for this one.
+void require_printed() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    refuse("cannot write the report; check where the output goes, and that there is room");
 }
 
 }  // namespace
@@ -199,13 +212,15 @@ int run_command_line(int count, char** arguments) {
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (app.exit(error) != 0) return 2;
+    require_printed();
+    return 0;
   }
   if (app.get_subcommands().empty()) {
     fmt::print(stderr, "{}", app.help());
     return 2;
   }
-  if (std::fflush(stdout) != 0) refuse("cannot write the report; check where the output goes");
+  require_printed();
   return 0;
 }
 

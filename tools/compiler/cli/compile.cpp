@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/depfile.hpp"
 #include "cli/pipeline.hpp"
 #include "cli/verbs.hpp"
 #include "emit/c_interface.hpp"
@@ -25,8 +26,25 @@ void require_fresh(const File& file) {
 
 std::vector<File> c_files(const Request& request) {
   const Imported imported = import_for(request);
-  return emit_c_interface(compile_model(imported, request).program, imported.options);
+  const Program program = compile_model(imported, request).program;
+  if (!request.check) note_resets(imported, request);
+  return emit_c_interface(program, imported.options);
 }
+
+File depfile_of(const std::vector<File>& files, const Imported& imported, const Request& request) {
+  std::vector<Path> written;
+  written.reserve(files.size());
+  for (const File& file : files) written.push_back(file.path);
+  std::vector<Path> read = imported.paths_read;
+  for (const Path& path : named_files(request)) {
+    // A file of options may name one for another command, which need not exist.
+    if (std::filesystem::exists(path) && std::count(read.begin(), read.end(), path) == 0)
+      read.push_back(path);
+  }
+  return {request.depfile, make_rule(written, read)};
+}
+
+bool writes_depfile(const Request& request) { return !request.depfile.empty() && !request.check; }
 
 /// Writes the files, or with --check compares them.
 void deliver(const std::vector<File>& files, const Request& request) {
@@ -59,14 +77,12 @@ void compile_header(const Request& request) {
   const Imported imported = import_for(request);
   const std::string header =
       emit_header(compile_model(imported, request).program, imported.options);
-  deliver(request.bundle.empty() ? std::vector<File>{{request.output, header}}
-                                 : in_folder({{imported.options.name + ".hpp", header}}, request),
-          request);
-  if (request.check || !imported.carries_unasked) return;
-  fmt::print(stderr,
-             "kilonet: note: {}: its recurrent state carries from run to run until "
-             "reset(), as in its own runtime; --stateless starts each run afresh\n",
-             request.model);
+  std::vector<File> files = {{request.output, header}};
+  if (!request.bundle.empty())
+    files = in_folder({{imported.options.name + ".hpp", header}}, request);
+  if (writes_depfile(request)) files.push_back(depfile_of(files, imported, request));
+  deliver(files, request);
+  if (!request.check) note_resets(imported, request);
 }
 
 }  // namespace
@@ -80,7 +96,9 @@ void compile(const Request& request) {
                         : request.emit == "nnfw"       ? nnfw_files
                         : request.emit == "regression" ? regression_files
                                                        : ml_inference_files;
-  deliver(in_folder(files_of(request), request), request);
+  std::vector<File> files = in_folder(files_of(request), request);
+  if (writes_depfile(request)) files.push_back(depfile_of(files, import_for(request), request));
+  deliver(files, request);
 }
 
 }  // namespace kilonet::compiler

@@ -101,12 +101,12 @@ class ConfigFile {
     const bool is_one_shape =
         key == "input-shape" && value_of(statement).find('=') == std::string::npos;
     if (!values.empty() && (key == "cores" || is_one_shape)) values = {CLI::detail::join(values)};
-    if (values.empty() || (is_flag && is_false(values))) return;
+    // A flag that is off, as by default, must not count as given, or it would exclude others.
+    if (values.empty() || (is_flag && is_false(values) && key != "keep-io")) return;
     taken_.insert(option);
     option->add_result(values)->run_callback();
   }
 
-  /// A flag that is off must not count as given, or it would exclude others.
   static bool is_false(const std::vector<std::string>& values) {
     bool value = true;
     if (values.size() > 1 || !CLI::detail::lexical_cast(values[0], value))

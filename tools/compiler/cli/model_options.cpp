@@ -1,6 +1,5 @@
 // The options of every verb that takes a model.
 #include <map>
-#include <regex>
 
 #include "cli/chip_options.hpp"
 #include "cli/config_file.hpp"
@@ -27,9 +26,20 @@ void add_state_options(CLI::App& verb, Request& request) {
   CLI::Option* const state = verb.add_option("--state", request.state_pairs,
                                              "OUTPUT=INPUT: feed this output back as state")
                                  ->allow_extra_args(false);
-  verb.add_option("--reset-every", request.schedule.reset_period,
-                  "Reset the state after so many runs")
-      ->check(CLI::Range(1, INT32_MAX));
+  verb.add_option_function<int>(
+          "--reset-every",
+          [&request](int runs) {
+            request.schedule.reset_period = runs;
+            request.runs_on = runs == 0;
+          },
+          "Reset the state after so many runs, or never; by default after a window that ends in an "
+          "output")
+      ->transform([](const std::string& text) {
+        if (text != "never" && !CLI::Range(1, INT32_MAX)(text).empty())
+          throw CLI::ValidationError("give a count of runs from 1, or never");
+        return text == "never" ? "0" : text;
+      })
+      ->type_name("N|never");
   verb.add_flag("--stateless", request.stateless, "Start each run from the file's initial state")
       ->excludes(stream, state);
 }
@@ -41,13 +51,15 @@ void add_plan_options(CLI::App& verb, ScheduleOptions& options) {
           "--optimize", [&options](const std::string& goal) { options.goal = kGoals.at(goal); },
           "What counts most; balanced by default")
       ->check(CLI::IsMember(kGoals));
-  verb.add_option("--max-ram", options.max_ram,
-                  "The fastest plan whose model object fits so many bytes, as 20000 or 20KiB")
+  verb.add_option(
+          "--max-ram", options.max_ram,
+          "The fastest plan whose model object and stack fit so many bytes, as 20000 or 20KiB")
       ->transform(CLI::AsSizeValue(false))
       ->check(CLI::Range(1, INT32_MAX));
   verb.add_flag("--keep-layers", options.keep_layers,
                 "Fuse no layers and keep every channel, for taps");
-  verb.add_flag("--keep-io", options.keep_io, "Give inputs and outputs memory of their own");
+  verb.add_flag("--keep-io", options.keep_io,
+                "Inputs stay after a run, by default; =false lets it overwrite them, for less RAM");
   verb.add_flag("--updatable", options.updatable, "Let firmware load other weights");
 }
 
@@ -91,14 +103,6 @@ void add_chip_options(CLI::App& verb, Request& request) {
       ->allow_extra_args(false);
 }
 
-int parse_label_column(const std::string& text) {
-  const std::map<std::string, int> words = {{"first", 1}, {"last", -1}, {"none", 0}};
-  if (words.count(text) != 0) return words.at(text);
-  if (std::regex_match(text.substr(0, 10), std::regex(R"([1-9]\d{0,8})"))) return std::stoi(text);
-  throw CLI::ValidationError("--label-column",
-                             "give first, last, none, or a column counted from 1");
-}
-
 }  // namespace
 
 void require_consistent(const Request& request) {
@@ -113,21 +117,13 @@ void require_consistent(const Request& request) {
   if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
       request.emit != "ml-inference")
     throw CLI::ValidationError("--calibration has no use without a format; add --format");
+  if (request.keeps_format && request.format.empty() && request.layer_formats.empty())
+    throw CLI::ValidationError("--max-loss none has no use without a format; add --format");
+  if (request.raw && request.quantises() && !request.data.empty() && request.inputs.empty() &&
+      (request.calibration.empty() || request.calibration == request.data))
+    throw CLI::ValidationError(
+        "raw values cannot give a format its scales; add --calibration with real ones");
   require_consistent_training(request);
-}
-
-void add_sample_options(CLI::App& verb, Request& request) {
-  verb.add_option("--calibration", request.calibration,
-                  "Samples to quantise with: .npz, CSV, or a .npy for each input")
-      ->allow_extra_args(false);
-  verb.add_option("--labels", request.labels,
-                  "The samples' labels, if they have a file of their own");
-  verb.add_option_function<std::string>(
-      "--label-column",
-      [&request](const std::string& text) { request.csv.label_column = parse_label_column(text); },
-      "Of a CSV file: first, last, none, or a number from 1");
-  verb.add_option("--header-rows", request.csv.header_rows, "The rows above a CSV file's samples")
-      ->check(CLI::Range(0, INT32_MAX));
 }
 
 CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words) {
@@ -164,7 +160,10 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words) {
   verb.option_defaults()->group("Several cores and accelerators");
   add_chip_options(verb, request);
   verb.option_defaults()->group("Options");
-  verb.parse_complete_callback([&request] { require_consistent(request); });
+  verb.parse_complete_callback([&verb, &request] {
+    require_effect(verb, request);
+    require_consistent(request);
+  });
   return verb;
 }
 

@@ -24,10 +24,15 @@ inline CLI::App& add_verb(CLI::App& app, const Verb& verb) {
 CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words);
 void add_format_options(CLI::App& verb, Request& request);
 void add_sample_options(CLI::App& verb, Request& request);
+void add_raw_option(CLI::App& verb, Request& request);
 void add_train_options(CLI::App& verb, TrainRequest& train);
 /// Those of `kilonet train` alone.
 void add_course_options(CLI::App& verb, Request& request);
 void add_features_options(CLI::App& verb, FeaturesRequest& request);
+
+/// Rejects an option on the command line that can have no effect on this command.
+void require_effect(const CLI::App& verb, const Request& request);
+void hide_idle_options_of_export(CLI::App& verb);
 
 /// These judge options by their values, as a flag may switch off what a file gives.
 void require_consistent(const Request& request);

@@ -4,6 +4,7 @@
 
 #include "cli/quantising.hpp"
 #include "cli/recipe.hpp"
+#include "cli/sample_options.hpp"
 #include "emit/names.hpp"
 #include "evaluate/evaluate.hpp"
 #include "graph/logic.hpp"
@@ -35,10 +36,10 @@ std::vector<SampleInput> sample_inputs(const Graph& graph, const Graph& whole, b
 }
 
 /// None for a model that needs ring buffers, or that may stream only once it is simplified.
-std::optional<Graph> recurrent_steps_of(const Graph& graph, const StreamOptions& options) {
+std::optional<Streamed> recurrent_steps_of(const Graph& graph, const StreamOptions& options) {
   try {
     Streamed steps = streamed(graph, options);
-    if (!steps.waits) return std::move(steps.graph);
+    if (!steps.waits) return steps;
   } catch (const Refusal&) {
     return std::nullopt;
   }
@@ -48,10 +49,14 @@ std::optional<Graph> recurrent_steps_of(const Graph& graph, const StreamOptions&
 /// A model with ring buffers is quantised on whole windows, so that it gives their very bytes.
 void import_as_stream(Graph graph, const ModelFile& file, const Request& request,
                       Imported& imported) {
+  // Infineon's interface has a call of its own for resets.
+  const bool may_reset =
+      !request.chooses_resets() && !imported.has_deliberate_state && request.emit != "ml-inference";
   const StreamOptions options = {request.time_axis, request.schedule.reset_period,
-                                 file.has_probes()};
-  if (std::optional<Graph> steps = recurrent_steps_of(graph, options)) {
-    imported.graph = simplify(*std::move(steps));
+                                 file.has_probes(), may_reset};
+  if (std::optional<Streamed> steps = recurrent_steps_of(graph, options)) {
+    imported.reset_period = steps->reset_period;
+    imported.graph = simplify(std::move(steps->graph));
     file.require_probes_gone(imported.graph);
     imported.inputs = imported.run_inputs = sample_inputs(imported.graph, graph, true);
     return;
@@ -60,17 +65,11 @@ void import_as_stream(Graph graph, const ModelFile& file, const Request& request
   const Streamed steps = streamed(imported.graph, options);
   file.require_probes_gone(steps.graph);
   if (request.quantises() || !request.data.empty()) file.require_probes_gone(imported.graph);
+  imported.reset_period = steps.reset_period;
   imported.stream = options;
   imported.stream->time_axis = steps.time_axis;
   imported.inputs = sample_inputs(imported.graph, imported.graph, false);
   imported.run_inputs = sample_inputs(steps.graph, imported.graph, true);
-  const Shape& shape = imported.inputs.front().tensor.shape;
-  if (request.time_axis < 0 && shape.size() > 3 && shape[2] > 1 &&
-      shape[steps.time_axis == 1 ? 1 : 3] > 1) {
-    fmt::print(stderr,
-               "kilonet: note: time is taken to be axis {} of {}; --time-axis chooses another\n",
-               steps.time_axis, to_string(shape));
-  }
 }
 
 void require_float(const Graph& graph) {
@@ -113,6 +112,12 @@ void note_choice(const SplitOptions& split) {
 
 }  // namespace
 
+int window_of(const Imported& imported) {
+  int steps = 1;
+  for (const SampleInput& input : imported.run_inputs) steps = std::max(steps, input.window_steps);
+  return steps;
+}
+
 Imported import_for(const Request& request) {
   return concerning(request.model, [&] {
     const Path path = request.model;
@@ -134,6 +139,9 @@ Imported import_for(const Request& request) {
          path.filename(), file.hash(), request.offload_section},
         {},
         carries_unasked};
+    imported.reset_period = request.schedule.reset_period;
+    imported.has_deliberate_state = has_deliberate_state(graph);
+    imported.paths_read = file.paths_read();
     if (request.train.is_asked()) {
       const std::optional<TrainMetadata> metadata = metadata_of(file);
       graph.trained = concerning(
@@ -154,18 +162,16 @@ Imported import_for(const Request& request) {
 Compiled compile_model(const Imported& imported, const Request& request) {
   if (imported.training) return compile_trainer(imported, request);
   std::optional<Samples> samples;
-  if (request.quantises()) {
-    const bool is_data = request.calibration.empty() || request.calibration == request.data;
-    samples.emplace(SampleFiles{is_data ? request.data : request.calibration,
-                                is_data || request.data.empty() ? request.labels : "", request.csv},
-                    imported.inputs);
-  }
+  if (request.quantises()) samples = calibration_samples(request, imported);
   return concerning(request.model, [&] {
     Quantised model =
         samples ? quantise(imported, *samples, request) : Quantised{imported.graph, {}};
     ScheduleOptions options = request.schedule;
     options.stream = imported.stream;
+    options.reset_period = imported.reset_period;
     Program program = schedule(model.graph, options);
+    if (request.runs_on && program.bytes.state == 0)
+      refuse("it has no state that could run on; drop --reset-every");
     if (options.split.is_auto) note_choice(program.options.split);
     if (!samples) model.reference = dequantised(model.graph);
     Compiled compiled = {std::move(model), std::move(program)};

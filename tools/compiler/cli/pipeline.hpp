@@ -30,7 +30,16 @@ struct Imported {
   /// Those of the program.
   std::vector<SampleInput> run_inputs = {};
   std::optional<Training> training = {};
+  /// The runs after which the header starts afresh by itself, or 0 for never.
+  int reset_period = 0;
+  /// Whether the file was made to carry state, or --state says so.
+  bool has_deliberate_state = false;
+  /// The model's file, and those beside it that it names.
+  std::vector<Path> paths_read = {};
 };
+
+/// The steps of a streamed model's window.
+int window_of(const Imported& imported);
 
 struct Compiled {
   Quantised model;

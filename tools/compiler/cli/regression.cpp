@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "cli/pipeline.hpp"
+#include "cli/sample_options.hpp"
 #include "cli/verbs.hpp"
 #include "emit/self_test.hpp"
 #include "report/terms.hpp"
@@ -14,8 +16,19 @@ using Kind = Verdict::Kind;
 
 constexpr int kDefaultSamples = 10;
 
-Samples samples_for(const Request& request, const Imported& imported) {
-  return {{request.data, request.labels, request.csv}, imported.run_inputs};
+/// A model, and the samples of its self-test.
+struct Tested {
+  Imported imported;
+  Samples samples;
+  Program program;
+};
+
+Tested tested_by(const Request& request) {
+  Imported imported = import_for(request);
+  Samples samples = self_test_samples(request, imported);
+  Compiled compiled = compile_model(imported, request);
+  if (request.raw) samples.take_as_raw(compiled.model.graph);
+  return {std::move(imported), std::move(samples), std::move(compiled.program)};
 }
 
 /// One fault fails a log, whatever its other runs show. Without one, one whole run passes it.
@@ -44,11 +57,13 @@ void print_json(const std::vector<Verdict>& verdicts, const Program& program, bo
 
 std::vector<File> regression_files(const Request& request) {
   if (request.data.empty()) refuse("a self-test needs samples; add --data DATA");
-  const Imported imported = import_for(request);
-  const Samples samples = samples_for(request, imported);
-  const Program program = compile_model(imported, request).program;
-  const Recording recording =
-      record(program, samples, request.max_samples.value_or(kDefaultSamples));
+  const auto [imported, samples, program] = tested_by(request);
+  // Each weight of a convolution over time has met a real value only once the window is full.
+  const int least = std::max(
+      {kDefaultSamples, imported.stream ? window_of(imported) : 0, program.cycle.first + 1});
+  const Recording recording = request.max_samples ? record(program, samples, *request.max_samples)
+                                                  : record_until_varied(program, samples, least);
+  require_telling(program, recording);
   if (!request.max_samples && recording.size() < samples.size()) {
     fmt::print(stderr,
                "kilonet: note: the self-test holds the first {} of {} samples; --max-samples "
@@ -73,9 +88,7 @@ void verify_device(const Request& request) {
     return found;
   });
 
-  const Imported imported = import_for(request);
-  const Samples samples = samples_for(request, imported);
-  const Program program = compile_model(imported, request).program;
+  const auto [imported, samples, program] = tested_by(request);
   const std::vector<Verdict> verdicts = judge(runs, program, imported.options.source_hash, samples);
   const std::size_t deciding = deciding_run(verdicts);
   const bool passes = verdicts[deciding].kind == Kind::kMatches;

@@ -3,6 +3,7 @@
 
 #include "cli/pipeline.hpp"
 #include "cli/quantising.hpp"
+#include "cli/sample_options.hpp"
 #include "cli/verbs.hpp"
 #include "report/page/page.hpp"
 
@@ -38,10 +39,10 @@ void report(const Request& request) {
   const Imported imported = import_for(request);
   const std::vector<std::string>& data = request.data.empty() ? request.calibration : request.data;
   std::optional<Samples> samples;
-  if (!data.empty())
-    samples.emplace(SampleFiles{data, request.labels, request.csv}, imported.inputs);
+  if (!data.empty()) samples = comparison_samples(request, imported);
   const Compiled compiled = compile_model(imported, request);
   const auto& [model, program] = compiled;
+  if (samples && request.raw && !request.data.empty()) samples->take_as_raw(model.graph);
 
   page::Findings findings = {imported.options, model.graph, program, {}, {}};
   if (samples)

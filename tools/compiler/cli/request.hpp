@@ -36,6 +36,8 @@ struct Request {
   /// Of the inputs, or -1 to find it.
   int time_axis = -1;
   bool stateless = false;
+  /// `--reset-every never`. A count of runs is in `schedule`.
+  bool runs_on = false;
   ScheduleOptions schedule;
   TrainRequest train;
   std::string checkpoint;
@@ -48,6 +50,7 @@ struct Request {
   bool keeps_format = false;
   /// The interface that allows no mix of formats, if there is one.
   std::string format_fixed_by;
+  PortScales port_scales = PortScales::kAuto;
   std::optional<SettledFormats> settled;
   std::vector<std::string> calibration;
   std::vector<std::string> data;
@@ -56,12 +59,16 @@ struct Request {
   std::vector<std::string> validation;
   std::string validation_labels;
   CsvOptions csv;
+  /// Whether `data` and `inputs` hold the integers of the quantised inputs.
+  bool raw = false;
   Thresholds thresholds;
 
   /// The file or the folder to write.
   std::string output;
   /// In its place, a folder for the same files and the library's headers.
   std::string bundle;
+  /// For a build system: a file that lists all that was read.
+  std::string depfile;
   /// "header", "c", "ml-inference", "nnfw" or "regression".
   std::string emit = "header";
   /// The most samples that a self-test holds.
@@ -79,6 +86,8 @@ struct Request {
   bool json = false;
   bool markdown = false;
   bool with_weights = false;
+
+  bool chooses_resets() const { return runs_on || schedule.reset_period > 0; }
 
   /// Whether a float model is to get integer formats.
   bool quantises() const {

@@ -36,15 +36,20 @@ void add_layers(const Request& request, std::vector<File> layers, std::vector<Fi
 void run(const Request& request) {
   require_distinct(request, request.outputs);
   const Imported imported = import_for(request);
-  const Program program = compile_model(imported, request).program;
+  const Compiled compiled = compile_model(imported, request);
+  const Program& program = compiled.program;
+  if (request.raw) require_integer_input(compiled.model.graph);
   require_count(request, "input", request.inputs.size(), program.inputs.size());
   require_count(request, "output", request.outputs.size(), program.outputs.size());
 
   std::vector<Frames> inputs;
   for (const std::string& path : request.inputs) {
     concerning(path, [&] {
+      const Meaning meaning = request.raw                                        ? Meaning::kRaw
+                              : imported.inputs[inputs.size()].tensor.is_float() ? Meaning::kReal
+                                                                                 : Meaning::kByType;
       inputs.push_back(
-          frames_for(program.inputs[inputs.size()].tensor, parse_npy(read_file(path))));
+          frames_for(program.inputs[inputs.size()].tensor, parse_npy(read_file(path)), meaning));
       if (inputs.back().count == inputs.front().count) return;
       refuse("it has {} frames, but {} has {}; give each input as many", inputs.back().count,
              request.inputs.front(), inputs.front().count);
@@ -62,14 +67,16 @@ void run(const Request& request) {
                files);
   }
   write_files(files);
+  note_resets(imported, request);
   for (const Port& port : program.outputs) {
     const Cadence cadence = port.tensor.cadence;
     if (!cadence.skips_runs()) continue;
     fmt::print(stderr,
                "kilonet: note: {} is new in row {}, counted from 0, and then every {}; other rows "
-               "repeat the one before\n",
+               "repeat the one before{}\n",
                literal(port.tensor.name), cadence.first,
-               cadence.period == 1 ? "row" : fmt::format("{} rows", cadence.period));
+               cadence.period == 1 ? "row" : fmt::format("{} rows", cadence.period),
+               imported.reset_period > 0 ? ", and each reset starts that count again" : "");
   }
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "cli/pipeline.hpp"
 #include "cli/quantising.hpp"
+#include "cli/sample_options.hpp"
 #include "report/training.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"
@@ -18,21 +20,41 @@ Style style_of(const Request& request) { return request.json ? Style::kJson : St
 
 }  // namespace
 
+void note_resets(const Imported& imported, const Request& request) {
+  if (request.chooses_resets()) return;
+  if (imported.reset_period > 0) {
+    fmt::print(stderr,
+               "kilonet: note: {0}: it starts afresh after each {1} steps, as in training, and the "
+               "last of them gives the window's output; --reset-every changes that\n",
+               request.model, imported.reset_period);
+  } else if (imported.carries_unasked) {
+    fmt::print(stderr,
+               "kilonet: note: {}: its recurrent state carries from run to run until "
+               "reset(), as in its own runtime; --stateless starts each run afresh\n",
+               request.model);
+  }
+}
+
+std::vector<Path> named_files(const Request& request) {
+  std::vector<Path> paths;
+  for (const auto& named : {{request.model, request.config, request.deployed},
+                            request.inputs,
+                            request.calibration,
+                            request.data,
+                            request.validation,
+                            {request.labels, request.validation_labels}}) {
+    std::copy_if(named.begin(), named.end(), std::back_inserter(paths),
+                 [](const std::string& path) { return !path.empty(); });
+  }
+  return paths;
+}
+
 void require_distinct(const Request& request, const std::vector<std::string>& written) {
   const auto resolved = [](const Path& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
   std::set<Path> used;
-  for (const auto& read : {request.inputs,
-                           request.calibration,
-                           request.data,
-                           request.validation,
-                           {request.model, request.labels, request.validation_labels,
-                            request.deployed, request.config}}) {
-    for (const std::string& path : read) {
-      if (!path.empty()) used.insert(resolved(path));
-    }
-  }
+  for (const Path& path : named_files(request)) used.insert(resolved(path));
   for (const std::string& path : written) {
     if (!used.insert(resolved(path)).second) {
       refuse("{}: this command already uses the file; name another to write", path);
@@ -49,9 +71,10 @@ void inspect(const Request& request) {
 void verify_model(const Request& request) {
   if (request.data.empty()) refuse("there is nothing to compare on; add --data or --device-log");
   const Imported imported = import_for(request);
-  const Samples samples({request.data, request.labels, request.csv}, imported.inputs);
+  Samples samples = comparison_samples(request, imported);
   std::vector<std::string> missed;
   if (request.format == "all") {
+    if (request.raw) refuse("raw values suit one format only; give real ones for --format all");
     std::vector<FormatResult> results;
     for (const Format format : kFormats) {
       Request one = request;
@@ -65,6 +88,7 @@ void verify_model(const Request& request) {
     fmt::print("{}", formats_report(results, style_of(request)));
   } else {
     const Compiled compiled = compile_model(imported, request);
+    if (request.raw) samples.take_as_raw(compiled.model.graph);
     const auto [program, comparison] = compare_by_layer(compiled, samples, request);
     missed = shortfalls(comparison, request.thresholds);
     fmt::print("{}", verify_report(comparison, compiled.model.graph, program, style_of(request)));

@@ -1,7 +1,7 @@
 // What each verb of the command line does. A failure is a Refusal.
 #pragma once
 
-#include "cli/request.hpp"
+#include "cli/pipeline.hpp"
 
 namespace kilonet::compiler {
 
@@ -21,6 +21,12 @@ void list_operators(const Request& request);
 std::vector<File> ml_inference_files(const Request& request);
 std::vector<File> nnfw_files(const Request& request);
 std::vector<File> regression_files(const Request& request);
+
+/// Tells of state that carries, or of resets, where the user has not asked for them.
+void note_resets(const Imported& imported, const Request& request);
+
+/// The files that a request names for reading.
+std::vector<Path> named_files(const Request& request);
 
 /// Refuses to write a file twice, or over one that is read.
 void require_distinct(const Request& request, const std::vector<std::string>& written);

@@ -2,25 +2,10 @@
 #include <cmath>
 
 #include "data/rows.hpp"
-#include "kilonet/tensor/memory.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-float value_at(const char* stored, const NpyHeader& header) {
-  std::uint64_t bits = 0;
-  char* const bytes = reinterpret_cast<char*>(&bits);
-  std::memcpy(bytes, stored, header.element_bytes);
-  if (header.big_endian) std::reverse(bytes, bytes + header.element_bytes);
-  const std::size_t spare = 64 - 8 * header.element_bytes;
-  if (header.type[0] == 'u') return static_cast<float>(bits);
-  if (header.type[0] == 'i')
-    return static_cast<float>(static_cast<std::int64_t>(bits << spare) >> spare);
-  if (header.element_bytes == 2) return from_half(static_cast<std::uint16_t>(bits));
-  return header.element_bytes == 4 ? detail::load<float>(&bits)
-                                   : static_cast<float>(detail::load<double>(&bits));
-}
 
 /// Holds some rows at a time. For each such batch, a file in column order is read through again.
 class ArrayRows {
@@ -61,7 +46,7 @@ class ArrayRows {
         refuse("it is cut short in sample {}; save it again", next_ / width_);
       for (std::size_t at = 0; at < wanted; at += header_.element_bytes) {
         const std::size_t place = header_.place_of(index++);
-        if (place >= next_ && place < end_) batch_[place - next_] = value_at(&bytes[at], header_);
+        if (place >= next_ && place < end_) batch_[place - next_] = header_.value_at(&bytes[at]);
       }
     }
     if (last == count() && !source_(1).empty())

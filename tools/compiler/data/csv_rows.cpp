@@ -3,67 +3,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <regex>
-#include <set>
 #include <utility>
 
 #include "data/csv_fields.hpp"
+#include "data/csv_header.hpp"
+#include "data/label_column.hpp"
 #include "data/rows.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-using Fields = std::vector<std::string>;
-
-bool is_number(const std::string& field) { return number_in(field).has_value(); }
-
-/// Not a number, even a badly written or a missing one.
-bool is_name(const std::string& field) {
-  static const std::regex value(
-      R"(^([-+.,$'(\[]|\xE2\x88\x92)*\d|^(-*|\?|#?n/?a|null|none|true|false)$)", std::regex::icase);
-  return !is_number(field) && !std::regex_search(field.substr(0, 40), value);
-}
-
-bool is_label_name(const std::string& field) {
-  static const std::regex name("labels?|class|target", std::regex::icase);
-  return std::regex_match(field, name);
-}
-
-/// Beside an x, a y is a coordinate.
-Fields::const_iterator label_in(const Fields& header) {
-  const auto named = std::find_if(header.begin(), header.end(), is_label_name);
-  const auto letter = [&](const char* either) {
-    return std::find_if(header.begin(), header.end(), [&](const std::string& field) {
-      return field.size() == 1 && field.find_first_of(either) == 0;
-    });
-  };
-  return named != header.end() || letter("xX") != header.end() ? named : letter("yY");
-}
-
-bool is_index_name(const std::string& field) { return field.empty() || field == "Unnamed: 0"; }
-
-bool has(const Fields& fields, bool (*is_wanted)(const std::string&)) {
-  return std::any_of(fields.begin(), fields.end(), is_wanted);
-}
-
-/// Whether at least `least` fields count up from 0 or 1, as pandas names its columns.
-bool counts_up(Fields::const_iterator field, Fields::const_iterator end, int least) {
-  if (end - field < least) return false;
-  for (int next = *field == "1" ? 1 : 0; field != end; ++field) {
-    if (*field != std::to_string(next++)) return false;
-  }
-  return true;
-}
-
-/// Whether all fields do, or all but the first or the last. Beside a number, two could be chance.
-bool counts_up_beside_a_label(const Fields& fields) {
-  const auto least = [](const std::string& label) { return is_name(label) ? 2 : 3; };
-  return counts_up(fields.begin(), fields.end(), 2) ||
-         (!fields.empty() && (counts_up(fields.begin() + 1, fields.end(), least(fields.front())) ||
-                              counts_up(fields.begin(), fields.end() - 1, least(fields.back()))));
-}
 
 /// As "1,234" could, but not "0,234" or "1,23".
 bool may_group_thousands(const std::string& number) {
@@ -77,31 +27,14 @@ bool may_group_thousands(const std::string& number) {
          row - 1);
 }
 
-/// What a column has held so far.
-struct ColumnTraits {
-  float least = INFINITY;
-  float most = -INFINITY;
-  bool whole = true;
-
-  void see(const std::string& field) {
-    const float value = number_in(field).value_or(0);
-    least = std::min(least, value);
-    most = std::max(most, value);
-    whole = whole && value == std::floor(value);
-  }
-  bool names_classes() const { return whole && least >= 0; }
-  bool varies() const { return least < most; }
-};
-
 class CsvRows {
  public:
-  CsvRows(const Path& path, std::vector<std::size_t> widths, const CsvOptions& options)
-      : path_(path),
-        lines_(path,
+  CsvRows(const Path& path, std::vector<std::size_t> widths, CsvOptions options)
+      : lines_(path,
                "this is not .npy, .npz or CSV in UTF-8; if it is UTF-16 or a spreadsheet, save it "
                "as CSV in UTF-8"),
         widths_(std::move(widths)),
-        options_(options) {}
+        options_(std::move(options)) {}
 
   std::optional<DataRow> operator()() {
     while (std::optional<std::string> line = lines_.next()) {
@@ -114,7 +47,7 @@ class CsvRows {
       if (columns_ == 0 && (is_comment || is_above_the_samples(fields))) {
         if (!names_label_) header_ = *line;  // A row of units may follow the names.
         names_label_ =
-            names_label_ || (fits(fields) && has(fields, is_label_name) && delimiter_ != ' ');
+            names_label_ || (fits(fields) && names_the_label(fields) && delimiter_ != ' ');
         continue;
       }
       const std::string place = fmt::format("row {}", lines_.number());
@@ -124,11 +57,28 @@ class CsvRows {
       return concerning(place, [&] { return row_of(fields, place); });
     }
     require_one_reading();
-    note_guess();
     return std::nullopt;
   }
 
+  /// The label's column, if only its values can tell it. Then this reads the whole file.
+  std::optional<std::size_t> search_label(int classes) {
+    (*this)();
+    if (!guessed_label_ || has_text_labels_) return std::nullopt;
+    while ((*this)()) continue;
+    if (columns_ == 2 && delimiter_ == ',' && decimal_mark_ == '\0')
+      refuse(
+          "its commas could be decimal or follow a label; write decimal points, or add "
+          "--label-column first");
+    return label_among(traits_, classes);
+  }
+
  private:
+  bool names_the_label(const Fields& fields) const {
+    return options_.label_name.empty()
+               ? has(fields, is_label_name)
+               : std::count(fields.begin(), fields.end(), options_.label_name) != 0;
+  }
+
   bool is_width(std::size_t count) const {
     return std::count(widths_.begin(), widths_.end(), count) != 0;
   }
@@ -139,7 +89,7 @@ class CsvRows {
            (is_width(fields.size() - 2) && is_index_name(fields[0]));
   }
 
-  /// Commas within numbers that spaces divide are decimal.
+  /// Commas within numbers that spaces divide are decimal. Only a label beside them is text.
   char delimiter_for(const std::string& line) const {
     const char delimiter = delimiter_of(line);
     const auto texts = [&](char tried) {
@@ -147,7 +97,9 @@ class CsvRows {
       return fields.end() - fields.begin() - std::count_if(fields.begin(), fields.end(), is_number);
     };
     const Fields spaced = fields_of(line, ' ');
-    return spaced.size() > 1 && fits(spaced) && texts(' ') < texts(delimiter) ? ' ' : delimiter;
+    const bool is_spaced =
+        spaced.size() > 1 && fits(spaced) && texts(' ') <= 1 && texts(' ') < texts(delimiter);
+    return is_spaced ? ' ' : delimiter;
   }
 
   /// A row of a sample's width is a header if it is mostly names, and else a sample, good or bad.
@@ -165,7 +117,7 @@ class CsvRows {
     if (2 * static_cast<std::size_t>(std::count_if(fields.begin(), fields.end(), is_name)) >
         fields.size())
       return true;
-    const bool names_label = has(fields, is_label_name);
+    const bool names_label = names_the_label(fields);
     fields.erase(std::remove_if(fields.begin(), fields.end(), is_label_name), fields.end());
     if (fields.size() < count && counts_up(fields.begin(), fields.end(), 1)) return true;
     if (names_label || counts_up_beside_a_label(fields))
@@ -184,17 +136,18 @@ class CsvRows {
     if (header.size() != count) header.assign(count, "?");
     has_index_ = is_index_name(header[0]);
     const std::size_t given = count - (has_index_ ? 1 : 0);
-    const auto named = label_in(header);
+    for (std::size_t column = count - given; column < count; ++column)
+      traits_.push_back({column, is_name(header[column]) ? header[column].substr(0, 40) : ""});
     if (const int column = options_.label_column.value_or(0); column != 0) {
       label_ = column < 0 ? count - 1 : std::max<std::size_t>(column - 1, count - given);
       if (*label_ >= count) refuse("it has {} columns, so no --label-column {}", count, column);
-    } else if (!options_.label_column && named != header.end()) {
-      label_ = named - header.cbegin();
-    } else if (!options_.label_column && !is_width(given)) {
+    } else if (!options_.label_column) {
+      label_ = label_in(header, options_.label_name);
+      guessed_label_ = !label_ && !is_width(given);
+    }
+    if (guessed_label_) {  // One of text, or else the first until search_label knows better.
       const bool ends_in_text = is_number(fields[count - given]) && is_name(fields.back());
       label_ = ends_in_text ? count - 1 : count - given;
-      guessed_label_ = true;
-      if (is_name(header[*label_]) && !is_name(fields[*label_])) guessed_name_ = header[*label_];
     }
     if (is_width(given - (label_ ? 1 : 0))) return;
     const auto has_point = [](const std::string& field) {
@@ -246,14 +199,13 @@ class CsvRows {
                                                : "mend or remove the row");
       }
       require_one_decimal_mark(field);
+      traits_[column - traits_[0].index].see(*value);
       if (label_ == column) {
         row.label = value;
       } else {
         row.values.push_back(*value);
       }
     }
-    first_column_.see(fields[has_index_ ? 1 : 0]);
-    last_column_.see(fields.back());
     return row;
   }
 
@@ -282,38 +234,14 @@ class CsvRows {
           "{} could have a decimal comma or be in thousands; write decimal points, and no mark for "
           "thousands",
           maybe_thousands_);
-    const ColumnTraits& first = first_column_;
-    const ColumnTraits& last = last_column_;
-    if (ends_empty_ && !label_ && !options_.label_column && first.names_classes() &&
-        first.varies() && !last.whole)
+    const ColumnTraits& first = traits_.front();
+    if (ends_empty_ && !label_ && !options_.label_column && first.is_whole && first.least >= 0 &&
+        first.varies() && !traits_.back().is_whole)
       refuse(
           "its first column could be a label, and its last one empty; fill that in, or add "
           "--label-column none");
-    if (!guessed_label_ || has_text_labels_) return;
-    if (columns_ == 2 && delimiter_ == ',' && decimal_mark_ == '\0')
-      refuse(
-          "its commas could be decimal or follow a label; write decimal points, or add "
-          "--label-column first");
-    const bool last_is_likelier =
-        last.names_classes() && last.varies() && (!first.varies() || last.most < first.most);
-    if (!first.names_classes() || last_is_likelier) {
-      refuse(
-          "its label could be in the first column or the last; say which with --label-column first "
-          "or last");
-    }
   }
 
-  /// A feature that is 0 or 1 looks like a label. Said once, though a file is read several times.
-  void note_guess() const {
-    static std::set<Path> noted;
-    if (guessed_name_.empty() || !noted.insert(path_).second) return;
-    fmt::print(
-        stderr,
-        "kilonet: note: {}: took the column {} for the label; --label-column names another\n",
-        path_.string(), literal(guessed_name_.substr(0, 40)));
-  }
-
-  Path path_;
   Lines lines_;
   std::vector<std::size_t> widths_;
   CsvOptions options_;
@@ -332,11 +260,9 @@ class CsvRows {
   bool ends_empty_ = false;
   std::optional<std::size_t> label_;
   bool guessed_label_ = false;
-  /// Of a guessed column of numbers, if the header has one.
-  std::string guessed_name_;
   bool has_text_labels_ = false;
-  ColumnTraits first_column_;
-  ColumnTraits last_column_;
+  /// Of each column but the index.
+  std::vector<ColumnTraits> traits_;
 };
 
 }  // namespace
@@ -344,6 +270,13 @@ class CsvRows {
 RowCursor csv_rows(const Path& path, const std::vector<std::size_t>& widths,
                    const CsvOptions& options) {
   return CsvRows(path, widths, options);
+}
+
+CsvOptions with_label_found(const Path& path, const std::vector<std::size_t>& widths,
+                            CsvOptions options, int classes) {
+  if (const auto column = CsvRows(path, widths, options).search_label(classes))
+    options.label_column = static_cast<int>(*column) + 1;
+  return options;
 }
 
 }  // namespace kilonet::compiler

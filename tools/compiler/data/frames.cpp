@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -21,21 +23,10 @@ std::vector<std::size_t> without_ones(Iterator begin, Iterator end) {
   return sizes;
 }
 
-std::string narrowed(const std::string& doubles) {
-  std::string floats(doubles.size() / 2, '\0');
-  for (std::size_t i = 0; i < doubles.size() / sizeof(double); ++i) {
-    double wide = 0;
-    std::memcpy(&wide, &doubles[i * sizeof wide], sizeof wide);
-    const auto value = static_cast<float>(wide);
-    std::memcpy(&floats[i * sizeof value], &value, sizeof value);
-  }
-  return floats;
-}
-
 /// NumPy's whole numbers have 64 bits unless told otherwise, so any width will do for indices.
 std::string as_indices(const Array& array, Tensor input) {
   const bool is_signed = array.type[0] == 'i';
-  const std::size_t width = std::stoul(array.type.substr(is_signed ? 3 : 4)) / 8;
+  const std::size_t width = array.element_bytes();
   const std::size_t spare = 64 - 8 * width;
   Integers values;
   for (std::size_t at = 0; at < array.bytes.size(); at += width) {
@@ -67,17 +58,45 @@ std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& sh
          fmt::join(shape, ", "), literal(input.name), to_string(input.shape));
 }
 
-Frames frames_for(const Tensor& input, const Array& array) {
+Frames frames_for(const Tensor& input, const Array& array, Meaning meaning) {
   const std::size_t count = count_frames(input, array.shape);
   if (count == 0) refuse("it holds no frame; save at least one");
-  const bool quantised = input.type != ElementType::kFloat32;
-  if (input.is_index() && array.type[0] != 'f') return {count, false, as_indices(array, input)};
-  if (array.type == name_of(input.type)) return {count, false, array.bytes};
-  if (array.type == "float32") return {count, quantised, array.bytes};
-  if (array.type == "float64") return {count, quantised, narrowed(array.bytes)};
-  refuse("it holds {}, but the input {} takes {}; save real values as float32{}", array.type,
-         literal(input.name), name_of(input.type),
-         quantised ? fmt::format(", or raw ones as {}", name_of(input.type)) : "");
+  const bool has_floats = array.type[0] == 'f';
+  if (input.is_index() && !has_floats) return {count, false, as_indices(array, input)};
+  if (meaning != Meaning::kReal && array.type == name_of(input.type))
+    return {count, false, array.bytes};
+  const Floats values = array.floats();
+  if (meaning == Meaning::kRaw && !input.is_float())
+    return {count, false, with_raw_values(input, values).data.value()};
+  if (meaning == Meaning::kByType && !has_floats) {
+    refuse("it holds {}, but the input {} takes {}; save real values as float32, or add --raw",
+           array.type, literal(input.name), name_of(input.type));
+  }
+  return {count, !input.is_float(),
+          std::string(reinterpret_cast<const char*>(values.data()), sizeof(float) * values.size())};
+}
+
+void require_integer_input(const Graph& graph) {
+  const auto is_float = [&](TensorId id) { return graph.tensors[id].is_float(); };
+  if (std::all_of(graph.inputs.begin(), graph.inputs.end(), is_float))
+    refuse("the model's inputs are floats, which have no raw values; drop --raw");
+}
+
+Tensor with_raw_values(Tensor input, const Floats& values) {
+  const Bounds<std::int32_t> limits = limits_of(input.type);
+  Integers raw;
+  raw.reserve(values.size());
+  for (const double value : values) {
+    if (value != std::floor(value) || value < limits.low || value > limits.high) {
+      refuse(
+          "it holds {:g}, but raw values of the input {} are whole numbers from {} to {}; drop "
+          "--raw if it holds real values",
+          value, literal(input.name), limits.low, limits.high);
+    }
+    raw.push_back(static_cast<std::int64_t>(value));
+  }
+  input.set_integers(raw);
+  return input;
 }
 
 }  // namespace kilonet::compiler

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "data/npy.hpp"
-#include "graph/tensor.hpp"
+#include "graph/graph.hpp"
 
 namespace kilonet::compiler {
 
@@ -21,7 +21,22 @@ bool is_frame(const Tensor& input, const std::vector<std::size_t>& shape);
 /// An array has a frame to a row, or is one frame.
 std::size_t count_frames(const Tensor& input, const std::vector<std::size_t>& shape);
 
-/// Floats are real values; integers are raw, in the input's own type unless it takes whole numbers.
-Frames frames_for(const Tensor& input, const Array& array);
+/// What the numbers of an array stand for.
+enum class Meaning {
+  kReal,
+  /// The input's own integers.
+  kRaw,
+  /// As a quantised file's runtime has it: floats are real, and the input's own type is raw.
+  kByType
+};
+
+/// An input of whole numbers, such as indices, takes integers of any type.
+Frames frames_for(const Tensor& input, const Array& array, Meaning meaning);
+
+/// For --raw.
+void require_integer_input(const Graph& graph);
+
+/// A constant like `input`, with these raw values. Refuses one that its type does not have.
+Tensor with_raw_values(Tensor input, const Floats& values);
 
 }  // namespace kilonet::compiler

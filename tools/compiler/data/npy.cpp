@@ -7,6 +7,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "graph/tensor.hpp"
+#include "kilonet/tensor/memory.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -93,6 +95,27 @@ std::size_t NpyHeader::place_of(std::size_t index) const {
   return place;
 }
 
+float NpyHeader::value_at(const char* stored) const {
+  std::uint64_t bits = 0;
+  char* const first = reinterpret_cast<char*>(&bits);
+  std::memcpy(first, stored, element_bytes);
+  if (big_endian) std::reverse(first, first + element_bytes);
+  const std::size_t spare = 64 - 8 * element_bytes;
+  if (type[0] == 'u') return static_cast<float>(bits);
+  if (type[0] == 'i') return static_cast<float>(static_cast<std::int64_t>(bits << spare) >> spare);
+  if (element_bytes == 2) return from_half(static_cast<std::uint16_t>(bits));
+  return element_bytes == 4 ? detail::load<float>(&bits)
+                            : static_cast<float>(detail::load<double>(&bits));
+}
+
+std::vector<float> Array::floats() const {
+  const NpyHeader layout = {type, shape, element_bytes(), bytes.size(), false, false};
+  std::vector<float> values(bytes.size() / layout.element_bytes);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = layout.value_at(&bytes[i * layout.element_bytes]);
+  return values;
+}
+
 Array parse_npy(const std::string& file) {
   std::size_t at = 0;
   const NpyHeader header = NpyHeader::read([&](std::size_t count) {
@@ -115,7 +138,7 @@ Array parse_npy(const std::string& file) {
 }
 
 std::string format_npy(const Array& array) {
-  const int element_bytes = std::stoi(array.type.substr(array.type.find('t') + 1)) / 8;
+  const std::size_t element_bytes = array.element_bytes();
   std::string header = fmt::format(
       "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},), }}",
       element_bytes == 1 ? '|' : '<', array.type[0], element_bytes, fmt::join(array.shape, ", "));

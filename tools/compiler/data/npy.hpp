@@ -15,6 +15,9 @@ struct Array {
   std::string type;
   std::vector<std::size_t> shape;
   std::string bytes;
+
+  std::size_t element_bytes() const { return std::stoul(type.substr(type.find('t') + 1)) / 8; }
+  std::vector<float> floats() const;
 };
 
 /// What a file says before its data.
@@ -29,6 +32,8 @@ struct NpyHeader {
   static NpyHeader read(const ByteSource& source);
   /// Where the element that is stored at `index` comes in row-major order.
   std::size_t place_of(std::size_t index) const;
+  /// Of one element as the file stores it.
+  float value_at(const char* stored) const;
 };
 
 Array parse_npy(const std::string& file);

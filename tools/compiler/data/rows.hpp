@@ -32,10 +32,17 @@ struct CsvOptions {
   /// Counted from 1. -1 is the last, and 0 says that there is none.
   std::optional<int> label_column;
   std::optional<int> header_rows;
+  /// In place of `label_column`: its name in the header.
+  std::string label_name = {};
 };
 
 /// Each row has one of `widths` values, and perhaps a label.
 RowCursor csv_rows(const Path& path, const std::vector<std::size_t>& widths,
                    const CsvOptions& options);
+
+/// The options for `csv_rows`, with the label's column if no name or option tells it. `classes`
+/// are the model's.
+CsvOptions with_label_found(const Path& path, const std::vector<std::size_t>& widths,
+                            CsvOptions options, int classes);
 
 }  // namespace kilonet::compiler

@@ -50,6 +50,16 @@ std::size_t width_for(const SampleInput& input, const NpyHeader& header) {
   return input.tensor.size();
 }
 
+std::function<Floats(const Floats&)> raw_to_real(const Tensor& input, const OwnScales* own) {
+  const std::vector<int> places = own == nullptr ? std::vector<int>() : own->places(input.shape);
+  return [input, places, scales = own == nullptr ? OwnScales() : *own](const Floats& raw) {
+    Floats values = with_raw_values(input, raw).floats();
+    for (std::size_t i = 0; i < places.size(); ++i)
+      values[i] = scales.gains[places[i]] * values[i] + scales.offsets[places[i]];
+    return values;
+  };
+}
+
 /// One number, or the place of the 1 among 0s.
 float label_of(const Floats& values) {
   if (values.size() == 1) return values[0];
@@ -72,8 +82,10 @@ std::optional<std::string> take_member(std::vector<std::string>& members,
 
 }  // namespace
 
-Samples::Samples(const SampleFiles& files, std::vector<SampleInput> inputs)
-    : inputs_(std::move(inputs)) {
+bool is_text_file(const std::string& path) { return kind_of(path) == FileKind::kText; }
+
+Samples::Samples(const SampleFiles& files, std::vector<SampleInput> inputs, SampleUse use)
+    : inputs_(std::move(inputs)), use_(use), to_real_(inputs_.size()) {
   for (const std::string& path : files.paths) {
     const FileKind kind = kind_of(path);
     if (files.paths.size() != (kind == FileKind::kArray ? inputs_.size() : 1)) {
@@ -94,8 +106,20 @@ Samples::Samples(const SampleFiles& files, std::vector<SampleInput> inputs)
   std::string place;
   read([&](const Sample& sample) {
     ++runs_;
+    has_labels_ = has_labels_ || sample.label;
     if (std::exchange(place, sample.place) != sample.place) ++rows_;
   });
+}
+
+void Samples::take_as_raw(const Graph& quantised) {
+  require_integer_input(quantised);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Tensor format = quantised.tensors[quantised.inputs[i]];
+    format.shape = inputs_[i].tensor.shape;
+    const auto own = quantised.own_scales.find(i);
+    if (!format.is_float())
+      to_real_[i] = raw_to_real(format, own == quantised.own_scales.end() ? nullptr : &own->second);
+  }
 }
 
 void Samples::for_each(const std::string& task,
@@ -112,17 +136,10 @@ void Samples::add_array(const std::string& name, const std::function<ByteSource(
   const SampleInput& input = inputs_[sources_.size()];
   const NpyHeader header = concerning(name, [&] { return NpyHeader::read(open()); });
   const std::size_t width = concerning(name, [&] { return width_for(input, header); });
-  const bool raw = !input.tensor.is_float() && header.type == name_of(input.tensor.type);
-  const float scale = raw ? input.tensor.scale() : 1;
-  const auto zero_point = static_cast<float>(raw ? input.tensor.zero_point() : 0);
-  sources_.push_back({name, [=]() -> RowCursor {
-                        return [=, next = array_rows(open, width)] {
-                          std::optional<DataRow> row = next();
-                          for (std::size_t i = 0; row && i < width; ++i)
-                            row->values[i] = scale * (row->values[i] - zero_point);
-                          return row;
-                        };
-                      }});
+  if (!input.tensor.is_float() && !input.tensor.is_index() &&
+      header.type == name_of(input.tensor.type))
+    to_real_[sources_.size()] = raw_to_real(input.tensor, nullptr);
+  sources_.push_back({name, [=] { return array_rows(open, width); }});
 }
 
 void Samples::add_archive(const std::string& path) {
@@ -138,7 +155,7 @@ void Samples::add_archive(const std::string& path) {
     refuse("{}: this archive holds no .npy file; if it is a spreadsheet, save it as CSV", path);
   std::vector<std::optional<std::string>> found;
   for (const SampleInput& input : inputs_)
-    found.push_back(take_member(members, {input.tensor.name}));
+    found.push_back(take_member(members, {input.tensor.name, input.tensor.alias}));
   const std::optional<std::string> labels =
       take_member(members, {"y", "Y", "labels", "label", "target"});
   const auto name_of_member = [&](const std::string& member) {
@@ -171,7 +188,9 @@ void Samples::add_csv(const std::string& path, const CsvOptions& options) {
     widths[1] += window_of(input, input.window_steps).size();
   }
   if (widths[1] == widths[0]) widths.pop_back();
-  sources_.push_back({path, [=] { return csv_rows(path, widths, options); }});
+  const CsvOptions found =
+      concerning(path, [&] { return with_label_found(path, widths, options, use_.classes); });
+  sources_.push_back({path, [=] { return csv_rows(path, widths, found); }});
 }
 
 void Samples::set_labels(const std::string& name, const std::function<ByteSource()>& open) {
@@ -189,6 +208,12 @@ void Samples::read(const std::function<void(const Sample&)>& visit) const {
   std::vector<RowCursor> cursors;
   cursors.reserve(sources.size());
   for (const Source& source : sources) cursors.push_back(concerning(source.name, source.open));
+  std::int64_t since_reset = 0;
+  const auto with_resets = [&](Sample sample) {
+    sample.starts = sample.starts || (since_reset > 0 && since_reset == use_.reset_period);
+    since_reset = sample.starts ? 1 : since_reset + 1;
+    visit(sample);
+  };
   for (std::size_t count = 0;; ++count) {
     std::optional<DataRow> joined;
     std::vector<std::size_t> widths;
@@ -209,21 +234,29 @@ void Samples::read(const std::function<void(const Sample&)>& visit) const {
       }
     }
     if (!joined) return;
-    split(*joined, widths, visit);
+    split(*joined, widths, with_resets);
   }
+}
+
+bool Samples::is_fresh(const DataRow& row, std::size_t steps) const {
+  return use_.fresh_rows == FreshRows::kAll ||
+         (use_.fresh_rows == FreshRows::kWindows && steps > 1) ||
+         (use_.fresh_rows == FreshRows::kLabelled && row.label);
 }
 
 /// `widths` are those of the row's parts: one for each input, or one for all.
 void Samples::split(const DataRow& row, const std::vector<std::size_t>& widths,
-                    const std::function<void(const Sample&)>& visit) const {
+                    const std::function<void(Sample)>& visit) const {
   std::size_t timed = 0;
   std::size_t untimed = 0;
   for (const SampleInput& input : inputs_)
     (input.time_axis ? timed : untimed) += input.tensor.size();
   const std::size_t steps = timed == 0 ? 1 : (row.values.size() - untimed) / timed;
   for (std::size_t step = 0; step < steps; ++step) {
-    Sample sample = {
-        row.place, {}, step + 1 == steps ? row.label : std::nullopt, steps > 1 && step == 0};
+    Sample sample = {row.place,
+                     {},
+                     step + 1 == steps ? row.label : std::nullopt,
+                     step == 0 && is_fresh(row, steps)};
     if (sample.label) sample.target = row.target.empty() ? Floats{*row.label} : row.target;
     int start = 0;
     for (const SampleInput& input : inputs_) {
@@ -233,10 +266,13 @@ void Samples::split(const DataRow& row, const std::vector<std::size_t>& widths,
       }
       Walk walk = {input.tensor.shape, strides_of(window.shape), start};
       if (input.time_axis) walk.start += static_cast<int>(step) * walk.strides[*input.time_axis];
-      sample.inputs.push_back(permuted(row.values, walk.offsets()));
+      Floats values = permuted(row.values, walk.offsets());
+      if (const auto& to_real = to_real_[sample.inputs.size()])
+        values = concerning(row.place, [&] { return to_real(values); });
+      sample.inputs.push_back(std::move(values));
       start += window.size();
     }
-    visit(sample);
+    visit(std::move(sample));
   }
 }
 

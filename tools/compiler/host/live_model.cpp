@@ -1,6 +1,22 @@
 #include "host/live_model.hpp"
 
 namespace kilonet::compiler {
+namespace {
+
+Floats real_output(const Port& port, std::string raw) {
+  Tensor tensor = port.tensor;
+  tensor.data = std::move(raw);
+  if (!port.conversions) return tensor.floats();
+  Floats values;
+  for (const std::int64_t value : tensor.integers()) {
+    const Conversion conversion = port.conversions->at(values.size());
+    values.push_back(conversion.scale * static_cast<float>(value) + conversion.offset);
+  }
+  return values;
+}
+
+}  // namespace
+
 LiveModel::LiveModel(const Program& program)
     : program_(program),
       bench_(program, {}),
@@ -16,7 +32,7 @@ Trace LiveModel::run(const std::vector<Floats>& inputs, bool resets) {
   Trace trace;
   for (const Port& port : program_.inputs) trace.inputs.push_back(real(port.tensor));
   for (const Step& step : program_.steps) trace.steps.push_back(real(step.output));
-  for (const Port& port : program_.outputs) trace.outputs.push_back(real(port.tensor));
+  for (const Port& port : program_.outputs) trace.outputs.push_back(real_output(port, *next++));
   return trace;
 }
 

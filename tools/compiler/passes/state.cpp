@@ -16,6 +16,9 @@ TensorId find_port(const Graph& graph, const std::vector<TensorId>& ports, const
     if (graph.tensors[id].name == name) return id;
     names += (names.empty() ? "" : ", ") + literal(graph.tensors[id].name);
   }
+  for (const TensorId id : ports) {
+    if (graph.tensors[id].is_named(name)) return id;
+  }
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (std::to_string(i) == name) return ports[i];
   }
@@ -51,6 +54,16 @@ void match_scale(Graph& graph, State& state) {
 }
 
 }  // namespace
+
+bool has_deliberate_state(const Graph& graph) {
+  std::size_t unavoidable = 0;
+  for (const Node& node : graph.nodes) {
+    const auto* layer = std::get_if<op::Recurrent>(&node.operation);
+    if (layer != nullptr && node.source.kind == "UNIDIRECTIONAL_SEQUENCE_LSTM")
+      unavoidable += layer->states();
+  }
+  return graph.states.size() > unavoidable;
+}
 
 Graph without_state(Graph graph) {
   for (const State& state : graph.states)

@@ -7,6 +7,9 @@
 
 namespace kilonet::compiler {
 
+/// Whether the file was made to carry state. A TFLite LSTM carries it whatever its source did.
+bool has_deliberate_state(const Graph& graph);
+
 /// Each run starts from the initial state.
 [[nodiscard]] Graph without_state(Graph graph);
 

@@ -1,8 +1,11 @@
 // Finds the time axis, and lets recurrent layers carry their states.
 #include "passes/stream.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -41,6 +44,42 @@ std::vector<Timing> timings_of(const Graph& graph, int only_axis) {
     }
   }
   return timings;
+}
+
+/// The axes along which a layer slides before any takes the window whole, and whether each streams.
+std::map<int, bool> sliding_axes(const Graph& graph, const StreamOptions& options) {
+  std::map<int, bool> axes;
+  for (const Timing& timing : timings_of(graph, -1)) {
+    Timeline timeline(graph, timing, options);
+    bool streams = true;
+    try {
+      timeline.one_step();
+    } catch (const Refusal&) {
+      streams = false;
+    }
+    if (timeline.slides() && !timeline.early_join()) axes[timing.axis] |= streams;
+  }
+  return axes;
+}
+
+/// Where layers slide along several axes, as over a spectrogram, time is the one that is open or
+/// that a recurrent layer runs along. Returns -1 if there is no such choice to make.
+int chosen_axis(const Graph& graph, const StreamOptions& options, bool is_recurrent) {
+  const std::map<int, bool> sliding = sliding_axes(graph, options);
+  if (sliding.size() < 2) return -1;
+  if (sliding.count(options.open_axis) != 0) return options.open_axis;
+  Axes streaming;
+  std::vector<std::string> choices;
+  for (const auto& [axis, streams] : sliding) {
+    if (streams) streaming.push_back(axis);
+    choices.push_back(fmt::format("--time-axis {}", axis));
+  }
+  if (streaming.empty()) return -1;
+  if (is_recurrent && streaming.size() == 1) return streaming[0];
+  refuse(
+      "its layers slide along {} axes of the input {}, so the file does not tell which is time; "
+      "say so with {}, counted from 0",
+      sliding.size(), to_string(graph.tensors[graph.inputs[0]].shape), fmt::join(choices, " or "));
 }
 
 /// The first axis along which some layer slides is time, and its refusal is final. An input that
@@ -157,7 +196,7 @@ Graph with_shaped_inputs(Graph graph) {
   return graph;
 }
 
-Streamed streamed(Graph graph, const StreamOptions& options) {
+Streamed streamed(Graph graph, StreamOptions options) {
   graph = remove_dead_nodes(std::move(graph));
   const std::set<TensorId> carried = carried_tensors(graph);
   int recurrent_steps = 0;
@@ -172,9 +211,12 @@ Streamed streamed(Graph graph, const StreamOptions& options) {
     });
     recurrent_steps = std::max(recurrent_steps, graph.tensors[node.inputs[0]].shape[1]);
   }
-  if (recurrent_steps != 1 || options.time_axis >= 0) return along_time(graph, options);
-  require_no_padding(graph);
-  return {std::move(graph)};
+  if (recurrent_steps == 1 && options.time_axis < 0) {
+    require_no_padding(graph);
+    return {std::move(graph), 1, 1, false, options.reset_period};
+  }
+  if (options.time_axis < 0) options.time_axis = chosen_axis(graph, options, recurrent_steps > 0);
+  return along_time(graph, options);
 }
 
 }  // namespace kilonet::compiler

@@ -13,6 +13,10 @@ struct StreamOptions {
   int reset_period = 0;
   /// Whether the window's length only stands in for one that the file leaves open.
   bool length_is_open = false;
+  /// Whether it may start afresh with each window, where an output depends on the window's start.
+  bool may_reset = false;
+  /// The axis whose length is open, or -1.
+  int open_axis = -1;
 };
 
 struct Streamed {
@@ -22,6 +26,8 @@ struct Streamed {
   int time_axis = 1;
   /// Whether it has ring buffers or skips runs. Then it cannot be evaluated or quantised any more.
   bool waits = false;
+  /// The runs after which it must start afresh, or 0 for never.
+  int reset_period = 0;
 };
 
 /// An input of one flat row, which a Reshape alone reads, takes the axes that this gives it.
@@ -29,6 +35,6 @@ struct Streamed {
 
 /// Each run takes one time step. Recurrent layers carry their states, and layers that work across
 /// time get their inputs from ring buffers. Refuses a layer for which that would change a result.
-[[nodiscard]] Streamed streamed(Graph graph, const StreamOptions& options);
+[[nodiscard]] Streamed streamed(Graph graph, StreamOptions options);
 
 }  // namespace kilonet::compiler

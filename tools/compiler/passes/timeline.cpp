@@ -46,10 +46,13 @@ Streamed Timeline::one_step() {
   for (const State& state : graph_.states) {
     if (courses_.count(state.after) != 0) refuse("a state has the time axis; {}", kWithoutStream);
   }
+  const auto is_for_the_window = [&](TensorId id) { return courses_.count(id) == 0; };
+  if (recurs_ && std::any_of(graph_.outputs.begin(), graph_.outputs.end(), is_for_the_window))
+    starts_afresh();
   const bool waits = graph_.states.size() > own_states ||
                      std::any_of(graph_.tensors.begin(), graph_.tensors.end(),
                                  [](const Tensor& tensor) { return tensor.cadence.skips_runs(); });
-  return {std::move(graph_), timing_.steps, timing_.axis, waits};
+  return {std::move(graph_), timing_.steps, timing_.axis, waits, options_.reset_period};
 }
 
 void Timeline::visit(Node& node) {
@@ -101,7 +104,7 @@ void Timeline::recur(Node& node) {
   TensorId& input = node.inputs[0];
   if (courses_.count(input) == 0 || courses_[input].axis != 1)
     refuse("its steps are not those of an input, so it cannot stream; {}", kWithoutStream);
-  slides_ = true;
+  slides_ = recurs_ = true;
   const Course course = courses_[input];
   require_all_steps(input);
   const Cadence cadence = ending_with_window(input, course.steps - 1);
@@ -277,15 +280,22 @@ void Timeline::read_through_ring(Node& node, TensorId& input, const Look& look) 
     input = add_ring(graph_, node.source, input, courses_[input].axis, look);
 }
 
+/// Lets each window start with a reset, if it may. Returns whether each does.
+bool Timeline::starts_afresh() {
+  if (options_.may_reset && !options_.length_is_open) options_.reset_period = timing_.steps;
+  return options_.reset_period == timing_.steps;
+}
+
 /// If each window starts with a reset, only its end can differ.
 void Timeline::require_no_flaw(const Flaw& start, const Course& course, Range steps) {
   if (steps.end > course.steps - course.end.steps) refuse_padding(course.end.cause);
-  if (steps.begin >= start.steps || options_.reset_period == timing_.steps) return;
+  if (steps.begin >= start.steps || starts_afresh()) return;
   met_a_flaw_ = true;
   const std::string reader = describe(std::exchange(blamed_, start.cause));
   refuse("it {} each window, and {} works across time steps that depend on that; {}{}",
          start.is_recurrent ? "starts afresh in" : "pads the start of", reader,
-         options_.length_is_open ? "" : fmt::format("add --reset-every {}, or ", timing_.steps),
+         options_.length_is_open ? "give its length by --input-shape, or "
+                                 : fmt::format("give --reset-every {}, or ", timing_.steps),
          kWithoutStream);
 }
 

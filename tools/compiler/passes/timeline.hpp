@@ -69,6 +69,7 @@ class Timeline {
   Cadence ending_with_window(TensorId id, int step) const;
   Look look_at(TensorId id, Range steps, Cadence cadence) const;
   void read_through_ring(Node& node, TensorId& input, const Look& look);
+  bool starts_afresh();
   void require_no_flaw(const Flaw& start, const Course& course, Range steps);
   void require_all_steps(TensorId id);
   void require_length() const;
@@ -83,6 +84,7 @@ class Timeline {
   /// The layer that a refusal names.
   SourceLayer blamed_;
   bool slides_ = false;
+  bool recurs_ = false;
   bool weighs_steps_ = false;
   bool met_a_flaw_ = false;
   std::optional<Node> early_join_;

@@ -13,9 +13,10 @@ std::vector<int> offsets_of_step(const Shape& step, const Shape& window, int ind
   return walk.offsets();
 }
 
-/// Feeds a streamed program one window of `whole` from a reset, and puts its outputs together.
+/// Feeds a streamed program one window of `whole`, and puts its outputs together.
 Trace run_window(LiveModel& live, const Graph& whole, const Program& program,
-                 const std::vector<Floats>& inputs) {
+                 const Sample& sample) {
+  const std::vector<Floats>& inputs = sample.inputs;
   int steps = 1;
   for (std::size_t i = 0; i < inputs.size(); ++i)
     steps = std::max(steps, static_cast<int>(inputs[i].size()) / program.inputs[i].tensor.size());
@@ -28,7 +29,7 @@ Trace run_window(LiveModel& live, const Graph& whole, const Program& program,
       step.push_back(
           permuted(inputs[step.size()], offsets_of_step(port.tensor.shape, window, run)));
     }
-    const std::vector<Floats> outputs = live.run(step, run == 0).outputs;
+    const std::vector<Floats> outputs = live.run(step, sample.starts && run == 0).outputs;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& port = program.outputs[i].tensor;
       const Tensor& window = whole.tensors[whole.outputs[i]];
@@ -47,13 +48,9 @@ Trace run_window(LiveModel& live, const Graph& whole, const Program& program,
 }  // namespace
 
 Playback::Run Playback::run(const Sample& sample) {
-  const bool is_fresh =
-      sample.starts || program_.options.stream ||
-      (runs_since_reset_ > 0 && runs_since_reset_ == program_.options.reset_period);
-  runs_since_reset_ = is_fresh ? 1 : runs_since_reset_ + 1;
-  return {program_.options.stream ? run_window(live_, graph_, program_, sample.inputs)
+  return {program_.options.stream ? run_window(live_, graph_, program_, sample)
                                   : live_.run(sample.inputs, sample.starts),
-          is_fresh};
+          sample.starts};
 }
 
 }  // namespace kilonet::compiler

@@ -24,7 +24,6 @@ class Playback {
   const Graph& graph_;
   const Program& program_;
   LiveModel live_;
-  int runs_since_reset_ = 0;
 };
 
 }  // namespace kilonet::compiler
