@@ -165,6 +165,52 @@ def test_systick_with_no_interrupt(tmp_path):
     assert (got["period"], got["lost_alone"], got["lost_shared"]) == (1000, 0, 1)
 
 
+@pytest.mark.parametrize("taken_before", [False, True])
+def test_systick_leaves_a_kernel_its_flag_and_its_stopped_timer(tmp_path, taken_before):
+    """As Zephyr does, the kernel learns of a wrap from COUNTFLAG, with its interrupt held off."""
+    main = f"""
+        if ({int(taken_before)}) time_of(1);
+        asm volatile("cpsid i");
+        set_timer(5000, 7);
+        std::uint32_t wraps = 0;
+        const std::uint32_t start = board::cycles();
+        while (board::cycles() - start < 100'100) {{
+          time_of(100);
+          wraps += device_register(0xE000'E010) >> 16 & 1;
+        }}
+        board::print("wraps", wraps);
+        device_register(0xE000'E010) = 6;
+        const std::uint32_t value = device_register(0xE000'E018);
+        time_of(100);
+        board::print("moved", device_register(0xE000'E018) != value);
+        board::print("control", device_register(0xE000'E010) & 7);
+        board::print("period", device_register(0xE000'E014) + 1)
+    """
+    toolchain = Toolchain("gcc", M0PLUS)
+    got = figures(toolchain.run(build(tmp_path, toolchain, SYSTICK.replace("MAIN", main))))
+    assert got == {"wraps": 20, "moved": 0, "control": 6, "period": 5000}
+
+
+def test_systick_takes_a_timer_that_a_boot_loader_left_off(tmp_path):
+    main = """
+        set_timer(1000, 4);
+        board::print("own", time_of(20000));
+        board::print("lost", Clock::lost_time())
+    """
+    toolchain = Toolchain("gcc", M0PLUS)
+    got = figures(toolchain.run(build(tmp_path, toolchain, SYSTICK.replace("MAIN", main))))
+    assert got["own"] > 3 * 20000
+    assert got["lost"] == 0
+
+
+def test_a_cycle_counter_that_stands_still_is_noticed(tmp_path):
+    main = 'kilonet::DwtClock::start(); board::print("lost", kilonet::DwtClock::lost_time())'
+    toolchain = Toolchain("gcc", M4)
+    code = SYSTICK.replace("MAIN", main)
+    assert toolchain.run(build(tmp_path, toolchain, code)) == "lost=0\n"
+    assert run_on_qemu(build(tmp_path, toolchain, code, script="mps2_an386.ld")) == "lost=1\n"
+
+
 def test_systick_counts_many_periods_with_its_interrupt(tmp_path):
     main = """
         board::print("whole", time_of(100000));

@@ -44,19 +44,19 @@ struct CounterClock : ClockDefaults {
 
 #if KILONET_DETAIL_CORTEX_M
 
-/// The SysTick timer, which every Cortex-M has. If it is off, this clock takes it over. If it runs,
-/// it is left as it is. A layer longer than its period needs tick().
+/// The SysTick timer, which every Cortex-M has. If nothing uses it, this clock takes it over. Else
+/// it only watches the count, and needs tick(). It then never reads the control register, since
+/// that clears COUNTFLAG, by which an RTOS keeps time.
 class SysTickClock : public ClockDefaults {
  public:
   /// Call this from the SysTick interrupt's handler.
   static void tick() noexcept { ticks_ = ticks_ + 1; }
 
   static void start() noexcept {
-    if ((detail::core_register(kControl) & kEnable) == 0) {
-      detail::core_register(kReload) = kLongest;
+    if (is_unused()) {
+      detail::core_register(kReload) = kOwnPeriod - 1;
       detail::core_register(kValue) = 0;
       detail::core_register(kControl) = kEnable | kCoreClock;
-      is_ours_ = true;
     }
     const bool lost = lost_;  // What passed in the pause does not matter.
     now();
@@ -65,13 +65,14 @@ class SysTickClock : public ClockDefaults {
 
   __attribute__((noinline)) static std::uint32_t now() noexcept {
     const std::uint32_t period = detail::core_register(kReload) + 1;
+    const bool is_ours = period == kOwnPeriod;
     std::uint32_t control = 0;
     std::uint32_t ticks = 0;
     std::uint32_t phase = 0;
     for (bool steady = false; !steady;) {
       const std::uint32_t handled = ticks_;
       phase = phase_in(period);
-      control |= detail::core_register(kControl);
+      if (is_ours) control |= detail::core_register(kControl);
       ticks = handled + ((detail::core_register(kInterrupts) & kPending) != 0 ? 1 : 0);
       steady = phase_in(period) >= phase && handled == ticks_;
     }
@@ -81,17 +82,22 @@ class SysTickClock : public ClockDefaults {
       wraps = (control & kWrapped) != 0 || phase < last_phase_ ? 1 : 0;
       lost_ = lost_ || wraps != 0;
     }
+    lost_ = lost_ || period != last_period_;  // A tickless kernel has set it anew.
     time_ += static_cast<std::uint32_t>(wraps) * period + phase - last_phase_;
     last_ticks_ = ticks;
     last_phase_ = phase;
-    if (is_ours_ && (control & kInterrupt) == 0 && period == kLongest + 1) {
+    last_period_ = period;
+    if (is_ours && (control & kInterrupt) == 0) {
       detail::core_register(kValue) = 0;  // So that each layer has a whole period.
       last_phase_ = 0;
     }
     return time_;
   }
 
-  static bool lost_time() noexcept { return lost_; }
+  /// Without tick(), whole periods of another's timer pass unseen.
+  static bool lost_time() noexcept {
+    return lost_ || (ticks_ == 0 && last_period_ != 0 && last_period_ != kOwnPeriod);
+  }
 
  private:
   static constexpr std::uintptr_t kControl = 0xE000'E010;
@@ -103,7 +109,21 @@ class SysTickClock : public ClockDefaults {
   static constexpr std::uint32_t kCoreClock = 4;
   static constexpr std::uint32_t kWrapped = 1U << 16;
   static constexpr std::uint32_t kPending = 1U << 26;
-  static constexpr std::uint32_t kLongest = 0xFF'FFFF;
+  /// It marks the timer as ours, also after a kernel may have started: the last prime under 2^24 is
+  /// no multiple of a kernel's tick.
+  static constexpr std::uint32_t kOwnPeriod = 16'777'213;
+  /// They outlast a count of 32 kHz on a core of 1 GHz.
+  static constexpr int kMostReadings = 1 << 14;
+
+  /// A tickless kernel stops the timer at times, but leaves its interrupt on.
+  static bool is_unused() noexcept {
+    const std::uint32_t reload = detail::core_register(kReload);
+    const std::uint32_t value = detail::core_register(kValue);
+    for (int i = 0; reload != 0 && i < kMostReadings; ++i) {
+      if (detail::core_register(kValue) != value) return false;
+    }
+    return (detail::core_register(kControl) & (kEnable | kInterrupt)) == 0;
+  }
 
   /// The timer counts down, and a period begins as it reaches 0.
   static std::uint32_t phase_in(std::uint32_t period) noexcept {
@@ -114,8 +134,9 @@ class SysTickClock : public ClockDefaults {
   static inline volatile std::uint32_t ticks_ = 0;
   static inline std::uint32_t last_ticks_ = 0;
   static inline std::uint32_t last_phase_ = 0;
+  /// 0 before the first reading.
+  static inline std::uint32_t last_period_ = 0;
   static inline std::uint32_t time_ = 0;
-  static inline bool is_ours_ = false;
   static inline bool lost_ = false;
 };
 
@@ -135,6 +156,12 @@ struct DwtClock : ClockDefaults {
   static std::uint32_t now() noexcept {
     constexpr std::uintptr_t kCycleCount = 0xE000'1004;
     return detail::core_register(kCycleCount);
+  }
+
+  /// Some chips, and QEMU, have no such counter.
+  static bool lost_time() noexcept {
+    const std::uint32_t before = now();
+    return now() == before;
   }
 };
 

@@ -36,7 +36,8 @@ struct Profiler {
     void print_profile() const noexcept {
       profile_.print(profiled());
       if (Clock::lost_time())
-        TextLine(profile_.text()) << "Warning: the clock wrapped unseen; times may be too short";
+        TextLine(profile_.text())
+            << "Warning: the clock stood still or wrapped unseen; times may be too short";
     }
 
     void clear_profile() noexcept { profile_.clear(profiled()); }
