@@ -3,6 +3,7 @@
 // that it defines, so that it can be instantiated many times in one file.
 #pragma once
 
+#include "kilonet/backend/reserved_registers.hpp"
 #include "kilonet/numeric/target.hpp"
 
 #ifndef KILONET_NO_ASM

@@ -5,10 +5,12 @@
 
 /// Wraps a tile's text in macros.
 ///
-/// `enter` and `leave` keep r4 to r11. `constant register, value` loads a number under 2^24.
+/// `enter` and `leave` keep r4 to r8, r10 and r11. No tile touches r9, which firmware may reserve:
+/// under GCC's -Os nothing tells whether it does. `constant register, value` loads a number under
+/// 2^24.
 ///
 /// `prepare mantissa, a, b` puts the mantissa's halves in r10 and r11, both signed:
-/// mantissa = 2^16 r11 + r10. With the addend in r12 and the shift in r9,
+/// mantissa = 2^16 r11 + r10. With the addend in r12, and the tile's own `get_shift register`,
 /// `requantise sum, a, b, c` is then FusedRescale::apply, for a doubled sum. It reads .Lsigned and
 /// overwrites three more low registers. ASRS leaves the last bit shifted out in the carry, so ADCS
 /// rounds.
@@ -16,12 +18,12 @@
   ".syntax unified\n"                                                                            \
   ".macro enter\n"                                                                               \
   "  push {r4-r7, lr}\n"                                                                         \
-  "  mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11\n"                                         \
-  "  push {r4-r7}\n"                                                                             \
+  "  mov r5, r8; mov r6, r10; mov r7, r11\n"                                                     \
+  "  push {r5-r7}\n"                                                                             \
   ".endm\n"                                                                                      \
   ".macro leave\n"                                                                               \
-  "  pop {r4-r7}\n"                                                                              \
-  "  mov r8, r4; mov r9, r5; mov r10, r6; mov r11, r7\n"                                         \
+  "  pop {r5-r7}\n"                                                                              \
+  "  mov r8, r5; mov r10, r6; mov r11, r7\n"                                                     \
   "  pop {r4-r7, pc}\n"                                                                          \
   ".endm\n"                                                                                      \
   ".macro constant to, value\n"                                                                  \
@@ -48,7 +50,7 @@
   "  mov \\b, r10; muls \\b, \\sum, \\b; adds \\a, \\a, \\b\n"                                   \
   "  muls \\sum, \\c, \\sum; asrs \\a, \\a, #16; adcs \\sum, \\a\n"                              \
   "  .if .Lsigned; asrs \\a, \\sum, #31; adds \\sum, \\sum, \\a; .endif\n"                       \
-  "  add \\sum, r12; mov \\a, r9; asrs \\sum, \\a\n"                                             \
+  "  add \\sum, r12; get_shift \\a; asrs \\sum, \\a\n"                                           \
   "  sxtb \\a, \\sum; cmp \\a, \\sum; beq 9f\n"                                                  \
   "  asrs \\sum, \\sum, #31; movs \\a, #127; eors \\sum, \\a\n"                                  \
   "9:\n"                                                                                         \

@@ -42,7 +42,8 @@ KILONET_DETAIL_KERNEL void expand(const Byte* inputs, Byte* panel, int first_pix
 /// 13 cycles for the 4 multiply-adds of an input, one channel after another.
 ///
 ///   r0 panel   r1 weights   r2 a quad of weights   r3 one of them   r4, r5 products
-///   r6, r7 sums of the upper halves   r8, lr sums of the products   r9 to r12 the output stage
+///   r6, r7 sums of the upper halves   r8, lr sums of the products
+///   r10 to r12, and then r8 too, the output stage
 ///   stack: panel, the channel's bias, out, out_end, loop count, 8 for a block's second channel
 template <typename Layout, int Quads, int Channels, int Pixels>
 KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*weights*/,
@@ -87,9 +88,13 @@ KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*wei
         .endif
       .endif
     .endm
-    .macro emit_pair whole, upper, pixel
+    .macro get_shift to
+      mov \to, r8
+    .endm
+    @ r2 holds the sum of the pair's whole products.
+    .macro emit_pair upper, pixel
       .if \pixel < %c[pixels]
-        mov r2, \whole; lsls r3, \upper, #16; subs r2, r2, r3
+        lsls r3, \upper, #16; subs r2, r2, r3
         emit r2, \pixel; emit \upper, \pixel+1
       .endif
     .endm
@@ -121,11 +126,12 @@ KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*wei
     @ The second channel of a block lies a word on, and its stage three words on.
     adds r1, #8 + 8 * .Lrest
     ldr r5, [sp, #20]
+    mov r2, r8
     .if !%c[sums]
       adds r1, r1, r5
-      ldm r1!, {r2, r3, r4}
-      mov r12, r3; mov r9, r4
-      prepare r2, r3, r4
+      ldm r1!, {r0, r3, r4}
+      mov r12, r3; mov r8, r4
+      prepare r0, r3, r4
     .else
       subs r1, #4
     .endif
@@ -142,8 +148,9 @@ KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*wei
     adds r1, r0, #.Lbytes
     str r1, [sp, #8]
     constant r1, %c[channels]*.Lbytes
-    emit_pair r8, r6, 0
-    emit_pair lr, r7, 2
+    emit_pair r6, 0
+    .if %c[pixels] > 2; mov r2, lr; .endif
+    emit_pair r7, 2
     mov r3, sp
     ldm r3, {r0-r3}
     cmp r2, r3
@@ -154,6 +161,7 @@ KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*wei
     leave
 
     .purgem take; .purgem one_input; .purgem quads; .purgem emit; .purgem emit_pair
+    .purgem get_shift
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
       [sums] "i"(int{Layout::kGivesSums}), [quads] "i"(Quads), [channels] "i"(Channels),
       [pixels] "i"(Pixels));
@@ -162,7 +170,7 @@ KILONET_DETAIL_TILE void multiply_pairs(const Byte* /*panel*/, const Word* /*wei
 /// The sums of one pixel for a block of channels. 76 cycles for the 16 multiply-adds of a quad.
 ///
 ///   r0 inputs   r1 weights   r2 a quad of weights   r3 a product   r4 to r7 a quad of inputs
-///   r8 to r11 sums   r12 the end of the loop's inputs   lr sums in memory
+///   r8, lr, r10, r11 sums   r12 the end of the loop's inputs   stack: the address for the sums
 template <int Block, int Depth>
 KILONET_DETAIL_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/,
                                    std::int32_t* /*sums*/) noexcept {
@@ -191,7 +199,7 @@ KILONET_DETAIL_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/
       .rept (\count + 3) / 4
         .set .Lcount, \count - .Lat
         get r4, 0; get r5, 1; get r6, 2; get r7, 3
-        weigh r8, 0; weigh r9, 1; weigh r10, 2; weigh r11, 3
+        weigh r8, 0; weigh lr, 1; weigh r10, 2; weigh r11, 3
         .set .Lat, .Lat + 4
       .endr
     .endm
@@ -200,8 +208,8 @@ KILONET_DETAIL_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/
     .endm
 
     enter
-    mov lr, r2
-    start r8, 0; start r9, 1; start r10, 2; start r11, 3
+    push {r2}
+    start r8, 0; start lr, 1; start r10, 2; start r11, 3
     .if %c[depth] >= 16
       constant r2, %c[depth]&~15
       adds r2, r2, r0
@@ -217,8 +225,8 @@ KILONET_DETAIL_TILE void sum_block(const Byte* /*inputs*/, const Word* /*block*/
     .set .Lrest, %c[depth] & 15
     inputs .Lrest
 
-    mov r0, lr
-    mov r4, r8; mov r5, r9; mov r6, r10; mov r7, r11
+    pop {r0}
+    mov r4, r8; mov r5, lr; mov r6, r10; mov r7, r11
     stm r0!, {r4-r7}
     leave
 

@@ -13,7 +13,7 @@ namespace kilonet::detail::cortex_m0 {
 ///
 ///   r0 the column's top row   r1 the channel's record   r2 out   r3 to r5 a column's inputs
 ///   r6, r7 weights and products   r8 the sum that lacks one column   lr the one that lacks two
-///   r9 to r12 the output stage   stack: the end of the loop's outputs, padding, a whole sum
+///   r10 to r12 the output stage   stack: the end of the loop's outputs, padding, the stage's shift
 template <typename Layout, typename G, int Padded>
 KILONET_DETAIL_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*record*/,
                                    Byte* /*out*/, std::int32_t /*padding*/) noexcept {
@@ -45,24 +45,37 @@ KILONET_DETAIL_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*rec
       .if \tap == 0; sxth r7, r7; .else; asrs r7, r7, #16; .endif
       muls r7, r5, r7; adds r6, r6, r7
     .endm
-    .macro start
+    .macro weigh_with_bias
       weigh 0
-      ldr r7, [r1, #28]; adds r6, r6, r7; mov lr, r6
+      ldr r7, [r1, #28]; adds r6, r6, r7
+    .endm
+    .macro start
+      weigh_with_bias
+      mov lr, r6
     .endm
     .macro go_on
       weigh 1
       add r6, lr; mov r8, r6
     .endm
+    .macro get_shift to
+      ldr \to, [sp, #8]
+    .endm
     .macro one_output inside, is_last
       .if %c[stride] == 2; read 1; go_on; .endif
       read \inside
       weigh 2
-      add r6, r8
-      .if !\is_last
-        str r6, [sp, #8]
-        .if %c[stride] == 1; go_on; .endif
-        start
-        ldr r6, [sp, #8]
+      .if \is_last
+        add r6, r8
+      .else
+        add r8, r6
+        .if %c[stride] == 1
+          weigh 1; add lr, r6
+          weigh_with_bias; mov r7, lr; mov lr, r6
+          mov r6, r8; mov r8, r7
+        .else
+          start
+          mov r6, r8
+        .endif
       .endif
       requantise r6, r3, r4, r5
       strb r6, [r2]
@@ -71,12 +84,12 @@ KILONET_DETAIL_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*rec
     enter
     constant r4, (%c[out_width]-1)*.Lout_pixel
     adds r4, r4, r2
-    sub sp, #16
+    sub sp, #12
     str r4, [sp]
     str r3, [sp, #4]
     ldr r3, [r1, #20]; prepare r3, r4, r5
     ldr r3, [r1, #24]; mov r12, r3
-    ldrb r3, [r1]; mov r9, r3
+    ldrb r3, [r1]; str r3, [sp, #8]
     constant r3, .Lrow
     subs r0, r0, r3
 
@@ -92,10 +105,11 @@ KILONET_DETAIL_TILE void slide_row(const Byte* /*middle_row*/, const Word* /*rec
       bne 1b
     .endif
     one_output !%c[right], 1
-    add sp, #16
+    add sp, #12
     leave
 
     .purgem step; .purgem read; .purgem weigh; .purgem start; .purgem go_on; .purgem one_output
+    .purgem weigh_with_bias; .purgem get_shift
   )")::[sign] "i"(int{Layout::Stage::kSigned}),
       [in_width] "i"(G::kInWidth), [out_width] "i"(G::kOutWidth), [channels] "i"(G::kChannels),
       [multiplier] "i"(G::kMultiplier), [stride] "i"(G::kStrideX), [left] "i"(G::kPaddingLeft),
