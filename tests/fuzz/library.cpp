@@ -17,7 +17,7 @@ using detail::CircleFile;
 struct Room {
   Room(std::size_t count, Optimiser most)
       : values((2 + static_cast<std::size_t>(most)) * count),
-        learnt{0, {nullptr, 0}, static_cast<int>(count), most, values.data(), counts} {}
+        learnt{0, {nullptr, 0}, static_cast<int>(count), most, values.data(), counts, nullptr} {}
 
   std::vector<float> values;
   detail::TrainCounts counts = {};
@@ -48,10 +48,15 @@ void read_as_checkpoint(std::string bytes) {
   Room room(1 + (head.values - 1) % 4096, static_cast<Optimiser>(head.sequence % 3));
   room.learnt.model = head.model;
   room.learnt.tensors = {tensors.data(), tensors.size()};
+  const std::vector<int> stand_ins = axes_between(0, static_cast<int>(tensors.size()));
+  room.learnt.stand_ins = stand_ins.data();
   std::vector<Row> flash = elements_of<Row>(bytes + std::string(2 * bytes.size(), '\0'));
   const FlashRows storage(flash.data(), flash.size() * sizeof(Row), write_row);
   const detail::FoundCheckpoint found = detail::own_checkpoint(storage, room.learnt);
-  if (found.status == Status::kOk) detail::read_checkpoint(storage, found, room.learnt);
+  std::uint64_t count = 0;
+  for (const TrainedTensor& tensor : tensors) count += tensor.count;
+  if (found.status == Status::kOk && count == static_cast<std::uint64_t>(room.learnt.count))
+    detail::read_checkpoint(storage, found, room.learnt);
   detail::save_checkpoint(storage, room.learnt);
   detail::erase_checkpoints(storage);
 }

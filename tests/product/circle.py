@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 CONV, DENSE, MAX_POOL, RESHAPE, SOFTMAX, QUANTIZE, GRU = 3, 9, 17, 22, 25, 114, -5
-OPTION_TYPES = {CONV: 1, MAX_POOL: 5, DENSE: 8, SOFTMAX: 9, GRU: 251}
+ADD, JOIN, DEPTHWISE, TRANSPOSED, MATMUL = 0, 2, 4, 67, 126
+OPTION_TYPES = {ADD: 11, JOIN: 10, DEPTHWISE: 2, TRANSPOSED: 49, MATMUL: 101}
+OPTION_TYPES |= {CONV: 1, MAX_POOL: 5, DENSE: 8, SOFTMAX: 9, GRU: 251}
 TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int8": 9}
 i8, u8, i32, f32 = np.int8, np.uint8, np.int32, np.float32
 
@@ -115,6 +117,9 @@ class Circle:
         return np.array([list(self.tensors).index(name) for name in names], i32)
 
     def file(self, identifier=b"CIR0"):
+        return flatbuffer(self.root(identifier), identifier)
+
+    def root(self, identifier):
         """Equal values share a buffer, as a converter leaves them."""
         contents = [b""]
 
@@ -148,8 +153,7 @@ class Circle:
         graph = {0: tensors, 1: self.indices(self.inputs), 2: operators[-1][2], 3: operators}
         metadata = [{0: name.encode(), 1: buffer(data)} for name, data in self.metadata.items()]
         model = {0: i32(3 if identifier == b"TFL3" else 0), 1: [{0: i8(kind)} for kind in kinds]}
-        model |= {2: [graph], 6: metadata, 4: [{0: content} for content in contents]}
-        return flatbuffer(model, identifier)
+        return model | {2: [graph], 6: metadata, 4: [{0: content} for content in contents]}
 
     def write(self, folder):
         path = folder / f"model{len(list(folder.iterdir()))}.circle"

@@ -43,13 +43,13 @@ def test_only_the_trained_bytes_change(tmp_path):
     assert np.isin(weights, new).all()
 
 
-def test_integer_ranges_grow_only_with_samples(tmp_path):
+def test_integer_ranges_grow_and_need_samples(tmp_path):
     checkpoint = TRAINING / "export_int8.checkpoint"
-    assert "times as wide" in export("export_int8", checkpoint, tmp_path)[1]
+    printed = export("export_int8", checkpoint, tmp_path)[1]
+    assert "times as wide" in printed
+    assert re.search(r"weights .* int8 +\d+\.\d dB", printed)
     arguments = [source_of("export_int8")[0], "--checkpoint", checkpoint, "-o", tmp_path / "out"]
-    done = succeed(BIN / "kilonet", "export", *arguments)
-    assert re.search(r"weights .* int8 +\d+\.\d dB", done.stdout)
-    assert "keep their old ranges" in done.stderr
+    assert "add --data" in refusal("export", *arguments)
 
 
 def int8_regression(folder, weights, scales, bias):
@@ -83,7 +83,8 @@ def test_a_channel_of_tiny_weights_keeps_its_bias(tmp_path):
     learnt = np.append(weights.T * scales, [0, 0.5])
     checkpoint = Checkpoint(model_hash(model), [[0, 0, 8], [0, 1, 2]], learnt[None])
     (tmp_path / "file").write_bytes(bytes(checkpoint))
-    kilonet("export", model, "--checkpoint=file", "-o", "out.circle", cwd=tmp_path)
+    np.save(tmp_path / "x.npy", np.full((1, 4), 0.5))
+    kilonet("export", model, "--checkpoint=file", "--data=x.npy", "-o", "out.circle", cwd=tmp_path)
     assert (tmp_path / "out.circle").read_bytes() == model.read_bytes()
 
 

@@ -58,7 +58,7 @@ def test_inspect_states_the_bytes_of_a_trainer(tmp_path):
     cases = [
         (DIGITS, "--train=1"),
         (DIGITS, "--train=all", "--optimizer=sgd"),
-        (DIGITS, "--train=biases", "--momentum=0.5", "--keep-io"),
+        (DIGITS, "--train=biases", "--momentum=0.5", "--keep-io=false"),
         (MODEL, "--train=1", "--format=int8", *CALIBRATION),
     ]
     source = ""

@@ -1,6 +1,7 @@
 // All that training changes, and the update that changes it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "kilonet/backend/product.hpp"
@@ -39,6 +40,20 @@ struct Learnt {
   Optimiser most;
   float* values;
   TrainCounts& counts;
+  /// A checkpoint may lack the biases that the compiler added to the model file's tensors. For each
+  /// tensor, the one whose values it then takes: itself, an earlier one, or -1 for zeros.
+  const int* stand_ins;
+
+  bool is_added(std::size_t tensor) const noexcept {
+    return stand_ins[tensor] != static_cast<int>(tensor);
+  }
+
+  /// Within an array.
+  std::size_t offset_of(std::size_t tensor) const noexcept {
+    std::size_t offset = 0;
+    for (std::size_t i = 0; i < tensor; ++i) offset += tensors[i].count;
+    return offset;
+  }
 
   float* gradients() const noexcept { return values + count; }
   float* moment(int index) const noexcept { return values + (2 + index) * count; }

@@ -33,6 +33,7 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
   /// There is one, of floats.
   template <std::size_t I = 0>
   using Output = typename detail::ItemAt<I, typename Head::Outputs>::Type;
+  using Frozen::input_conversion;
   using Frozen::input_quantisation;
   using Frozen::kInputCount;
   using Frozen::kModelHash;
@@ -56,8 +57,8 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
     return Frozen::template input<I>();
   }
 
-  template <std::size_t I = 0>
-  Status set_input(const float* values) noexcept {
+  template <std::size_t I = 0, typename Reals>
+  Status set_input(const Reals& values) noexcept {
     has_run_ = false;
     return Frozen::template set_input<I>(values);
   }
@@ -77,7 +78,7 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
   /// Of the last run.
   const Features& features() const noexcept { return features_; }
 
-  /// Of the last run, valid until an input is next written.
+  /// Of the last run, valid until the next one.
   template <std::size_t I = 0>
   auto output() const noexcept {
     return View<const float, Output<I>::kSize>(
@@ -205,7 +206,7 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
  protected:
   detail::Learnt learnt() noexcept {
     start();
-    return {kModelHash, tensors(), kWeightCount, Most, values_, counts_};
+    return {kModelHash, tensors(), kWeightCount, Most, values_, counts_, Head::kStandIns};
   }
 
  private:

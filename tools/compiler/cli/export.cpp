@@ -6,6 +6,8 @@
 #include "cli/pipeline.hpp"
 #include "cli/verbs.hpp"
 #include "export/flatbuffer.hpp"
+#include "export/later_sums.hpp"
+#include "import/import.hpp"
 #include "report/table.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -19,6 +21,7 @@ Request reading(const Request& given, const std::string& model) {
   Request request;
   request.model = model;
   request.input_shapes = given.input_shapes;
+  request.signature = given.signature;
   request.state_pairs = given.state_pairs;
   request.stateless = given.state_pairs.empty();
   return request;
@@ -43,29 +46,33 @@ std::string tensors_table(const std::vector<LearntTensor>& tensors,
                      [&](const RoundedTensor& any) { return any.tensor == &tensor; });
     const bool is_exact = rounding == roundings.end();
     rows.push_back({std::to_string(tensor.layer.index), spelling_of(tensor.role, kRoles).option,
-                    to_string(tensor.stored.shape), is_exact ? "float32" : rounding->type,
+                    to_string(tensor.stored->shape), is_exact ? "float32" : rounding->type,
                     is_exact ? "" : fmt::format("{:.1f} dB", rounding->noise.decibels()),
-                    literal(tensor.stored.name)});
+                    literal(tensor.stored->name)});
   }
   return format_table("><<<><", rows);
 }
 
 std::string range_report(const WiderFormat& format) {
-  const std::string name = literal(format.old.name);
-  const float ratio = format.scaling.scales[0] / format.old.scale();
-  if (!format.is_shared_with_body)
-    return fmt::format("The range of {} is now {:.2f} times as wide.\n", name, ratio);
-  return fmt::format("{} clips: it needs {:.2f} times its range, which a frozen layer shares.\n",
-                     name, ratio);
+  return fmt::format("The range of {} is now {:.2f} times as wide.\n", literal(format.old.name),
+                     format.scaling.scales[0] / format.old.scale());
 }
 
-void note_computed(const Parameters& parameters) {
-  for (const Parameter& parameter : parameters.all()) {
-    if (parameter.tensor.origin) continue;
-    fmt::print(stderr,
-               "kilonet: note: the model computes the {} of {}; the .npz has the result, in a "
-               "checkpoint's order\n",
-               spelling_of(parameter.role, kRoles).option, describe(parameter.layer));
+/// Of the arrays that are no tensor of the model file.
+void note_new_keys(const std::vector<LearntTensor>& tensors) {
+  for (const LearntTensor& tensor : tensors) {
+    const std::string key = literal(tensor.stored->name);
+    if (tensor.kind == LearntTensor::Kind::kComputed) {
+      fmt::print(stderr,
+                 "kilonet: note: the model computes the {} of {}; {} has the result, in a "
+                 "checkpoint's order\n",
+                 spelling_of(tensor.role, kRoles).option, describe(tensor.layer), key);
+    } else if (tensor.kind == LearntTensor::Kind::kAdded) {
+      fmt::print(stderr,
+                 "kilonet: note: {} has no bias of its own in the file, and has learnt one; build "
+                 "it with a bias, and load {} into that\n",
+                 describe(tensor.layer), key);
+    }
   }
 }
 
@@ -89,6 +96,18 @@ std::string error_report(const std::string& bytes, const Graph& learnt, const Sa
   return text;
 }
 
+TrainRequest training_in(const Checkpoint& checkpoint) {
+  TrainRequest train;
+  train.biases_only = true;
+  for (const TrainedTensor& tensor : checkpoint.tensors) {
+    train.layers.push_back(fmt::format("{0}..{0}", tensor.layer));
+    if (tensor.role != TensorRole::kBias && tensor.role != TensorRole::kRecurrentBias)
+      train.biases_only = false;
+  }
+  if (train.layers.empty()) refuse("the checkpoint holds no tensors; train the model again");
+  return train;
+}
+
 }  // namespace
 
 void export_model(const Request& given) {
@@ -96,56 +115,53 @@ void export_model(const Request& given) {
   Request files = given;
   files.inputs = {given.checkpoint};
   require_distinct(files, {given.output});
-  const ModelFile file = concerning(given.model, [&] { return ModelFile(given.model); });
+  ModelFile file =
+      concerning(given.model, [&] { return ModelFile(given.model, given.input_shapes); });
   const bool is_npz = Path(given.output).extension() == ".npz";
   if (!is_npz) require_suitable_name(given.output, file);
   if (is_npz && !given.data.empty())
     refuse("an .npz holds floats, which need no ranges; drop --data");
-  const std::optional<Checkpoint> checkpoint =
-      checkpoint_in(given.checkpoint, import_for(request).options.source_hash);
+  file.choose_signature(given.signature);
+  concerning(given.model, [&] { import_model(file); });
+  const std::optional<Checkpoint> checkpoint = checkpoint_in(given.checkpoint, file.hash());
   if (!checkpoint)
     refuse("{}: there is no checkpoint; `kilonet train --checkpoint` saves one", given.checkpoint);
 
-  bool biases_only = true;
-  for (const TrainedTensor& tensor : checkpoint->tensors) {
-    request.train.layers.push_back(fmt::format("{0}..{0}", tensor.layer));
-    biases_only = biases_only &&
-                  (tensor.role == TensorRole::kBias || tensor.role == TensorRole::kRecurrentBias);
-  }
+  request.train = training_in(*checkpoint);
   const Imported imported = import_for(request);
-  const Parameters parameters = concerning(
-      given.checkpoint, [&] { return Parameters(head_of(imported.graph), biases_only); });
-  const std::vector<LearntTensor> tensors =
-      concerning(given.checkpoint, [&] { return learnt_tensors(parameters, *checkpoint); });
+  const Graph& unsimplified = imported.training.value().unsimplified;
+  const Graph head = concerning(given.checkpoint, [&] { return head_of(imported.graph); });
+  const Parameters parameters =
+      concerning(given.checkpoint, [&] { return Parameters(head, unsimplified, request.train); });
+  const Floats weights =
+      concerning(given.checkpoint, [&] { return weights_of(parameters, *checkpoint); });
+  std::vector<LearntTensor> tensors = learnt_tensors(parameters, weights);
   if (is_npz) {
-    note_computed(parameters);
+    tensors = with_biases_in_sums(std::move(tensors), parameters, head, unsimplified);
+    note_new_keys(tensors);
     write_files({{given.output, npz_of(tensors)}});
     return fmt::print("{}", tensors_table(tensors, {}));
   }
 
-  const Graph learnt = with_learnt(imported.graph, tensors);
+  if (given.data.empty() && has_ranges(imported.graph)) {
+    refuse(
+        "{}: its trained layers compute in integers, whose old ranges would clip what they have "
+        "learnt; add --data with samples like those that it learnt from, which need no labels",
+        given.model);
+  }
+  const Graph learnt = with_learnt(imported.graph, parameters, tensors);
   std::optional<Samples> samples;
-  const std::vector<std::string>& paths = given.data.empty() ? given.calibration : given.data;
-  if (!paths.empty()) samples.emplace(SampleFiles{paths, given.labels, given.csv}, imported.inputs);
+  if (!given.data.empty())
+    samples.emplace(SampleFiles{given.data, given.labels, given.csv}, imported.inputs);
   const std::vector<WiderFormat> formats =
       samples ? wider_formats(imported.graph, learnt, *samples) : std::vector<WiderFormat>();
-  const ExportedFile result = concerning(given.model, [&] {
-    return exported(file.bytes(), imported.training.value().unsimplified, tensors, formats);
-  });
+  const ExportedFile result = concerning(
+      given.model, [&] { return exported(file.bytes(), file.subgraph(), tensors, formats); });
   std::string text = tensors_table(tensors, result.roundings);
   for (const WiderFormat& format : formats) text += range_report(format);
   if (samples) text += error_report(result.bytes, learnt, *samples, given);
   write_files({{given.output, result.bytes}});
   fmt::print("{}", text);
-  const auto is_integer_sum = [&](const Node& node) {
-    return imported.graph.is_trained(node) && !imported.graph.tensors[node.output()].is_float();
-  };
-  if (!samples &&
-      std::any_of(imported.graph.nodes.begin(), imported.graph.nodes.end(), is_integer_sum)) {
-    fmt::print(stderr,
-               "kilonet: note: the trained layers keep their old ranges, which may clip them; "
-               "--data widens those, and measures the output's error\n");
-  }
 }
 
 }  // namespace kilonet::compiler

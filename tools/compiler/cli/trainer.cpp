@@ -1,6 +1,4 @@
 // From an imported model to a frozen body and a head that learns.
-#include <algorithm>
-
 #include "cli/pipeline.hpp"
 #include "graph/layer_names.hpp"
 #include "support/refusal.hpp"
@@ -38,9 +36,7 @@ Compiled compile_trainer(const Imported& imported, const Request& request) {
   Compiled compiled = compile_model(body, request);
   compiled.program.head = concerning(request.model, [&] {
     const Graph graph = head_of(imported.graph);
-    const Parameters parameters(
-        graph, wanted.biases_only ||
-                   std::count(wanted.layers.begin(), wanted.layers.end(), "biases") != 0);
+    const Parameters parameters(graph, training.unsimplified, wanted);
     parameters.require_own(training.unsimplified, graph);
     Head head = schedule_head(graph, parameters, compiled.program.outputs, request.schedule);
     head.options = options_for(wanted, training.metadata, output_kind(graph));

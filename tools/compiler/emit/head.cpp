@@ -17,6 +17,7 @@ constexpr const char* kMembers = R"(  using Backward = List<{backward}>;
   static constexpr int kWeightCount = {count};
   static constexpr ::kilonet::TrainedTensor kTensors[] = {{
 {tensors}  }};
+  static constexpr int kStandIns[] = {{{stand_ins}}};
   static constexpr ::kilonet::TrainOptions kOptions = {{
 {options}  }};
 )";
@@ -46,19 +47,21 @@ std::string options_text(const TrainOptions& options) {
 std::string head_members(const Head& head, const std::string& backward) {
   using namespace fmt::literals;
   std::string tensors;
+  std::vector<int> stand_ins;
   for (const Parameter& parameter : head.parameters.all()) {
     tensors += fmt::format("      {{{}, ::kilonet::TensorRole::{}, {}}},  // {}\n",
                            parameter.layer.index, spelling_of(parameter.role, kRoles).constant,
                            parameter.tensor.size(), literal(parameter.layer.name));
+    stand_ins.push_back(parameter.stand_in ? static_cast<int>(*parameter.stand_in) : -1);
   }
   const char* const ending = head.ending == train::Ending::kSoftmax    ? "kSoftmax"
                              : head.ending == train::Ending::kLogistic ? "kLogistic"
                                                                        : "kOther";
-  return fmt::format(fmt::runtime(kMembers), "backward"_a = backward,
-                     "logits"_a = place_type(head.logits), "gradient"_a = place_type(head.gradient),
-                     "initial"_a = place_type(head.initial), "ending"_a = ending,
-                     "count"_a = head.parameters.value_count(), "tensors"_a = tensors,
-                     "options"_a = options_text(head.options));
+  return fmt::format(
+      fmt::runtime(kMembers), "backward"_a = backward, "logits"_a = place_type(head.logits),
+      "gradient"_a = place_type(head.gradient), "initial"_a = place_type(head.initial),
+      "ending"_a = ending, "count"_a = head.parameters.value_count(), "tensors"_a = tensors,
+      "stand_ins"_a = fmt::join(stand_ins, ", "), "options"_a = options_text(head.options));
 }
 
 }  // namespace kilonet::compiler

@@ -4,142 +4,196 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
-#include "kilonet/compat/circle_copy.hpp"
+#include "export/model_editor.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-namespace slot = detail::slot;
-using Vector = detail::FlatFile::Vector;
 
 template <typename T>
 std::string bytes_of_all(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-/// Scales and zero points change in place. Data is collected, since a buffer may be shared.
+/// Among an operator's inputs. Its weights come second.
+struct SumPlaces {
+  std::size_t values;
+  std::size_t bias;
+};
+
+/// None for an operator that takes no bias.
+std::optional<SumPlaces> sum_places(const FileOperator& source) {
+  using Op = FileOperator;
+  if (source.kind == Op::kTransposedConv) return SumPlaces{2, 3};
+  const int kinds[] = {Op::kConv, Op::kDepthwise, Op::kDense, Op::kGru};
+  if (std::count(std::begin(kinds), std::end(kinds), source.kind) != 0) return SumPlaces{0, 2};
+  return std::nullopt;
+}
+
+/// Of the sums: the input's scale times each of the weights'.
+Floats sum_scales(const Floats& input, Floats weights) {
+  if (input.empty()) return {};
+  for (float& scale : weights) scale *= input[0];
+  return weights;
+}
+
 class Exporter {
  public:
-  explicit Exporter(std::string file)
-      : old_(std::move(file)), new_(old_), stream_(stream_of(old_)), file_(stream_.get()) {}
+  Exporter(std::string file, std::size_t subgraph) : editor_(std::move(file)), main_(subgraph) {}
 
   void widen(const WiderFormat& format) {
-    for (std::uint32_t i = 0; i < file_.tensors().count; ++i) {
-      const Vector zero_points = file_.vector(quantisation_of(i), slot::kZeroPoints, 8);
-      if (data_of(i).count != 0 || scales_in(old_, i) != format.old.scaling.scales ||
-          zero_points.count != 1 ||
-          file_.at<std::int64_t>(zero_points.first) != format.old.zero_point())
+    for (int i = 0; i < editor_.tensor_count(); ++i) {
+      if (editor_.data_bytes(i) != 0 || editor_.is_of_other_signature(i, main_)) continue;
+      const Tensor old = editor_.old_tensor(i);
+      if (old.scaling.scales != format.old.scaling.scales ||
+          old.zero_point() != format.old.zero_point())
         continue;
-      put_scales(i, format.scaling.scales);
-      new_.replace(zero_points.first, 8, bytes_of_all(Integers{format.scaling.zero_point}));
+      editor_.put_scales(i, format.scaling.scales);
+      editor_.put_zero_point(i, format.scaling.zero_point);
     }
   }
 
-  /// An integer bias waits for rescale_bias().
+  /// An added bias and an integer one wait for finish(), when the scales of their sums are known.
   void put(const LearntTensor& learnt) {
-    const Tensor& stored = learnt.stored;
-    if (learnt.index < 0) {
-      refuse("{} computes its weights, so the file has no place for them; export to .npz",
-             describe(learnt.layer));
+    const Tensor& stored = *learnt.stored;
+    if (learnt.kind == LearntTensor::Kind::kComputed) {
+      refuse(
+          "the file has no place for the {} of {}, which Kilonet computes from it; export to .npz",
+          spelling_of(learnt.role, kRoles).option, describe(learnt.layer));
     }
-    if (stored.is_index()) {
+    if (learnt.kind == LearntTensor::Kind::kAdded) {
+      added_.push_back(&learnt);
+    } else if (!stored.is_float() && learnt.role == TensorRole::kBias) {
       biases_[learnt.index] = &learnt;
     } else if (!stored.is_float()) {
       put_integers(learnt);
-    } else if (static_cast<int>(data_of(learnt.index).count) == stored.bytes()) {
-      data_[learnt.index] = bytes_of_all(learnt.values);
-    } else {
+    } else if (static_cast<int>(editor_.data_bytes(learnt.index)) == stored.bytes() / 2) {
       put_halves(learnt);
+    } else {
+      editor_.put_data(learnt.index, bytes_of_all(learnt.values));
     }
-  }
-
-  /// A bias has the scale of its sum: that of the input times that of the weights.
-  void rescale_bias(const Operands& operands) {
-    const Origin* const bias = operands.has_input(2) ? operands.input(2).origin.get() : nullptr;
-    if (bias == nullptr || !bias->stored->is_index()) return;
-    const Floats before = sum_scales(old_, operands.node.source.index);
-    const Floats after = sum_scales(new_, operands.node.source.index);
-    const auto learnt = biases_.find(bias->index);
-    if (learnt == biases_.end() && before == after) return;
-
-    Tensor tensor = *bias->stored;
-    Integers raw = tensor.integers();
-    Noise noise;
-    for (std::size_t i = 0; i < raw.size(); ++i) {
-      const auto scale = static_cast<double>(after[i % after.size()]);
-      const double real =
-          learnt != biases_.end()
-              ? static_cast<double>(learnt->second->values[i])
-              : static_cast<double>(raw[i]) * static_cast<double>(before[i % before.size()]);
-      if (!(std::abs(real / scale) < std::ldexp(0.75, 8 * bytes_of(tensor.type) - 1)))
-        refuse("the bias of {} no longer fits {}; export to .npz, and quantise the float model",
-               describe(operands.node.source), name_of(tensor.type));
-      raw[i] = std::llround(real / scale);
-      noise.add(real, static_cast<double>(raw[i]) * scale);
-    }
-    tensor.set_integers(raw);
-    const auto [entry, is_new] = data_.emplace(bias->index, tensor.data.value());
-    if (entry->second != tensor.data)
-      refuse("{} shares its bias with a layer of another scale; export to .npz",
-             describe(operands.node.source));
-    put_scales(bias->index, after);
-    if (is_new && learnt != biases_.end())
-      roundings_.push_back({learnt->second, std::string(name_of(tensor.type)), noise});
   }
 
   ExportedFile finish() {
+    for (const LearntTensor* bias : added_) add_bias(*bias);
+    for (const FileOperator& source : editor_.operators()) {
+      if (const std::optional<SumPlaces> places = sum_places(source);
+          places && replaced_.count(source.offset) == 0)
+        rescale_bias(source, *places);
+    }
     for (const auto& [index, bias] : biases_) {
-      if (data_.count(index) == 0)
+      if (rescaled_.count(index) == 0)
         refuse("the bias of {} has no scale; export to .npz", describe(bias->layer));
     }
-    std::vector<std::uint32_t> indices;
-    indices.reserve(data_.size());
-    for (const auto& entry : data_) indices.push_back(entry.first);
-    const TemporaryFolder folder;
-    const Path path = folder.path() / "model";
-    const Stream from = stream_of(new_);
-    const Stream to(std::fopen(path.c_str(), "wb"), std::fclose);
-    detail::CircleFile source(from.get());
-    detail::CircleCopy copy(source, {indices.data(), indices.size()}, to.get());
-    if (!copy.is_possible())
-      refuse("a trained tensor shares its data, which lies outside the FlatBuffer; export to .npz");
-    const auto put_data = [&](std::size_t i) {
-      const std::string& data = data_.at(indices[i]);
-      std::fwrite(data.data(), 1, data.size(), to.get());
-    };
-    if (!to || !copy.write(put_data) || std::fflush(to.get()) != 0)
-      refuse("cannot write {}", path.string());
-    return {read_file(path), std::move(roundings_)};
+    return {editor_.finish(), std::move(roundings_)};
   }
 
  private:
-  Vector data_of(std::uint32_t tensor) { return file_.bytes_of(file_.buffer_of(tensor)); }
-
-  detail::FlatFile::Position quantisation_of(std::uint32_t tensor) {
-    return file_.child(file_.item(file_.tensors(), tensor), slot::kQuantisation);
+  Floats new_sum_scales(const FileOperator& source, SumPlaces places) {
+    return sum_scales(editor_.scales_of(source.input(places.values)),
+                      editor_.scales_of(source.input(1)));
   }
 
-  Floats scales_in(const std::string& bytes, std::uint32_t tensor) {
-    const Vector scales = file_.vector(quantisation_of(tensor), slot::kScales);
-    return elements_of<float>(
-        std::string_view(bytes).substr(scales.first, 4 * std::size_t{scales.count}));
+  /// Gives a bias these real values, in steps of `scales`.
+  static void round_bias(Tensor& bias, const std::vector<double>& real, const Floats& scales) {
+    Integers raw;
+    for (const double value : real) {
+      const double steps = value / static_cast<double>(scales[raw.size() % scales.size()]);
+      if (!(std::abs(steps) < std::ldexp(0.75, 8 * bytes_of(bias.type) - 1)))
+        refuse("the bias {} no longer fits {}; export to .npz, and quantise the float model",
+               literal(bias.name), name_of(bias.type));
+      raw.push_back(std::llround(steps));
+    }
+    bias.set_integers(raw);
+    bias.scaling = {scales};
   }
 
-  /// As many as the file has.
-  void put_scales(std::uint32_t tensor, const Floats& values) {
-    const Vector scales = file_.vector(quantisation_of(tensor), slot::kScales);
-    for (std::size_t i = 0; i < scales.count; ++i)
-      new_.replace(scales.first + 4 * i, 4, bytes_of_all(Floats{values[i % values.size()]}));
+  /// A bias has the scale of its sum.
+  void rescale_bias(const FileOperator& source, SumPlaces places) {
+    const int index = source.input(places.bias);
+    if (index < 0 || editor_.data_bytes(index) == 0) return;
+    Tensor bias = editor_.old_tensor(index);
+    const Floats after = new_sum_scales(source, places);
+    if (bias.is_float() || after.empty()) return;
+    const Floats before = sum_scales(editor_.old_tensor(source.input(places.values)).scaling.scales,
+                                     editor_.old_tensor(source.input(1)).scaling.scales);
+    const LearntTensor* const learnt = biases_.count(index) != 0 ? biases_[index] : nullptr;
+    std::vector<double> real;
+    if (learnt != nullptr) real.assign(learnt->values.begin(), learnt->values.end());
+    for (const std::int64_t raw : learnt == nullptr ? bias.integers() : Integers())
+      real.push_back(static_cast<double>(raw) *
+                     static_cast<double>(before[real.size() % before.size()]));
+    const bool changes = learnt != nullptr || before != after;
+    if (changes) round_bias(bias, real, after);
+    const auto [entry, is_new] = rescaled_.emplace(index, bias.data.value());
+    if (entry->second != bias.data)
+      refuse("layers of different scales share the bias {}; export to .npz", literal(bias.name));
+    if (!changes || !is_new) return;
+    editor_.put_data(index, entry->second);
+    editor_.put_scales(index, after);
+    if (learnt != nullptr) note_bias(*learnt, bias);
   }
 
-  Floats sum_scales(const std::string& bytes, int layer) {
-    const Vector inputs = file_.vector(file_.item(file_.operators(), layer), slot::kInputs);
-    const float input = scales_in(bytes, file_.at<std::uint32_t>(inputs.first)).at(0);
-    Floats scales = scales_in(bytes, file_.at<std::uint32_t>(inputs.first + 4));
-    for (float& scale : scales) scale *= input;
-    return scales;
+  const FileOperator& operator_of(const LearntTensor& bias) const {
+    int layer = 0;
+    for (const FileOperator& source : editor_.operators()) {
+      if (bias.index >= 0 ? static_cast<int>(source.offset) == bias.index
+                          : source.subgraph == main_ && layer++ == bias.layer.index)
+        return source;
+    }
+    refuse_bias(bias);
+  }
+
+  [[noreturn]] static void refuse_bias(const LearntTensor& bias) {
+    refuse("{} has learnt a bias, for which the file has no place; export to .npz",
+           describe(bias.layer));
+  }
+
+  void add_bias(const LearntTensor& learnt) {
+    const FileOperator& source = operator_of(learnt);
+    if (source.kind == FileOperator::kMatMul) return add_sum(source, learnt);
+    const std::optional<SumPlaces> places = sum_places(source);
+    Tensor bias = *learnt.stored;
+    if (!places || bias.rank() != 1) refuse_bias(learnt);
+    if (bias.is_float()) {
+      bias.set_floats(learnt.values);
+    } else {
+      round_bias(bias, {learnt.values.begin(), learnt.values.end()},
+                 new_sum_scales(source, *places));
+      note_bias(learnt, bias);
+    }
+    editor_.set_input(source, learnt.role == TensorRole::kRecurrentBias ? 4 : places->bias, bias);
+    replaced_.insert(source.offset);
+  }
+
+  /// For an operator that takes no bias. Its own result needs the output's range, less the bias.
+  void add_sum(const FileOperator& source, const LearntTensor& learnt) {
+    const int output = source.outputs.at(0);
+    Tensor partial = editor_.old_tensor(output);
+    partial.name += "/product";
+    Tensor bias = *learnt.stored;
+    bias.set_floats(learnt.values);
+    if (!partial.is_float()) {
+      const auto [least, most] = std::minmax_element(learnt.values.begin(), learnt.values.end());
+      partial.scaling = {editor_.scales_of(output), editor_.zero_point_of(output)};
+      const Activation range = range_of(partial);
+      partial.scaling = scaling_for({range.low - *most, range.high - *least}, partial.type);
+      bias.type = partial.type;
+      // round_bias() keeps a quarter of the range free.
+      const float peak = std::max(-*least, *most);
+      round_bias(bias, {learnt.values.begin(), learnt.values.end()},
+                 {peak / (0.7F * static_cast<float>(limits_of(bias.type).high))});
+      note_bias(learnt, bias);
+    }
+    editor_.add_after(source, partial, bias);
+  }
+
+  void note_bias(const LearntTensor& learnt, Tensor bias) {
+    bias.shape = {bias.size()};
+    note(learnt, std::string(name_of(bias.type)), bias.floats());
   }
 
   void put_halves(const LearntTensor& learnt) {
@@ -148,12 +202,12 @@ class Exporter {
     if (!std::all_of(rounded.begin(), rounded.end(), [](float x) { return std::isfinite(x); }))
       refuse("a weight of {} is too great for float16; export to .npz", describe(learnt.layer));
     note(learnt, "float16", rounded);
-    data_[learnt.index] = bytes_of_all(halves);
+    editor_.put_data(learnt.index, bytes_of_all(halves));
   }
 
   /// Symmetric, with the greatest weight of each scale at 127.
   void put_integers(const LearntTensor& learnt) {
-    Tensor tensor = learnt.stored;
+    Tensor tensor = *learnt.stored;
     if (tensor.type != ElementType::kInt8 || tensor.zero_point() != 0)
       refuse("the weights of {} are not symmetric int8; export to .npz", describe(learnt.layer));
     Floats& scales = tensor.scaling.scales;
@@ -179,38 +233,34 @@ class Exporter {
       raw.push_back(value == 0 ? 0 : std::lround(value / scales[channel(raw.size())]));
     tensor.set_integers(raw);
     note(learnt, "int8", tensor.floats());
-    data_[learnt.index] = tensor.data.value();
-    put_scales(learnt.index, scales);
+    editor_.put_data(learnt.index, tensor.data.value());
+    editor_.put_scales(learnt.index, scales);
   }
 
-  void note(const LearntTensor& learnt, const char* type, const Floats& rounded) {
+  void note(const LearntTensor& learnt, const std::string& type, const Floats& rounded) {
     roundings_.push_back({&learnt, type, {}});
     roundings_.back().noise.add(learnt.values, rounded);
   }
 
-  const std::string old_;
-  std::string new_;
-  Stream stream_;
-  detail::CircleFile file_;
-  /// By the tensor's index.
-  std::map<std::uint32_t, std::string> data_;
-  std::map<std::uint32_t, const LearntTensor*> biases_;
+  ModelEditor editor_;
+  std::size_t main_;
+  /// The integer biases that have learnt, and the new data of all. Both are by the tensor's index.
+  std::map<int, const LearntTensor*> biases_;
+  std::map<int, std::string> rescaled_;
+  std::vector<const LearntTensor*> added_;
+  /// The offsets of the operators that have one of those.
+  std::set<std::uint32_t> replaced_;
   std::vector<RoundedTensor> roundings_;
 };
 
 }  // namespace
 
-ExportedFile exported(std::string file, const Graph& graph,
+ExportedFile exported(std::string file, std::size_t subgraph,
                       const std::vector<LearntTensor>& tensors,
                       const std::vector<WiderFormat>& formats) {
-  Exporter exporter(std::move(file));
-  for (const WiderFormat& format : formats) {
-    if (!format.is_shared_with_body) exporter.widen(format);
-  }
+  Exporter exporter(std::move(file), subgraph);
+  for (const WiderFormat& format : formats) exporter.widen(format);
   for (const LearntTensor& tensor : tensors) exporter.put(tensor);
-  for (const Node& node : graph.nodes) {
-    if (is_weighted(node.operation)) exporter.rescale_bias({graph, node});
-  }
   return exporter.finish();
 }
 

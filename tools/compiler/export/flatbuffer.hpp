@@ -21,8 +21,8 @@ struct ExportedFile {
   std::vector<RoundedTensor> roundings;
 };
 
-/// `graph` is that of `file`, as it was imported.
-ExportedFile exported(std::string file, const Graph& graph,
+/// `subgraph` is the one that was imported.
+ExportedFile exported(std::string file, std::size_t subgraph,
                       const std::vector<LearntTensor>& tensors,
                       const std::vector<WiderFormat>& formats);
 

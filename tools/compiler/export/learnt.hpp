@@ -10,9 +10,10 @@
 namespace kilonet::compiler {
 
 struct LearntTensor {
-  /// As the file has it. If the importer computed it, as the trainer has it.
-  Tensor stored;
-  /// Its place in a TFLite file, or -1.
+  enum class Kind { kStored, kComputed, kAdded } kind;
+  /// As the file has it, or would have it. If the model computes it, as the trainer has it.
+  std::shared_ptr<const Tensor> stored;
+  /// As in Origin.
   int index;
   SourceLayer layer;
   TensorRole role;
@@ -20,9 +21,11 @@ struct LearntTensor {
   Floats values;
 };
 
-/// Refuses a checkpoint whose tensors are not `parameters`.
-std::vector<LearntTensor> learnt_tensors(const Parameters& parameters,
-                                         const Checkpoint& checkpoint);
+/// The checkpoint's weights, for all parameters. Refuses a checkpoint of other tensors.
+Floats weights_of(const Parameters& parameters, const Checkpoint& checkpoint);
+
+/// An added bias that is still 0 is left out.
+std::vector<LearntTensor> learnt_tensors(const Parameters& parameters, const Floats& weights);
 
 /// A float32 array for each, by its name.
 std::string npz_of(const std::vector<LearntTensor>& tensors);

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "evaluate/evaluate.hpp"
+#include "graph/biases.hpp"
 #include "graph/folding.hpp"
 #include "graph/inference.hpp"
+#include "graph/not_a_number.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -132,6 +134,16 @@ Value Builder::integers(const Shape& shape, const Integers& values) {
   return declare(std::move(tensor));
 }
 
+Value Builder::add_bias(Value weights, const Tensor& bias) {
+  const std::tuple key(source_.index, operator_offset_,
+                       weights->origin ? weights->origin->stored.get() : &weights.tensor());
+  const auto known = added_biases_.find(key);
+  if (known != added_biases_.end() && known->second->shape == bias.shape) return known->second;
+  const Value zeros = declare(as_added_bias(bias, operator_offset_));
+  added_biases_.insert_or_assign(key, zeros);
+  return zeros;
+}
+
 Value Builder::add_input(Tensor tensor) {
   if (tensor.size() == 0) refuse("it is empty; export the model again");
   const Value value = declare(std::move(tensor));
@@ -141,7 +153,7 @@ Value Builder::add_input(Tensor tensor) {
   return apply_as({"", ElementType::kInt32, {}, {}, {}}, op::Unary{Function::kIdentity}, {value});
 }
 
-void Builder::add_output(Value value, const std::string& name) {
+void Builder::add_output(Value value, const std::string& name, const std::string& other_name) {
   if (value->size() == 0 ||
       (!value->is_float() && !value->is_index() && value->scaling.scales.size() != 1)) {
     refuse("it is {} {}, which is not supported; remove it from the model", name_of(value->type),
@@ -149,6 +161,7 @@ void Builder::add_output(Value value, const std::string& name) {
   }
   Tensor named = value.tensor();
   named.name = name;
+  named.alias = other_name;
   graph_.outputs.push_back(alias(value, std::move(named)).id());
 }
 
@@ -213,6 +226,7 @@ Values Builder::add_node(Node node, const Shape& shape) {
   } else if (has_constant_inputs(operands) && can_evaluate(operands)) {
     if (budget_ != nullptr) budget_->add_values(folding_work(operands));
     evaluate(node, graph_);
+    propagate_nan(operands, graph_.tensors[node.output()]);
   } else {
     if (budget_ != nullptr) budget_->add_values(listed_values(node));
     graph_.nodes.push_back(std::move(node));

@@ -1,9 +1,11 @@
 // Makes a graph node by node. Each result has its shape at once, and is a constant if it can be.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -33,11 +35,15 @@ class Value {
 
 using Values = std::vector<Value>;
 
+/// Tells of a layer by its index. An empty one chooses none.
+using LayerChoice = std::function<bool(int)>;
+
 class Builder {
  public:
   Builder() = default;
-  /// For a file, which may ask for too much.
-  explicit Builder(Budget& budget) : budget_(&budget) {}
+  /// For a file, which may ask for too much. `learners` are the layers that are to be trained.
+  explicit Builder(Budget& budget, LayerChoice learners = {})
+      : budget_(&budget), learners_(std::move(learners)) {}
   /// Keeps the tensors, the inputs and the states of a graph whose nodes are to be made again.
   explicit Builder(Graph graph);
   Builder(const Builder&) = delete;
@@ -48,6 +54,15 @@ class Builder {
   void begin(SourceLayer source, std::vector<SourceLayer> absorbed = {});
 
   const SourceLayer& source() const { return source_; }
+
+  bool is_learner() const { return learners_ && learners_(source_.index); }
+
+  /// The nodes that follow come from the operator at this offset of a TFLite file.
+  void locate(int offset) { operator_offset_ = offset; }
+
+  /// Zeros like `bias`, for `weights` that have no bias in the file. Each call of a shared layer
+  /// and each round of a loop gets the same ones.
+  Value add_bias(Value weights, const Tensor& bias);
 
   /// The layer computes values of this tensor's type and scale, from inputs whose types are
   /// checked.
@@ -61,7 +76,7 @@ class Builder {
 
   /// Of an int64 input, it returns the values in int32.
   Value add_input(Tensor tensor);
-  void add_output(Value value, const std::string& name);
+  void add_output(Value value, const std::string& name, const std::string& other_name = "");
 
   /// Returns what a run reads. `leave_state` then says what it leaves.
   Value add_state(Value initial);
@@ -98,6 +113,10 @@ class Builder {
   std::map<Integers, TensorId> folded_;
   std::multimap<std::uint64_t, TensorId> declared_;
   Budget* budget_ = nullptr;
+  LayerChoice learners_;
+  int operator_offset_ = -1;
+  /// By the layer, its operator, and the stored weights or else the computed ones.
+  std::map<std::tuple<int, int, const Tensor*>, Value> added_biases_;
 };
 
 inline const Tensor& Value::tensor() const { return builder_->graph().tensors[id_]; }

@@ -189,12 +189,18 @@ Value matmul(Value a, Value b) {
   if (b->rank() == 1) return squeeze(matmul(a, unsqueeze(b, {1})), {-1});
   if (suits_dense(a, b)) {
     const Value weights = transpose(reshape(b, {b.dim(-2), b.dim(-1)}), {1, 0});
-    const Value product = weigh(op::Dense{}, a, {weights, {}});
+    const ElementType sums =
+        a->type == ElementType::kInt16 ? ElementType::kInt64 : ElementType::kInt32;
+    const Value product =
+        weigh(op::Dense{}, a, {weights, learners_bias(weights, {b.dim(-1)}, sums)});
     return reshape(product, with_rank(product->shape, b->rank() - (a->rank() == 1 ? 1 : 0)));
   }
   if (a->rank() == 1) return squeeze(matmul(unsqueeze(a, {0}), b), {-2});
-  if (a->data && a->is_float() && a->rank() == 2)
-    return move_axis(weigh(op::Dense{}, move_axis(b, -1, -2), {a, {}}), -1, -2);
+  if (a->data && a->is_float() && a->rank() == 2) {
+    std::optional<Value> bias = learners_bias(a, {a.dim(0), 1});
+    if (bias) bias = squeeze(*bias, {1});
+    return move_axis(weigh(op::Dense{}, move_axis(b, -1, -2), {a, bias}), -1, -2);
+  }
 
   const int rank = std::max(a->rank(), b->rank());
   Shape shape = with_rank(a->shape, rank);

@@ -1,6 +1,7 @@
 // Computing values, in the terms that frameworks use. Negative axes count from the back.
 #pragma once
 
+#include "graph/biases.hpp"
 #include "graph/moves.hpp"
 #include "graph/weighted.hpp"
 

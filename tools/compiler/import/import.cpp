@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "graph/not_a_number.hpp"
 #include "import/formats.hpp"
+#include "passes/passes.hpp"
 #include "support/refusal.hpp"
 #include "support/rehearsal.hpp"
 
@@ -22,6 +24,8 @@ Graph import_by_content(ModelFile& file) {
   const std::string_view bytes = file.bytes();
   if (bytes.empty()) refuse("the file is empty; export or copy the model again");
   if (file.is_flatbuffer()) return import_tflite(file);
+  if (!file.signature().empty())
+    refuse("only TFLite files have signatures, and this is none; drop --signature");
   if (bytes.substr(0, 4) == "\x89HDF") return guarded(import_keras_h5, file);
   if (bytes.substr(0, 4) == "PK\3\4") return guarded(import_keras_archive, file);
   if (std::optional<Graph> graph = import_onnx(file)) return *std::move(graph);
@@ -37,6 +41,7 @@ Graph import_by_content(ModelFile& file) {
 Graph import_model(ModelFile& file) {
   Graph graph = import_by_content(file);
   file.require_shapes_used();
+  require_numbers(remove_dead_nodes(graph));
   return graph;
 }
 

@@ -86,10 +86,17 @@ std::string ModelFile::read_beside(const std::string& relative_path) {
   });
 }
 
-Shape ModelFile::fix_input(const std::string& name, Shape stated, int batch_axis) {
+void ModelFile::choose_subgraph(std::size_t index) {
+  subgraph_ = index;
+  if (index != 0) hash_ = hash_of(fmt::format("{} subgraph {}", hash_, index));
+}
+
+Shape ModelFile::fix_input(const Tensor& input, int batch_axis) {
+  const std::string& name = input.name;
+  const Shape& stated = input.shape;
   const auto given =
       std::find_if(unused_shapes_.begin(), unused_shapes_.end(), [&](const auto& entry) {
-        return entry.first == name || (entry.first.empty() && input_names_.empty());
+        return input.is_named(entry.first) || (entry.first.empty() && input_names_.empty());
       });
   input_names_.push_back(name);
   Shape shape = stated;

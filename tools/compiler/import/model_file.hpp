@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/builder.hpp"
 #include "support/files.hpp"
 
 namespace kilonet::compiler {
@@ -29,12 +29,12 @@ class ModelFile {
   /// For the Builder that imports it.
   Budget& budget() { return budget_; }
 
-  /// Of all that was read.
+  /// Of all that was read, and of which subgraph runs.
   std::uint64_t hash() const { return hash_; }
 
   /// Fills the open sizes of the next input: as the user says, or with 1 on `batch_axis`, if there
   /// is one.
-  Shape fix_input(const std::string& name, Shape stated, int batch_axis = 0);
+  Shape fix_input(const Tensor& input, int batch_axis = 0);
 
   /// From now on, an open size that is not given, or given as 1, is taken for time. It gets a
   /// length that shows which layers work across it.
@@ -48,7 +48,17 @@ class ModelFile {
   void choose_signature(const std::string& name) { signature_ = name; }
   const std::string& signature() const { return signature_; }
 
+  /// The subgraph of a TFLite file that the signature runs. Each is a model of its own.
+  void choose_subgraph(std::size_t index);
+  std::size_t subgraph() const { return subgraph_; }
+
+  /// Those of these layers that have weights get a bias, if the file gives them none.
+  void add_biases(LayerChoice layers) { learners_ = std::move(layers); }
+  const LayerChoice& learners() const { return learners_; }
+
   bool has_probes() const { return !probes_.empty(); }
+  /// The axis that is taken for time because it is open, or -1.
+  int probed_axis() const { return probes_.empty() ? -1 : probes_.front().second; }
 
   /// Refuses a streamed graph if such a size was not time.
   void require_probes_gone(const Graph& graph) const;
@@ -65,6 +75,8 @@ class ModelFile {
   std::vector<std::string> input_names_;
   std::vector<std::string> custom_names_;
   std::string signature_;
+  std::size_t subgraph_ = 0;
+  LayerChoice learners_;
   bool probes_time_ = false;
   /// The input and the axis.
   std::vector<std::pair<std::string, int>> probes_;

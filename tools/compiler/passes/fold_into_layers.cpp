@@ -2,6 +2,7 @@
 #include <map>
 #include <optional>
 
+#include "graph/biases.hpp"
 #include "passes/passes.hpp"
 
 namespace kilonet::compiler {
@@ -119,15 +120,18 @@ class Folder {
     folded.inputs = {x};
   }
 
-  /// A trained layer that has no bias takes a plain sum's constant, as the file has it.
+  /// A trained layer that has no bias of its own takes a plain sum's constant, as the file has it.
   bool adopt_bias(Node& layer, const Node& sum, const Affine& affine) {
     Tensor bias = graph_.tensors[sum.inputs[sum.inputs[0] == affine.x ? 1 : 0]];
-    if (layer.inputs.size() > 2 || !bias.origin ||
+    const bool has_bias =
+        layer.inputs.size() > 2 && !is_added_bias(graph_.tensors[layer.inputs[2]]);
+    if (has_bias || !bias.origin || !bias.origin->gains.empty() ||
         std::get<op::Binary>(sum.operation).kind != op::Binary::Kind::kAdd ||
         bias.size() != static_cast<int>(affine.offsets.size()))
       return false;
     bias.shape = {bias.size()};
-    layer.inputs.push_back(graph_.add(bias));
+    layer.inputs.resize(3);
+    layer.inputs[2] = graph_.add(bias);
     return true;
   }
 

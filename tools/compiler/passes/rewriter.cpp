@@ -32,7 +32,7 @@ Graph Rewriter::finish() {
   const Wiring wiring(old_);
   for (const TensorId id : old_.outputs) {
     if (const Node* const naming = wiring.writer(id)) builder_.begin(naming->source);
-    builder_.add_output((*this)[id], old_.tensors[id].name);
+    builder_.add_output((*this)[id], old_.tensors[id].name, old_.tensors[id].alias);
   }
   for (const State& state : old_.states)
     builder_.leave_state({builder_, state.before}, (*this)[state.after]);

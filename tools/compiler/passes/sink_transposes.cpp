@@ -107,7 +107,7 @@ class Sinker {
       views_[transposed(x.stored, x.order).id()] =
           plain_view(giver->source, old_.tensors[id].shape);
     }
-    builder_.add_output(paid(id), old_.tensors[id].name);
+    builder_.add_output(paid(id), old_.tensors[id].name, old_.tensors[id].alias);
   }
 
   Owing owing(TensorId id) {

@@ -21,7 +21,9 @@ std::optional<Checkpoint> checkpoint_in(const Path& path, std::uint64_t model_ha
     if (status != Status::kOk)
       refuse("it holds no whole checkpoint; copy it again, or delete it to start afresh");
     if (head.model != model_hash)
-      refuse("this checkpoint is of another model; give the very file that it was trained from");
+      refuse(
+          "this checkpoint is of another model; give the very file, and the --signature, that it "
+          "was trained from");
     const std::string_view whole = std::string_view(bytes).substr(offset);
     return Checkpoint{
         elements_of<TrainedTensor>(whole.substr(sizeof head, head.arrays_at() - sizeof head)),

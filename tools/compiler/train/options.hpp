@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +15,8 @@ struct TrainRequest {
   /// Each is a count of last layers, "all", "biases", "metadata", or as layers_listed() takes it.
   std::vector<std::string> layers;
   bool biases_only = false;
+  /// If not, only what the file stores learns, as it stores it.
+  bool adds_biases = true;
   std::optional<Optimiser> optimiser;
   std::optional<kilonet::Loss> loss;
   bool from_logits = false;
@@ -24,6 +27,9 @@ struct TrainRequest {
   std::optional<int> epochs;
 
   bool is_asked() const { return !layers.empty(); }
+  bool keeps_weights() const {
+    return biases_only || std::count(layers.begin(), layers.end(), "biases") != 0;
+  }
 };
 
 /// A value as the command line and as the library spell it. Each list has its enumeration's order.

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "graph/layer_names.hpp"
+#include "import/import.hpp"
 #include "kilonet/compat/circle_training.hpp"
 #include "passes/passes.hpp"
 #include "support/refusal.hpp"
@@ -33,6 +34,17 @@ std::set<int> last_layers(const std::set<int>& trainable, int count) {
         trainable.size(), count);
   }
   return {std::prev(trainable.end(), count), trainable.end()};
+}
+
+/// Not those such as a Fourier transform or a resizing, whose matrix Kilonet works out.
+std::set<int> layers_with_own_weights(const Graph& graph) {
+  std::set<int> layers;
+  for (const Node& node : remove_dead_nodes(graph).nodes) {
+    const Operands operands = {graph, node};
+    if (has_weights(node.operation) && (operands.input(1).origin || operands.has_input(2)))
+      layers.insert(node.source.index);
+  }
+  return layers;
 }
 
 kilonet::Loss usual_loss(OutputKind output, bool from_logits) {
@@ -86,26 +98,42 @@ std::set<int> trainable_layers(const Graph& graph) {
 std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
                               const std::optional<TrainMetadata>& metadata) {
   const std::set<int> trainable = trainable_layers(graph);
-  if (trainable.empty())
+  const std::set<int> learnt = layers_with_own_weights(graph);
+  if (learnt.empty())
     refuse("the model has no dense, convolution or GRU layer to train; drop --train");
   std::set<int> layers;
   for (const std::string& list : lists) {
     if (list == "biases" && lists.size() > 1)
       refuse("--train biases stands alone; for the biases of some layers, add --biases-only");
     if (list == "all" || list == "biases") {
-      layers = trainable;
+      layers.insert(learnt.begin(), learnt.end());
     } else if (list == "metadata") {
       if (!metadata || metadata->layers.empty())
         refuse("no metadata in the file names layers to train; give a count, names or all");
       layers.merge(with_weights(metadata->layers, trainable, list));
     } else if (list.size() < 9 && std::regex_match(list, std::regex(R"(\d+)"))) {
-      layers.merge(last_layers(trainable, std::stoi(list)));
+      layers.merge(last_layers(learnt, std::stoi(list)));
     } else {
       for (const std::set<int>& item : layers_listed(graph, list))
         layers.merge(with_weights(item, trainable, list));
     }
   }
   return layers;
+}
+
+Graph import_to_train(ModelFile& file, const TrainRequest& request) {
+  // Only the importers know the shape of a layer's bias, and only a graph tells the layers.
+  ModelFile trial = file;
+  trial.add_biases([](int /*layer*/) { return true; });
+  const Graph all = import_model(trial);
+  const std::optional<TrainMetadata> metadata = metadata_of(file);
+  const std::set<int> layers =
+      concerning("--train", [&] { return layers_to_train(all, request.layers, metadata); });
+  if (request.adds_biases)
+    file.add_biases([layers](int layer) { return layers.count(layer) != 0; });
+  Graph graph = import_model(file);
+  graph.trained = layers;
+  return graph;
 }
 
 TrainOptions options_for(const TrainRequest& request, const std::optional<TrainMetadata>& metadata,

@@ -25,6 +25,9 @@ std::set<int> trainable_layers(const Graph& graph);
 std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
                               const std::optional<TrainMetadata>& metadata);
 
+/// The model, with the layers that are asked for as its trained ones. Each of them has a bias.
+Graph import_to_train(ModelFile& file, const TrainRequest& request);
+
 /// What a model's last layer tells of its output.
 struct OutputKind {
   train::Ending ending;

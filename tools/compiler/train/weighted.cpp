@@ -1,6 +1,8 @@
 // The passes of the layers with weights. A frozen one among them keeps its weights in flash.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 #include "train/tape.hpp"
@@ -13,6 +15,8 @@ struct Operand {
   Slot values;
   /// If it learns.
   std::optional<Slot> gradient;
+  /// Of one that learns, if the file has it.
+  const Origin* origin = nullptr;
 };
 
 Operand operand_of(Tape& tape, const Node& node, std::size_t input) {
@@ -20,7 +24,21 @@ Operand operand_of(Tape& tape, const Node& node, std::size_t input) {
   if (parameter == nullptr)
     return {tape.constant(in_training_order({tape.graph(), node}, input)), {}};
   const Slot values = Slot{{Area::kState, 0}} + parameter->offset;
-  return {values, values + tape.parameters().value_count()};
+  return {values, values + tape.parameters().value_count(), parameter->tensor.origin.get()};
+}
+
+/// A transposed convolution has a copy of its bias for each phase: [groups, copies, channels].
+std::optional<Shape> copies_in(const Origin* bias) {
+  if (bias == nullptr) return std::nullopt;
+  const std::vector<int>& elements = bias->elements;
+  const auto count = static_cast<int>(elements.size());
+  const auto copies = static_cast<int>(std::count(elements.begin(), elements.end(), elements[0]));
+  const auto channels = static_cast<int>(
+      std::find(elements.begin() + 1, elements.end(), elements[0]) - elements.begin());
+  const Shape shape = {count / channels / copies, copies, channels};
+  const bool fits = copies > 1 && shape[0] > 0 &&
+                    elements == Walk{shape, {channels, 0, 1}, elements[0]}.offsets();
+  return fits ? std::optional(shape) : std::nullopt;
 }
 
 /// y = the weighted sums of the node's first input, and a bias.
@@ -67,7 +85,7 @@ class Sums {
 
   /// The input's gradient comes last, when its values may be gone.
   void backward(Slot dy) const {
-    if (bias_ && bias_->gradient) tape_.call(bias_kernel_ + "::to_bias", {dy, *bias_->gradient});
+    if (bias_ && bias_->gradient) to_bias(dy, *bias_->gradient);
     for (int i = 0; weights_.gradient && i < pictures_; ++i) {
       tape_.call(kernel_ + "::to_weights",
                  {tape_.values(x_) + i * in_size_, dy + i * out_size_, *weights_.gradient});
@@ -79,6 +97,20 @@ class Sums {
   }
 
  private:
+  /// Each copy of a value gets the gradient of all, so they stay equal.
+  void to_bias(Slot dy, Slot gradient) const {
+    const std::optional<Shape> shape = copies_in(bias_.value().origin);
+    if (!shape) return tape_.call(bias_kernel_ + "::to_bias", {dy, gradient});
+    const Slot own = tape_.allocate(size_of(*shape));
+    tape_.clear(own, size_of(*shape));
+    tape_.call(bias_kernel_ + "::to_bias", {dy, own});
+    const int copies = (*shape)[1];
+    const int channels = (*shape)[2];
+    tape_.flow("Same", {(*shape)[0], copies, copies, channels},
+               {gradient, {copies * channels, channels, 0, 1}},
+               {{own, {copies * channels, 0, channels, 1}}});
+  }
+
   Tape& tape_;
   TensorId x_;
   Operand weights_;

@@ -80,6 +80,12 @@ void Call::add_values(const Json& json, Values& values) const {
   }
 }
 
+Values Call::values_in(const Json& json) const {
+  Values values;
+  add_values(json, values);
+  return values;
+}
+
 Value Call::tensor(const std::string& key) {
   if (key == "inputs" && !layer_.is_operator) {
     const Values all = inputs();
@@ -169,6 +175,12 @@ Value Call::weight() {
 
 std::optional<Value> Call::weight_if(const std::string& flag_key) {
   return flag(flag_key, true) ? weight() : std::optional<Value>();
+}
+
+std::optional<Value> Call::bias_for(Value kernel, const Shape& shape) {
+  if (flag("use_bias", true)) return weight();
+  if (!builder().is_learner()) return std::nullopt;
+  return builder().add_bias(kernel, {layer_.bias_name, ElementType::kFloat32, shape, {}, {}});
 }
 
 void Call::finish() const {

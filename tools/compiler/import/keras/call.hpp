@@ -60,6 +60,8 @@ class Call : public Settings {
   /// The tensors of the first argument, which may be a list. An initial state comes last.
   Values inputs();
   Values real_inputs();
+  /// The tensors in a part of an argument, which may nest.
+  Values values_in(const Json& json) const;
 
   Value computable(Value x) const;
   Value real(Value x) const;
@@ -76,6 +78,10 @@ class Call : public Settings {
   /// The next of the layer's weights.
   Value weight();
   std::optional<Value> weight_if(const std::string& flag_key);
+  /// The next one, if the layer uses a bias. If not, a layer that is trained gets zeros of `shape`.
+  std::optional<Value> bias_for(Value kernel, const Shape& shape);
+  /// `kernel` with its bias. It has the output's channels on its first axis.
+  Weights with_bias(Value kernel) { return {kernel, bias_for(kernel, {kernel.dim(0)})}; }
 
   /// Refuses options and weights that were not used.
   void finish() const;

@@ -18,30 +18,36 @@ std::string read_member(const std::string& archive_bytes, const char* name, std:
   return archive.read(name, most);
 }
 
-/// Python writes Infinity, which JSON lacks. What takes its place is infinite as a float.
-std::string without_infinity(std::string text) {
+/// Python writes Infinity and NaN, which JSON lacks. These numbers, which no float holds, take
+/// their places.
+constexpr double kForInfinity = 1e99;
+constexpr double kForNan = 7e77;
+
+std::string in_strict_json(const std::string& text) {
+  std::string strict;
   bool is_quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '"') {
-      is_quoted = !is_quoted;
-    } else if (!is_quoted && text.compare(i, 8, "Infinity") == 0) {
-      text.replace(i, 8, "1.00e+99");
-    }
+  for (std::size_t i = 0; i < text.size();) {
+    const bool is_nan = !is_quoted && text.compare(i, 3, "NaN") == 0;
+    const bool is_infinity = !is_quoted && text.compare(i, 8, "Infinity") == 0;
+    const std::size_t length = is_nan ? 3 : is_infinity ? 8 : text[i] == '\\' ? 2 : 1;
+    if (text[i] == '"') is_quoted = !is_quoted;
+    strict += is_nan || is_infinity ? fmt::format("{}", is_nan ? kForNan : kForInfinity)
+                                    : text.substr(i, length);
+    i += length;
   }
-  return text;
+  return strict;
 }
 
 Json parse_json(const std::string& text) {
   if (text.size() > kMostTextBytes)
     refuse("its configuration is over {} MiB; use a smaller model", kMostTextBytes / kMebibyte);
-  return Json::parse(
-      without_infinity(text), [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        if (depth > kDeepestJson)
-          refuse("its configuration nests over {} deep; the file is damaged", kDeepestJson);
-        return true;
-      });
+  const auto visit = [](int depth, Json::parse_event_t /*event*/, Json& value) {
+    if (depth > kDeepestJson)
+      refuse("its configuration nests over {} deep; the file is damaged", kDeepestJson);
+    if (value.is_number_float() && value == kForNan) value = NAN;
+    return true;
+  };
+  return Json::parse(in_strict_json(text), visit);
 }
 
 void check_support(const KerasLayer& layer, LayerRefusals& refusals) {
@@ -66,8 +72,9 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
   if (shape.empty()) refuse("the file gives it no shape; start the model with keras.Input");
   const std::string type =
       layer.kind() == "InputLayer" ? settings.text("dtype", "float32") : "float32";
-  Tensor input = {
-      layer.source.name, ElementType::kFloat32, file.fix_input(layer.source.name, shape), {}, {}};
+  Tensor input = {layer.source.name, ElementType::kFloat32, shape, {}, {}};
+  input.alias = port_key(model, "input_layers", context.builder.graph().inputs.size());
+  input.shape = file.fix_input(input);
   static const std::map<std::string, ElementType> types = {
       {"bool", ElementType::kUint8},  {"float32", ElementType::kFloat32},
       {"int8", ElementType::kInt8},   {"int16", ElementType::kInt16},
@@ -88,11 +95,16 @@ Value add_input(const KerasLayer& layer, const KerasLayer& model, ModelFile& fil
 /// As "layer/1" for layer.get_weights()[1]. `count` is of the layer's weights so far.
 void mark_weights(KerasLayer& part, const std::string& layer, int& count) {
   for (Tensor& weight : part.weights) weight.mark_as_stored(fmt::format("{}{}", layer, count++));
+  part.bias_name = fmt::format("{}{}", layer, count);
   for (KerasLayer& child : part.children) {
     int own = 0;
     part.is_model() ? mark_weights(child, layer + child.source.name + "/", own)
                     : mark_weights(child, layer, count);
   }
+  if (part.is_model() || part.children.size() < 2) return;
+  // The next number is that of another child's weight.
+  for (std::size_t i = 0; i < part.children.size(); ++i)
+    part.children[i].bias_name = fmt::format("{}bias{}", layer, i);
 }
 
 /// `load` gives the layers their weights.
@@ -101,7 +113,7 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
                    Load load) {
   const Json description = parse_json(configuration);
   KerasLayer model = parse_layer(description);
-  Builder builder(file.budget());
+  Builder builder(file.budget(), file.learners());
   KerasContext context = {builder, keras_version};
   check_support(model, context.refusals);
   context.refusals.throw_if_any();
@@ -120,7 +132,9 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
   context.refusals.throw_if_any();
   const std::vector<std::string> names = output_names(model, outputs.size());
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    concerning("output " + literal(names[i]), [&] { builder.add_output(outputs[i], names[i]); });
+    concerning("output " + literal(names[i]), [&] {
+      builder.add_output(outputs[i], names[i], port_key(model, "output_layers", i));
+    });
   return builder.finish();
 }
 

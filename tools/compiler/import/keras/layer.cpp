@@ -1,7 +1,9 @@
 #include "import/keras/layer.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "import/keras/call.hpp"
 #include "support/limits.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -34,6 +36,50 @@ std::vector<const Json*> descriptions_within(const KerasLayer& layer) {
   return list;
 }
 
+/// A .h5 file names no modules, so a user's class may have the name of one of Keras's. But every
+/// version of Keras's own class writes certain options, which another class has no reason to.
+bool lacks_own_options(const KerasLayer& layer) {
+  static constexpr std::pair<const char*, const char*> kOptions[] = {
+      {"Conv1D Conv1DTranspose Conv2D Conv2DTranspose Dense EinsumDense",
+       "activation kernel_constraint"},
+      {"ConvLSTM1D ConvLSTM2D GRU GRUCell LSTM LSTMCell SimpleRNN SimpleRNNCell",
+       "recurrent_constraint"},
+      {"DepthwiseConv1D DepthwiseConv2D SeparableConv1D SeparableConv2D", "depthwise_constraint"},
+      {"GroupedQueryAttention MultiHeadAttention", "kernel_constraint"},
+      {"AdditiveAttention Attention", "use_scale"},
+      {"BatchNormalization GroupNormalization LayerNormalization", "axis gamma_constraint"},
+      {"Concatenate Normalization RMSNormalization Softmax UnitNormalization", "axis"},
+      {"AveragePooling1D AveragePooling2D MaxPooling1D MaxPooling2D", "padding pool_size strides"},
+      {"GlobalAveragePooling2D GlobalMaxPooling2D", "data_format"},
+      {"AlphaDropout Dropout GaussianDropout SpatialDropout1D SpatialDropout2D", "rate"},
+      {"Cropping1D Cropping2D", "cropping"},
+      {"UpSampling1D UpSampling2D", "size"},
+      {"ZeroPadding1D ZeroPadding2D", "padding"},
+      {"CenterCrop Resizing", "height width"},
+      {"Activation", "activation"},
+      {"Dot", "axes normalize"},
+      {"ELU", "alpha"},
+      {"Embedding", "embeddings_constraint"},
+      {"GaussianNoise", "stddev"},
+      {"PReLU", "alpha_constraint"},
+      {"Permute", "dims"},
+      {"ReLU", "max_value"},
+      {"RepeatVector", "n"},
+      {"Rescaling", "scale"},
+      {"Reshape", "target_shape"},
+      {"ThresholdedReLU", "theta"}};
+  const Json& config = *layer.config;
+  if (layer.kind() == "LeakyReLU")
+    return !config.contains("alpha") && !config.contains("negative_slope");
+  for (const auto& [kinds, options] : kOptions) {
+    if (fmt::format(" {} ", kinds).find(" " + layer.kind() + " ") == std::string::npos) continue;
+    const std::vector<std::string> keys = words_of(options);
+    return !std::all_of(keys.begin(), keys.end(),
+                        [&](const std::string& key) { return config.contains(key); });
+  }
+  return false;
+}
+
 KerasLayer parse(const Json& description, int depth, int& count) {
   require_shallow(depth);
   Settings outer(description);
@@ -43,11 +89,13 @@ KerasLayer parse(const Json& description, int depth, int& count) {
   Settings settings(*layer.config);
   layer.source = {count, outer.text("class_name", ""),
                   outer.text("name", settings.text("name", ""))};
-  // A .h5 file names no modules. In an archive, a class from the user's script has a null one.
+  // In an archive, a class from the user's script has a null one.
   const std::string module =
       outer.text("module", description.contains("module") ? "" : "keras") + ".";
   layer.is_custom = module.rfind("keras.", 0) != 0 && module.rfind("tf_keras.", 0) != 0;
   layer.is_operator = is_operation(layer);
+  if (!description.contains("module") && !layer.is_operator)
+    layer.is_custom = lacks_own_options(layer);
   if (layer.kind() == "TFOpLambda" || layer.kind() == "SlicingOpLambda") {
     layer.source.kind = "tf." + settings.text("function", "");
     layer.is_operator = true;

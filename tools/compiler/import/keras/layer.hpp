@@ -22,6 +22,8 @@ struct KerasLayer {
   /// A model's layers, the two directions of a Bidirectional, or what another wrapper holds.
   std::vector<KerasLayer> children;
   std::vector<Tensor> weights;
+  /// For a bias that training gives it.
+  std::string bias_name;
 
   const std::string& kind() const { return source.kind; }
   /// Whether it is a function of TensorFlow that Keras 2 has wrapped.

@@ -47,14 +47,13 @@ Value with_channels(Call& call, const char* key, Value y) {
 }
 
 Values read_dense(Call& call) {
-  const Weights weights = {transpose(call.weight(), {1, 0}), call.weight_if("use_bias")};
+  const Weights weights = call.with_bias(transpose(call.weight(), {1, 0}));
   return {activate(call, with_channels(call, "units", weigh(op::Dense{}, call.x(), weights)))};
 }
 
 template <int Rank>
 Values read_conv(Call& call) {
-  const Weights weights = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}),
-                           call.weight_if("use_bias")};
+  const Weights weights = call.with_bias(transpose(next_kernel<Rank>(call), {3, 0, 1, 2}));
   return {activate(
       call, with_channels_last(call, [&](Value x) {
         if (std::int64_t{call.integer("groups", 1)} * weights.values.dim(3) != x.dim(-1)) {
@@ -80,7 +79,7 @@ Spread spread_of(Call& call, int length, detail::Slide slide, int extra) {
 template <int Rank>
 Values read_transposed(Call& call) {
   const Value kernel = next_kernel<Rank>(call);
-  const Weights weights = {transpose(kernel, {2, 0, 1, 3}), call.weight_if("use_bias")};
+  const Weights weights = call.with_bias(transpose(kernel, {2, 0, 1, 3}));
   call.require("groups", 1);
   const Shape sizes = call.sizes("kernel_size", Rank, 1);
   const Shape strides = call.sizes("strides", Rank, 1);
@@ -113,7 +112,8 @@ Value convolve_depthwise(Call& call, Value x, Value kernel, std::optional<Value>
 
 template <int Rank>
 Values read_depthwise(Call& call) {
-  const Weights weights = {next_kernel<Rank>(call), call.weight_if("use_bias")};
+  const Value kernel = next_kernel<Rank>(call);
+  const Weights weights = {kernel, call.bias_for(kernel, {kernel.dim(2) * kernel.dim(3)})};
   return {activate(call, with_channels_last(call, [&](Value x) {
                      return convolve_depthwise<Rank>(call, x, weights.values, weights.bias);
                    }))};
@@ -122,8 +122,7 @@ Values read_depthwise(Call& call) {
 template <int Rank>
 Values read_separable(Call& call) {
   const Value kernel = next_kernel<Rank>(call);
-  const Weights mixing = {transpose(next_kernel<Rank>(call), {3, 0, 1, 2}),
-                          call.weight_if("use_bias")};
+  const Weights mixing = call.with_bias(transpose(next_kernel<Rank>(call), {3, 0, 1, 2}));
   return {activate(call, with_channels_last(call, [&](Value x) {
                      return with_channels(
                          call, "filters",

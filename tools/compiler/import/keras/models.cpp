@@ -146,11 +146,26 @@ class Functional {
   std::map<Key, std::optional<Values>> results_;
 };
 
-Values call_in_sequence(const KerasLayer& model, Values values, KerasContext& context) {
+/// The call of the layer that follows `model` in a Sequential, with the outputs under their keys.
+Json call_after(const KerasLayer& model) {
+  Json outputs = model.config->at("output_layers");
+  std::size_t count = 0;
+  replace_references(outputs, [&](const Json&) { return Json::object({{kTensorKey, count++}}); });
+  return {{"args", Json::array({outputs})}, {"kwargs", Json::object()}};
+}
+
+/// `written` is the first layer's call, or null.
+Values call_in_sequence(const KerasLayer& model, Values values, Json written,
+                        KerasContext& context) {
   for (const KerasLayer& layer : model.children) {
     if (layer.kind() == "InputLayer") continue;
-    const auto call = [&] { with_json([&] { values = call_layer(layer, {values}, context); }); };
-    if (!context.refusals.attempt(describe(layer.source), call)) throw AfterRefusal();
+    const auto call = [&] {
+      const bool takes_keys = layer.is_model() && !written.is_null();
+      values = call_layer(layer, {values, takes_keys ? &written : nullptr}, context);
+      written = layer.is_model() && layer.kind() != "Sequential" ? call_after(layer) : Json();
+    };
+    if (!context.refusals.attempt(describe(layer.source), [&] { with_json(call); }))
+      throw AfterRefusal();
   }
   return values;
 }
@@ -166,13 +181,22 @@ void follow_bytes(const Values& inputs, const Values& results, KerasContext& con
 }
 
 Values read_model(Call& call) {
+  const KerasLayer& model = call.layer();
+  const bool is_sequence = model.kind() == "Sequential";
+  const std::vector<const KerasLayer*> ports = input_layers(model);
   Values inputs = call.inputs();
-  const std::vector<const KerasLayer*> ports = input_layers(call.layer());
+  const Json* const written = call.arguments().written;
+  if (is_sequence && ports[0] != &model && ports[0]->is_model() && written != nullptr)
+    return call_in_sequence(model, call.arguments().tensors, *written, call.context());
+  if (written != nullptr && call.has("inputs")) {
+    const Json wanted =
+        is_sequence ? Json::array({ports[0]->source.name, 0, 0}) : model.config->at("input_layers");
+    inputs = call.values_in(in_order_of(wanted, *call.find("inputs")));
+  }
   for (std::size_t i = 0; i < std::min(ports.size(), inputs.size()); ++i)
     inputs[i] = as_input(call, *ports[i], inputs[i]);
-  return call.layer().kind() == "Sequential"
-             ? call_in_sequence(call.layer(), inputs, call.context())
-             : Functional(call.layer(), call.context()).call(inputs);
+  return is_sequence ? call_in_sequence(model, inputs, {}, call.context())
+                     : Functional(model, call.context()).call(inputs);
 }
 
 }  // namespace
@@ -200,6 +224,13 @@ std::vector<std::string> output_names(const KerasLayer& model, std::size_t count
     names.push_back(earlier == 0 ? layer : fmt::format("{}:{}", layer, earlier));
   }
   return names;
+}
+
+std::string port_key(const KerasLayer& model, const char* ports, std::size_t index) {
+  if (model.kind() == "Sequential") return "";
+  const Json& all = unwrapped(model.config->at(ports));
+  if (!all.is_object() || all.size() != references_in(all).size()) return "";
+  return std::next(all.begin(), static_cast<std::ptrdiff_t>(index)).key();
 }
 
 Values call_layer(const KerasLayer& layer, const KerasArguments& arguments, KerasContext& context) {

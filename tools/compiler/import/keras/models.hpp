@@ -17,6 +17,10 @@ std::vector<const KerasLayer*> input_layers(const KerasLayer& model);
 /// The names of the layers that write the outputs. A layer's further ones end in ":1", ":2".
 std::vector<std::string> output_names(const KerasLayer& model, std::size_t count);
 
+/// If the model takes or gives a plain dict, the key of this one of its "input_layers" or
+/// "output_layers". Else empty.
+std::string port_key(const KerasLayer& model, const char* ports, std::size_t index);
+
 /// Runs `work`, and turns a configuration that is not as expected into a refusal.
 template <typename Work>
 auto with_json(Work work) {

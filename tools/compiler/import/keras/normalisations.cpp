@@ -1,4 +1,6 @@
 // Keras's layers and operations that normalise.
+#include <algorithm>
+
 #include "import/keras/call.hpp"
 #include "support/text.hpp"
 
@@ -18,7 +20,8 @@ Values read_batch_normalisation(Call& call) {
   const Value mean = call.weight();
   const Value spread = reciprocal(power(call.weight() + call.number("epsilon", 1e-3F), 0.5F));
   const Value factor = gain ? *gain * spread : spread;
-  const Value shift = offset ? *offset - mean * factor : -(mean * factor);
+  const Value shift = offset ? with_term(*offset - mean * factor, *offset, constant_like(mean, 1))
+                             : with_term(-(mean * factor), mean, -factor);
   const Value x = call.x();
   return {x * along(factor, x, axes_of(call)) + along(shift, x, axes_of(call))};
 }
@@ -83,12 +86,21 @@ Values read_l2_normalise(Call& call) {
   return {with_unit_length(call.x(), given_or_all_axes(call), call.number("epsilon", 1e-12F))};
 }
 
+/// Values that lack the first of `axes`, or have one value for an axis, repeat along it.
+Value repeated_along(Value values, Value x, Axes axes) {
+  for (int& axis : axes) axis = resolve_axis(axis, x->rank());
+  std::sort(axes.begin(), axes.end());
+  const Shape kept = permuted(x->shape, axes);
+  const bool is_whole = values->size() == 1 || values->size() == size_of(kept);
+  return along(is_whole ? values : broadcast(values, kept), x, axes);
+}
+
 /// An adapted layer has weights: the mean, the variance and a count.
 Values read_normalisation(Call& call) {
   const auto statistic = [&](const char* key) {
     const std::optional<Tensor> given = call.numbers(key);
-    return along(given ? call.builder().declare(*given) : call.weight(), call.x(),
-                 call.integers("axis"));
+    return repeated_along(given ? call.builder().declare(*given) : call.weight(), call.x(),
+                          call.integers("axis"));
   };
   const Value mean = statistic("mean");
   const Value deviation =

@@ -14,7 +14,8 @@ Values weights_of(Call& call, const op::Recurrent& layer) {
   const Value input = transpose(call.weight(), {1, 0});
   const Value hidden = transpose(call.weight(), {1, 0});
   const Value zeros = call.builder().floats({input.dim(0)}, Floats(input.dim(0)));
-  const std::optional<Value> bias = call.weight_if("use_bias");
+  const std::optional<Value> bias =
+      call.bias_for(input, layer.cell == Cell::kGru ? Shape{2, input.dim(0)} : Shape{input.dim(0)});
   if (bias && layer.cell == Cell::kGru)
     return {input, take(*bias, 0, 0), hidden, take(*bias, 0, 1)};
   return {input, bias.value_or(zeros), hidden, zeros};
@@ -80,8 +81,8 @@ Values run_convolving_cell(Call& call, int rank, Value x, States& states, bool b
   const Value recurrent_kernel = next_kernel();
   const Value pictures = with_steps_in_batch(x);
   SlidingWindow window = kernel_window(call, pictures, rank);
-  const Value sums = with_steps_apart(
-      weigh(op::Conv{window, {}}, pictures, {kernel, call.weight_if("use_bias")}), x.dim(0));
+  const Value sums =
+      with_steps_apart(weigh(op::Conv{window, {}}, pictures, call.with_bias(kernel)), x.dim(0));
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = i == 0 ? window.rows : window.columns;
     axis = {{axis.slide.size, 1, 1}};

@@ -62,6 +62,31 @@ Json as_in_keras_3(const KerasLayer& layer, const Json& call) {
           {"kwargs", has_keywords ? references[0]->at(3) : Json::object()}};
 }
 
+Json in_order_of(const Json& ports, const Json& argument) {
+  const Json& wanted = unwrapped(ports);
+  const Json& given = unwrapped(argument);
+  Json list = Json::array();
+  if (given.is_array() && wanted.is_array() && !is_reference(wanted) &&
+      given.size() == wanted.size()) {
+    for (std::size_t i = 0; i < given.size(); ++i) list.push_back(in_order_of(wanted[i], given[i]));
+  } else if (!given.is_object() || given.contains(kTensorKey)) {
+    return argument;
+  } else if (wanted.is_object()) {
+    for (const auto& [key, port] : wanted.items()) {
+      // Where a key is missing, Keras 2 goes by the order of the keys.
+      if (!given.contains(key)) return argument;
+      list.push_back(in_order_of(port, given[key]));
+    }
+  } else {
+    for (const Json* port : references_in(wanted)) {
+      const std::string name = port->at(0);
+      if (!given.contains(name)) return argument;
+      list.push_back(given[name]);
+    }
+  }
+  return list;
+}
+
 void replace_references(Json& json, const std::function<Json(const Json&)>& replace) {
   if (is_reference(json)) {
     json = is_constant(json) ? Json(json[2]) : replace(json);

@@ -18,6 +18,10 @@ Value kernel_of(NodeReader& node, bool suits) {
   return given->rank() == 3 ? unsqueeze(given, {2}) : given;
 }
 
+Weights with_bias(NodeReader& node, Value kernel) {
+  return {kernel, node.optional_input(2) ? node.input(2) : learners_bias(kernel, {kernel.dim(0)})};
+}
+
 /// A sum of convolutions of pictures, one for each tap of the first spatial axis.
 Value convolve_volume(Value x, const Weights& weights, const std::vector<WindowAxis>& axes) {
   const detail::Slide& deep = axes[0].slide;
@@ -39,7 +43,7 @@ Values read_conv(NodeReader& node) {
   const Value x = move_axis(node.input(), 1, -1);
   const Value kernel =
       kernel_of(node, std::int64_t{node.count("group", 1)} * node.input(1).dim(1) == x.dim(-1));
-  const Weights weights = {kernel, node.optional_input(2)};
+  const Weights weights = with_bias(node, kernel);
   const std::vector<WindowAxis> axes =
       windows_of(node, {kernel->shape.begin() + 1, kernel->shape.end()});
   return {move_axis(
@@ -80,9 +84,9 @@ Values read_transposed_conv(NodeReader& node) {
   const Value kernel = reshape(transpose(grouped, {0, 4, 2, 3, 1}),
                                {kOpen, given.dim(1), given.dim(2), grouped.dim(1)});
   const bool is_picture = x->rank() == 4;
-  const Value y = convolve_transposed(
-      is_picture ? x : unsqueeze(x, {2}), {kernel, node.optional_input(2)},
-      spread_of(node, 0, kernel.dim(1)), is_picture ? spread_of(node, 1, kernel.dim(2)) : Spread{});
+  const Value y = convolve_transposed(is_picture ? x : unsqueeze(x, {2}), with_bias(node, kernel),
+                                      spread_of(node, 0, kernel.dim(1)),
+                                      is_picture ? spread_of(node, 1, kernel.dim(2)) : Spread{});
   return {move_axis(is_picture ? y : squeeze(y, {2}), -1, 1)};
 }
 

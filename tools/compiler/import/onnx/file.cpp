@@ -1,8 +1,10 @@
 #include "import/onnx/file.hpp"
 
-#include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <onnx/onnx_pb.h>
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+#include <google/protobuf/stubs/logging.h>
+#endif
 
 #include <algorithm>
 #include <charconv>
@@ -133,15 +135,18 @@ OnnxAttribute attribute_of(const onnx::AttributeProto& proto, TensorReader& tens
 
 bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-/// The values of a field that is newer than the schema that we link.
-template <typename Message>
-std::vector<std::string> newer_field(const Message& message, int number) {
+/// The values of a field that only some versions of the schema know. They are read from the
+/// message's bytes, which are the same with every version.
+std::vector<std::string> newer_field(const google::protobuf::MessageLite& message, int number) {
   using Field = google::protobuf::UnknownField;
+  google::protobuf::UnknownFieldSet fields;
+  if (!fields.ParseFromString(message.SerializeAsString()))
+    refuse("a node or a function is damaged; export the model again");
   std::vector<std::string> values;
-  for (int i = 0; i < message.unknown_fields().field_count(); ++i) {
-    const Field& field = message.unknown_fields().field(i);
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const Field& field = fields.field(i);
     if (field.number() == number && field.type() == Field::TYPE_LENGTH_DELIMITED)
-      values.push_back(field.length_delimited());
+      values.emplace_back(field.length_delimited());
   }
   return values;
 }
@@ -257,7 +262,9 @@ Tensor plain_format(ElementType type) {
 bool is_foreign_float(std::int64_t code) { return code == Proto::FLOAT16 || code == Proto::DOUBLE; }
 
 std::optional<OnnxFile> parse_onnx(ModelFile& file) {
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // Later versions have no such class.
   const google::protobuf::LogSilencer quiet;
+#endif
   onnx::ModelProto model;
   if (!model.ParseFromString(file.bytes()) || !model.has_ir_version() || !model.has_graph() ||
       model.opset_import().empty())

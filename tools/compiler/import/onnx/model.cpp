@@ -1,5 +1,6 @@
 // Makes the graph of an ONNX model, with its inputs and outputs.
 #include "graph/logic.hpp"
+#include "graph/not_a_number.hpp"
 #include "import/formats.hpp"
 #include "import/onnx/integer_layers.hpp"
 #include "import/onnx/reader.hpp"
@@ -36,7 +37,8 @@ void add_input(Scope& scope, const OnnxPort& port, int batch_axis, ModelFile& fi
   if (!port.shape) refuse("the file gives it no shape; export the model with one");
   Tensor input = plain_format(onnx_type(port.type_code));
   input.name = port.name;
-  input.shape = file.fix_input(port.name, *port.shape, batch_axis);
+  input.shape = *port.shape;
+  input.shape = file.fix_input(input, batch_axis);
   // First, so that its readers are checked in any case.
   scope.define(port.name, scope.import().builder.add_input(input));
   require_port_type(port);
@@ -61,7 +63,7 @@ void add_output(Scope& scope, const OnnxPort& port) {
 }
 
 Graph walk(const OnnxFile& model, ModelFile& file) {
-  OnnxImport import = {model, Builder(file.budget())};
+  OnnxImport import = {model, Builder(file.budget(), file.learners())};
   Scope scope(import);
   LayerRefusals refusals;
   const std::set<std::string> time_first = time_first_names(model.graph);
@@ -83,7 +85,10 @@ Graph walk(const OnnxFile& model, ModelFile& file) {
     concerning("output " + literal(port.name), [&] { add_output(scope, port); });
   // Most booleans are read only in their wide form.
   Graph graph = remove_dead_nodes(import.builder.finish());
-  return import.is_quantised ? with_integer_layers(std::move(graph)) : std::move(graph);
+  if (!import.is_quantised) return graph;
+  // Rounding would hide a NaN.
+  require_numbers(graph);
+  return with_integer_layers(std::move(graph));
 }
 
 }  // namespace

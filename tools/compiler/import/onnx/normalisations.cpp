@@ -28,7 +28,9 @@ Values read_batch(NodeReader& node) {
   const Value x = node.input();
   const Axes axes = node.flag("spatial", true) ? Axes{1} : axes_between(1, x->rank());
   const Value factor = node.input(1) / power(node.input(4) + epsilon_of(node), 0.5F);
-  return {x * along(factor, x, axes) + along(node.input(2) - node.input(3) * factor, x, axes)};
+  const Value offset = node.input(2);
+  const Value shift = with_term(offset - node.input(3) * factor, offset, constant_like(offset, 1));
+  return {x * along(factor, x, axes) + along(shift, x, axes)};
 }
 
 Values read_layer(NodeReader& node) {

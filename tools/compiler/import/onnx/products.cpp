@@ -11,7 +11,9 @@ Values read_gemm(NodeReader& node) {
   const Value product = matmul(node.flag("transA") && a->rank() > 1 ? move_axis(a, -1, -2) : a, b) *
                         node.number("alpha", 1);
   const float beta = node.number("beta", 1);
-  return {node.optional_input(2) && beta != 0 ? product + node.input(2) * beta : product};
+  if (!node.optional_input(2) || beta == 0) return {product};
+  const Value c = node.input(2);
+  return {product + with_term(c * beta, c, node.builder().floats({}, {beta}))};
 }
 
 }  // namespace

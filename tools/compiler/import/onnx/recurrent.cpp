@@ -77,10 +77,12 @@ Values parameters_of(NodeReader& node, const op::Recurrent& layer, int direction
                : reshape(gather(reshape(gates, {4, kOpen}), 0, std::vector<int>{0, 2, 3, 1}),
                          gates->shape);
   };
-  const Values biases =
-      split_evenly(node.optional_input(kBias) ? take(node.input(kBias), 0, direction)
-                                              : zeros({2 * layer.gates() * units}),
-                   0, 2);
+  const Shape shape = {node.input(1).dim(0), 2 * layer.gates() * units};
+  std::optional<Value> bias = node.optional_input(kBias);
+  // Zeros that the model computes stand for no bias.
+  if (!bias || (!(*bias)->origin && (*bias)->shape == shape && is_all(*bias, 0)))
+    bias = learners_bias(node.input(1), shape);
+  const Values biases = split_evenly(bias ? take(*bias, 0, direction) : zeros({shape[1]}), 0, 2);
   Values values = {take(node.input(1), 0, direction), biases[0], take(node.input(2), 0, direction),
                    biases[1]};
   std::transform(values.begin(), values.end(), values.begin(), in_our_order);

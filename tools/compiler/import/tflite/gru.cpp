@@ -13,7 +13,9 @@ Values read_gru(const OperatorReader& reader) {
   const Value hidden_weights = reader.weights(3, 0);
   const int sums = hidden_weights.dim(0);
   const auto bias = [&](std::size_t index) {
-    return reader.has_input(index) ? reader.bias(index) : builder.floats({sums}, Floats(sums));
+    if (reader.has_input(index)) return reader.bias(index);
+    return learners_bias(reader.weights(index - 1, 0), {sums})
+        .value_or(builder.floats({sums}, Floats(sums)));
   };
   const Value initial = reshape(reader.input(5), {kOpen, hidden_weights.dim(1)});
   const Value given = reader.real_input();

@@ -42,6 +42,11 @@ Weights weights_of(Reader reader, int axis, tflite::TensorType sums = tflite::Te
     scaling.rounding = Rounding::kShortSums;
     weights.values = reader.builder().reinterpret(weights.values, scaling);
   }
+  if (!weights.bias && weights.values->data && weights.values->rank() > axis) {
+    const bool is_long = reader.input()->type == ElementType::kInt16 && !has_short_sums;
+    weights.bias = learners_bias(weights.values, {weights.values.dim(axis)},
+                                 is_long ? ElementType::kInt64 : ElementType::kInt32);
+  }
   return weights;
 }
 

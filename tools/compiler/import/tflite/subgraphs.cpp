@@ -81,22 +81,32 @@ SubgraphReader::SubgraphReader(const ModelFile& file, Builder& builder)
       builder_(builder),
       codes_(items(tflite::GetModel(file.bytes().data())->operator_codes())),
       subgraphs_(items(tflite::GetModel(file.bytes().data())->subgraphs())),
+      main_(static_cast<int>(file.subgraph())),
       variables_(builder),
-      open_{0} {
+      open_{main_} {
+  std::int64_t count = 0;
+  for (const tflite::Subgraph* subgraph : subgraphs_) {
+    first_tensors_.push_back(to_int(count));
+    count += subgraph->tensors() == nullptr ? 0 : subgraph->tensors()->size();
+  }
   find_changing_variables();
+}
+
+TfliteTensors SubgraphReader::tensors_of(std::size_t subgraph) const {
+  return {file_.bytes(), *subgraphs_[subgraph], first_tensors_[subgraph], builder_};
 }
 
 void SubgraphReader::read_main(TfliteTensors& tensors, LayerRefusals& refusals) {
   Scope scope = {tensors};
   int index = 0;
-  for (const tflite::Operator* source : items(subgraphs_[0]->operators())) {
+  for (const tflite::Operator* source : items(subgraphs_[main_]->operators())) {
     const std::vector<int> outputs = items(source->outputs());
     const SourceLayer layer = {index++, name_of(code_of(*source)),
                                outputs.empty() ? "" : tensors.name_at(outputs[0])};
     builder_.begin(layer);
     if (refusals.attempt(describe(layer), [&] { read(*source, scope); })) continue;
     for (const int output : outputs) tensors.give_up(output);
-    open_ = {0};
+    open_ = {main_};
   }
   refusals.throw_if_any();
   variables_.finish();
@@ -131,6 +141,7 @@ void SubgraphReader::find_changing_variables() {
 
 void SubgraphReader::read(const tflite::Operator& source, Scope& scope) {
   operators_.add_layer();
+  builder_.locate(static_cast<int>(reinterpret_cast<const char*>(&source) - file_.bytes().data()));
   const OperatorReader reader(source, scope.tensors, builder_);
   if (!read_control(source, reader, scope))
     reader.write(read_plain(code_of(source), reader, file_));
@@ -186,7 +197,7 @@ SubgraphReader::Arguments SubgraphReader::call(int index, const Arguments& argum
   require_shallow(static_cast<int>(open_.size()));
 
   const tflite::Subgraph& subgraph = *subgraphs_[index];
-  TfliteTensors tensors(file_.bytes(), subgraph, builder_);
+  TfliteTensors tensors = tensors_of(index);
   Scope scope = {tensors};
   std::map<int, Value>& constants = constants_[index];
   for (const auto& [tensor, value] : constants) tensors.write(tensor, value);

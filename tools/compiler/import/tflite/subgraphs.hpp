@@ -12,11 +12,13 @@
 
 namespace kilonet::compiler {
 
-/// Reads the operators of a file's first subgraph. Those of the subgraphs that it calls join the
-/// layer that calls them.
+/// Reads the operators of the subgraph that a file runs. Those of the subgraphs that it calls join
+/// the layer that calls them.
 class SubgraphReader {
  public:
   SubgraphReader(const ModelFile& file, Builder& builder);
+
+  TfliteTensors tensors_of(std::size_t subgraph) const;
 
   void read_main(TfliteTensors& tensors, LayerRefusals& refusals);
 
@@ -47,6 +49,9 @@ class SubgraphReader {
   Builder& builder_;
   std::vector<const tflite::OperatorCode*> codes_;
   std::vector<const tflite::Subgraph*> subgraphs_;
+  /// For each subgraph, the count of the tensors of those before it.
+  std::vector<int> first_tensors_;
+  int main_;
   Variables variables_;
   /// The variables that a run assigns. All may be among them if a handle is passed on.
   std::set<std::string> changing_;

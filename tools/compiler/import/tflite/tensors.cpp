@@ -118,10 +118,11 @@ Value shifted(Value x, const Tensor& like) {
 
 }  // namespace
 
-TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph,
+TfliteTensors::TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, int first,
                              Builder& builder)
     : file_(file),
       sources_(items(subgraph.tensors())),
+      first_(first),
       buffers_(items(tflite::GetModel(file.data())->buffers())),
       builder_(builder) {}
 
@@ -167,7 +168,7 @@ Value TfliteTensors::value_of(int index) {
         "nothing writes {} before it is read; the layers form a cycle or are out of order, so "
         "export the model again",
         literal(tensor.name));
-  tensor.mark_as_stored(tensor.name, index);
+  tensor.mark_as_stored(tensor.name, first_ + index);
   return values_.emplace(index, builder_.declare(tensor)).first->second;
 }
 

@@ -25,7 +25,9 @@ auto items(const flatbuffers::Vector<T>* vector) {
 /// that is not supported is refused under its layer's name.
 class TfliteTensors {
  public:
-  TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, Builder& builder);
+  /// `first` counts the tensors of the subgraphs before this one.
+  TfliteTensors(const std::string& file, const tflite::Subgraph& subgraph, int first,
+                Builder& builder);
 
   /// What the file says of a tensor. Sizes may be open. Integers of 8 or 16 bits that are not
   /// quantised have scale 1.
@@ -69,6 +71,7 @@ class TfliteTensors {
 
   const std::string& file_;
   std::vector<const tflite::Tensor*> sources_;
+  int first_;
   std::vector<const tflite::Buffer*> buffers_;
   Builder& builder_;
   std::map<int, Value> values_;
