@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/pipeline.hpp"
+#include "cli/sample_options.hpp"
 #include "cli/verbs.hpp"
 #include "export/flatbuffer.hpp"
 #include "export/later_sums.hpp"
@@ -96,6 +97,18 @@ std::string error_report(const std::string& bytes, const Graph& learnt, const Sa
   return text;
 }
 
+/// They may be the very files that the model was trained with.
+std::optional<Samples> samples_for_ranges(const Request& given, const Imported& imported) {
+  if (given.data.empty()) return std::nullopt;
+  const Graph& graph = imported.graph;
+  const std::set<std::size_t> widths = {
+      1, static_cast<std::size_t>(graph.tensors[graph.outputs[0]].size())};
+  Samples samples({given.data, given.labels, given.csv, {widths.begin(), widths.end()}},
+                  imported.inputs, {classes_of(graph), FreshRows::kAll});
+  if (given.raw) samples.take_as_raw(graph);
+  return samples;
+}
+
 TrainRequest training_in(const Checkpoint& checkpoint) {
   TrainRequest train;
   train.biases_only = true;
@@ -150,9 +163,7 @@ void export_model(const Request& given) {
         given.model);
   }
   const Graph learnt = with_learnt(imported.graph, parameters, tensors);
-  std::optional<Samples> samples;
-  if (!given.data.empty())
-    samples.emplace(SampleFiles{given.data, given.labels, given.csv}, imported.inputs);
+  const std::optional<Samples> samples = samples_for_ranges(given, imported);
   const std::vector<WiderFormat> formats =
       samples ? wider_formats(imported.graph, learnt, *samples) : std::vector<WiderFormat>();
   const ExportedFile result = concerning(

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/pipeline.hpp"
+#include "cli/sample_options.hpp"
 #include "cli/verbs.hpp"
 #include "host/live_trainer.hpp"
 #include "report/training.hpp"
@@ -139,7 +140,8 @@ void train_model(const Request& request) {
   const Imported imported = import_for(request);
   const int epochs = epochs_for(request, imported.training.value());
   const bool resumes = saves && checkpoint_in(request.checkpoint, imported.options.source_hash);
-  const Program program = compile_model(imported, request).program;
+  const Compiled compiled = compile_model(imported, request);
+  const Program& program = compiled.program;
   Course course(program, imported.options, request.checkpoint);
   LiveTrainer& trainer = course.trainer();
   const auto store = [&](Order::Kind kind) {
@@ -156,13 +158,15 @@ void train_model(const Request& request) {
     fmt::print(stderr, "kilonet: note: it goes on from epoch {} of {}\n", trainer.epoch(),
                request.checkpoint);
   }
-  const Indices samples = course.keep(
-      Samples({request.data, request.labels, request.csv, course.label_widths()}, imported.inputs));
-  const Indices held_out = request.validation.empty()
-                               ? Indices()
-                               : course.keep(Samples({request.validation, request.validation_labels,
-                                                      request.csv, course.label_widths()},
-                                                     imported.inputs));
+  const auto keep = [&](const std::vector<std::string>& paths, const std::string& labels) {
+    Samples read({paths, labels, request.csv, course.label_widths()}, imported.inputs,
+                 {classes_of(imported.graph)});
+    if (request.raw) read.take_as_raw(compiled.model.graph);
+    return course.keep(read);
+  };
+  const Indices samples = keep(request.data, request.labels);
+  const Indices held_out =
+      request.validation.empty() ? Indices() : keep(request.validation, request.validation_labels);
 
   fmt::print("Training {} weights on {} samples by {}.\n\nepoch  {:>15}  accuracy{}\n",
              program.head->parameters.value_count(), samples.size(),

@@ -101,6 +101,7 @@ std::vector<WiderFormat> wider_formats(const Graph& graph, const Graph& learnt,
   std::vector<Activation> seen(learnt.tensors.size(), {0, 0});
   Evaluator evaluator(learnt);
   samples.for_each("finding ranges", [&](const Sample& sample) {
+    if (sample.starts) evaluator.reset();
     evaluator.run(sample.inputs, [&](TensorId id, const Floats& values) {
       for (const float value : values) widen(seen[id], {value, value});
     });
