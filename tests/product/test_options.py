@@ -41,6 +41,8 @@ def folder(tmp_path):
         (f"{COMPILE} {INT8}", "--header-rows 1"),
         (f"{COMPILE} --emit regression --data x.npy", "--labels y.npy"),
         ("inspect --split none", f"--cores {M0PLUS},{M0PLUS}"),
+        (f"inspect {SPLIT}", f"--cores {M0PLUS},{M0PLUS}"),
+        ("inspect --max-ram 9000", "--optimize ram"),
         ("inspect --json --weights", "--max-ram 9000"),
         ("run --input x.npy -o y.npy --dump-layers layers", SPLIT),
         ("verify --data x.npy", SPLIT),

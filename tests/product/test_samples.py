@@ -159,7 +159,7 @@ def test_one_sample_needs_no_axis_of_samples(tmp_path):
 EITHER_END = "first column or the last"
 ROW_1 = "row 1 could be a header or a sample; say which with --header-rows 1 or 0"
 AMBIGUOUS = {
-    "two names": ("x,class,z,target\n" + csv("{x},{y}"), '"class" or', "--label-column=target"),
+    "two names": ("x,class,z,target\n" + csv("{x},{y}"), '"class" or', "--label-column=Target"),
     "name between values": (
         "x,kind,y,z\n" + savetxt(np.c_[X[:, :1], Y, X[:, 1:]], delimiter=","),
         EITHER_END,

@@ -59,6 +59,10 @@ std::vector<Idleness> idle_for_code(const std::string& verb, const Request& requ
        "where each layer is shown alone; drop it"},
       {request.emit == "ml-inference" || request.emit == "nnfw", "--keep-io",
        "on this interface, which works on a copy of the input; drop it"},
+      {verb != "profile" && !request.schedule.split.is_auto, "--cores",
+       "on groups that are named; drop it, or give --split auto"},
+      {request.schedule.max_ram > 0 && request.schedule.goal != Goal::kSpeed, "--optimize",
+       "beside --max-ram, which takes the fastest plan that fits; drop one of them"},
       {request.check, "--depfile", "with --check, which writes nothing; drop it"}};
 }
 

@@ -1,5 +1,7 @@
 #include "data/csv_header.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <regex>
 
@@ -41,9 +43,14 @@ bool is_label_name(const std::string& field) {
 
 bool is_index_name(const std::string& field) { return field.empty() || field == "Unnamed: 0"; }
 
+bool is_named(const std::string& field, const std::string& name) {
+  return strcasecmp(field.c_str(), name.c_str()) == 0;
+}
+
 std::optional<std::size_t> label_in(const Fields& header, const std::string& wanted) {
   if (!wanted.empty()) {
-    const auto column = only_column(header, [&](const auto& field) { return field == wanted; });
+    const auto column =
+        only_column(header, [&](const auto& field) { return is_named(field, wanted); });
     if (column) return column;
     refuse(
         "no header above it names a column {}; give --label-column a name as the header spells "
@@ -52,9 +59,9 @@ std::optional<std::size_t> label_in(const Fields& header, const std::string& wan
   }
   if (const auto named = only_column(header, is_label_name)) return named;
   // Beside an x, a y is a coordinate.
-  if (has(header, [](const std::string& field) { return field == "x" || field == "X"; }))
+  if (has(header, [](const std::string& field) { return is_named(field, "x"); }))
     return std::nullopt;
-  return only_column(header, [](const auto& field) { return field == "y" || field == "Y"; });
+  return only_column(header, [](const auto& field) { return is_named(field, "y"); });
 }
 
 bool counts_up(Fields::const_iterator field, Fields::const_iterator end, int least) {

@@ -19,6 +19,9 @@ bool is_label_name(const std::string& field);
 /// As pandas heads its index.
 bool is_index_name(const std::string& field);
 
+/// Whatever the case of its letters.
+bool is_named(const std::string& field, const std::string& name);
+
 /// The column of the name `wanted`, or without that the one whose name says that it is the label.
 /// Refuses a name that is missing, and several columns that fit.
 std::optional<std::size_t> label_in(const Fields& header, const std::string& wanted);

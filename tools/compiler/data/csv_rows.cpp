@@ -74,9 +74,10 @@ class CsvRows {
 
  private:
   bool names_the_label(const Fields& fields) const {
-    return options_.label_name.empty()
-               ? has(fields, is_label_name)
-               : std::count(fields.begin(), fields.end(), options_.label_name) != 0;
+    const std::string& name = options_.label_name;
+    return std::any_of(fields.begin(), fields.end(), [&](const std::string& field) {
+      return name.empty() ? is_label_name(field) : is_named(field, name);
+    });
   }
 
   bool is_width(std::size_t count) const {
@@ -167,15 +168,18 @@ class CsvRows {
   void require_one_kind_of_label(const Fields& fields) {
     if (fields.size() != columns_ || fields[*label_].empty()) return;
     const bool is_text = !is_number(fields[*label_]);
-    if (lines_.number() == first_row_) has_text_labels_ = is_text;
+    if (lines_.number() == first_row_) {
+      has_text_labels_ = is_text;
+      first_label_ = fields[*label_].substr(0, 40);
+    }
     if (has_text_labels_ && title_with_numbers_.second == delimiter_)
       refuse_as_header_or_sample(title_with_numbers_.first);
     if (is_text == has_text_labels_) return;
     refuse(
-        "row {}: its label {} is {}, unlike that of row {}; mend the row, or skip a header with "
-        "--header-rows",
+        "row {}: its label {} is {}, unlike that of row {}, which is {}; mend the wrong one, or "
+        "skip a header with --header-rows",
         lines_.number(), literal(fields[*label_].substr(0, 40)), is_text ? "text" : "a number",
-        first_row_);
+        first_row_, literal(first_label_));
   }
 
   DataRow row_of(const Fields& fields, const std::string& place) {
@@ -260,6 +264,7 @@ class CsvRows {
   bool ends_empty_ = false;
   std::optional<std::size_t> label_;
   bool guessed_label_ = false;
+  std::string first_label_;
   bool has_text_labels_ = false;
   /// Of each column but the index.
   std::vector<ColumnTraits> traits_;

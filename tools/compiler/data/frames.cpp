@@ -86,7 +86,8 @@ Tensor with_raw_values(Tensor input, const Floats& values) {
   const Bounds<std::int32_t> limits = limits_of(input.type);
   Integers raw;
   raw.reserve(values.size());
-  for (const double value : values) {
+  for (const float given : values) {
+    const auto value = static_cast<double>(given);
     if (value != std::floor(value) || value < limits.low || value > limits.high) {
       refuse(
           "it holds {:g}, but raw values of the input {} are whole numbers from {} to {}; drop "
