@@ -18,7 +18,8 @@ def report_of(*options, verb="inspect", name=RESNET):
 
 
 def ram_of(*options):
-    return report_of(*INT8, *options)["scratch_bytes"]
+    report = report_of(*INT8, *options)
+    return report["scratch_bytes"] + report["stack_bound_bytes"]
 
 
 def least_ram():
@@ -61,9 +62,10 @@ def test_the_limit_holds_for_the_object_of_an_updatable_model(tmp_path):
     least = re.search(r"--max-ram (\d+)", refusal("inspect", *options, "--max-ram=1"))[1]
     kilonet("compile", *options, "--max-ram", least, "--name=net", "-o", tmp_path / "net.hpp")
     source = tmp_path / "main.cpp"
-    source.write_text(f'#include "net.hpp"\nstatic_assert(sizeof(net::Model<>) == {least});')
+    report = json.loads(kilonet("inspect", *options, "--max-ram", least, "--json"))
+    size = int(least) - report["stack_bound_bytes"]
+    source.write_text(f'#include "net.hpp"\nstatic_assert(sizeof(net::Model<>) == {size});')
     succeed(*Toolchain("gcc", M4).command(), "-fsyntax-only", source)
-    assert kilonet("inspect", *options, "--max-ram", least, "--json", "--weights")
 
 
 @pytest.mark.parametrize("option", ["--max-ram=0", "--max-ram=lots", "--optimize=size"])

@@ -9,6 +9,7 @@
 #include "report/table.hpp"
 #include "report/terms.hpp"
 #include "report/training.hpp"
+#include "schedule/stack.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -42,6 +43,7 @@ Json summary_of(const Program& program) {
   for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port));
   for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
   for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
+  if (program.groups.empty() && !program.head) json["stack_bound_bytes"] = stack_bound(program);
   if (program.head) json["training"] = training_json(program);
   return json;
 }
@@ -126,10 +128,12 @@ std::string inspect_report(const Program& program, Style style) {
                        program.steps.empty() ? "" : format_table("><<<>>><", rows) + "\n",
                        training_text(program));
   }
-  return fmt::format("{}\n{}\n{} MACs. For {}: {} in RAM, {} bytes of weights.\n",
-                     format_table("<<<<", ports), format_table("><<<>>><", rows),
-                     with_commas(total_macs(program)), name_of(program.options.target),
-                     describe_ram(program), with_commas(weight_bytes(program)));
+  return fmt::format(
+      "{}\n{}\n{} MACs. For {}: {} in RAM, {} bytes of weights.\n"
+      "The stack takes at most {} bytes more.\n",
+      format_table("<<<<", ports), format_table("><<<>>><", rows), with_commas(total_macs(program)),
+      name_of(program.options.target), describe_ram(program), with_commas(weight_bytes(program)),
+      with_commas(stack_bound(program)));
 }
 
 std::string profile_report(const Program& program, const Measurement& measured, Style style) {
@@ -144,10 +148,17 @@ std::string profile_report(const Program& program, const Measurement& measured, 
   }
   rows.push_back({"", "run()", "", with_commas(measured.cycles),
                   cycles_per_mac(measured.cycles, total_macs(program))});
+  const std::int64_t limit = program.options.max_ram;
+  const std::string over_limit = limit > 0 && measured.ram_bytes() > limit
+                                     ? fmt::format(
+                                           "That is {} bytes over --max-ram, which allows for the "
+                                           "stack of -O2 and -Os; lower the limit by so many.\n",
+                                           with_commas(measured.ram_bytes() - limit))
+                                     : "";
   return fmt::format(
-      "{}\nFirmware for {}: {} bytes of RAM ({} of them stack), {} bytes of flash.\n",
+      "{}\nFirmware for {}: {} bytes of RAM ({} of them stack), {} bytes of flash.\n{}",
       format_table("><<>>><", rows), name_of(measured.core), with_commas(measured.ram_bytes()),
-      with_commas(measured.stack_bytes), with_commas(measured.flash_bytes));
+      with_commas(measured.stack_bytes), with_commas(measured.flash_bytes), over_limit);
 }
 
 std::string split_profile_report(const Program& program, const SplitMeasurement& measured,

@@ -10,6 +10,8 @@
 #include <optional>
 #include <utility>
 
+#include "schedule/stack.hpp"
+#include "schedule/steps.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -29,8 +31,12 @@ struct Candidate {
 
 class Search {
  public:
-  Search(const Sequence& sequence, const Lifetimes& lives, const std::vector<Group>& groups)
-      : sequence_(sequence),
+  Search(const Sequence& sequence, const Lifetimes& lives, const std::vector<Group>& groups,
+         const ScheduleOptions& options)
+      : options_(options),
+        fixed_bytes_(sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts) +
+                     (options.updatable ? detail::kAddressBytes : 0)),
+        sequence_(sequence),
         lives_(lives),
         groups_(groups),
         alive_before_(sequence.steps().size() + 2) {
@@ -51,11 +57,17 @@ class Search {
 
   double least_cycles() const { return candidates_.front().cycles; }
 
+  /// Of the model object, and under a limit of RAM its stack too.
+  std::int64_t ram_of(const Allocation& plan) const {
+    const int stack = options_.max_ram > 0 ? stack_bound(program_of(sequence_, plan, options_)) : 0;
+    return fixed_bytes_ + plan.bytes() + stack;
+  }
+
   /// The plan of the lowest score, which must not fall as bytes grow. An infinite one is refused.
   std::optional<Allocation> best(
       const std::function<double(double cycles, double bytes)>& score) const {
     const auto hope = [&](const Candidate* plan) {
-      return score(plan->cycles, double(plan->bytes));
+      return score(plan->cycles, double(fixed_bytes_ + plan->bytes));
     };
     std::vector<const Candidate*> order;
     order.reserve(candidates_.size());
@@ -67,7 +79,7 @@ class Search {
     double least = HUGE_VAL;
     for (auto plan = order.begin(); plan != order.end() && hope(*plan) < least; ++plan) {
       Allocation allocation(sequence_, lives_, (*plan)->groups);
-      const double real = score((*plan)->cycles, double(allocation.bytes()));
+      const double real = score((*plan)->cycles, double(ram_of(allocation)));
       if (real >= least) continue;
       least = real;
       best = std::move(allocation);
@@ -114,6 +126,9 @@ class Search {
     return plan;
   }
 
+  const ScheduleOptions& options_;
+  /// Of the model object, beside its scratch.
+  int fixed_bytes_;
   const Sequence& sequence_;
   const Lifetimes& lives_;
   const std::vector<Group>& groups_;
@@ -123,19 +138,12 @@ class Search {
   std::vector<Candidate> candidates_;
 };
 
-/// Of the model object, beside its scratch.
-int fixed_bytes(const Sequence& sequence, const ScheduleOptions& options) {
-  return sequence.bytes_of(Area::kState) + sequence.bytes_of(Area::kPorts) +
-         (options.updatable ? detail::kAddressBytes : 0);
-}
-
 std::int64_t least_ram(const Rolled& rolled, const ScheduleOptions& options) {
   const Sequence sequence(rolled, options);
   const Lifetimes lives = lifetimes_of(sequence);
   const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
-  const auto size = [](double /*cycles*/, double bytes) { return bytes; };
-  return Search(sequence, lives, groups).best(size).value().bytes() +
-         fixed_bytes(sequence, options);
+  const Search search(sequence, lives, groups, options);
+  return search.ram_of(search.best([](double /*cycles*/, double bytes) { return bytes; }).value());
 }
 
 }  // namespace
@@ -143,12 +151,11 @@ std::int64_t least_ram(const Rolled& rolled, const ScheduleOptions& options) {
 std::optional<Allocation> choose_plan(const Sequence& sequence, const Lifetimes& lives,
                                       const std::vector<Group>& groups,
                                       const ScheduleOptions& options) {
-  const Search search(sequence, lives, groups);
-  const int fixed = fixed_bytes(sequence, options);
+  const Search search(sequence, lives, groups, options);
   return search.best([&](double cycles, double bytes) {
-    if (options.max_ram > 0) return bytes + fixed <= double(options.max_ram) ? cycles : HUGE_VAL;
+    if (options.max_ram > 0) return bytes <= double(options.max_ram) ? cycles : HUGE_VAL;
     if (options.goal == Goal::kSpeed) return cycles;
-    if (options.goal == Goal::kBalanced) return cycles * std::pow(bytes + fixed + 1, kWeightOfRam);
+    if (options.goal == Goal::kBalanced) return cycles * std::pow(bytes + 1, kWeightOfRam);
     // Of two plans of one size, the faster.
     const double slowdown = (cycles + 1) / (search.least_cycles() + 1);
     return slowdown <= kMostSlowdown ? bytes + slowdown : HUGE_VAL;
@@ -159,7 +166,7 @@ void refuse_ram_limit(const Rolled& rolled, ScheduleOptions options) {
   const std::int64_t least = least_ram(rolled, options);
   const bool fits_overwriting =
       std::exchange(options.keep_io, false) && least_ram(rolled, options) <= options.max_ram;
-  refuse("no plan fits {} bytes of RAM; the least that works is --max-ram {}{}",
+  refuse("no plan fits {} bytes of RAM with its stack; the least that works is --max-ram {}{}",
          with_commas(options.max_ram), least,
          fits_overwriting
              ? ", or it fits with --keep-io=false, which lets run() overwrite the inputs"

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "schedule/allocation.hpp"
+
+namespace kilonet::compiler {
+
+/// Spells out the steps of a plan, with the places of their operands.
+Program program_of(const Sequence& sequence, const Allocation& plan,
+                   const ScheduleOptions& options);
+
+}  // namespace kilonet::compiler
