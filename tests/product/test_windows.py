@@ -114,6 +114,12 @@ def test_the_named_axis_is_time(tmp_path):
     np.testing.assert_allclose(given, reference(model, window), atol=1e-5)
 
 
+def test_the_open_axis_is_time(tmp_path):
+    model = spectrogram_model(tmp_path, (1, 1, 5, "time"))
+    report = json.loads(kilonet("inspect", model, "--stream", "--json"))
+    assert report["inputs"][0]["shape"] == [1, 1, 5, 1]
+
+
 def self_test(folder, samples, *options):
     model = spectrogram_model(folder, (1, 1, 5, 30))
     np.save(folder / "x.npy", samples)

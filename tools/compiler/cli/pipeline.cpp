@@ -53,7 +53,7 @@ void import_as_stream(Graph graph, const ModelFile& file, const Request& request
   const bool may_reset =
       !request.chooses_resets() && !imported.has_deliberate_state && request.emit != "ml-inference";
   const StreamOptions options = {request.time_axis, request.schedule.reset_period,
-                                 file.has_probes(), may_reset};
+                                 file.has_probes(), may_reset, file.probed_axis()};
   if (std::optional<Streamed> steps = recurrent_steps_of(graph, options)) {
     imported.reset_period = steps->reset_period;
     imported.graph = simplify(std::move(steps->graph));
@@ -125,7 +125,8 @@ Imported import_for(const Request& request) {
     if (request.stream) file.probe_time();
     file.allow_custom(request.custom_operators);
     file.choose_signature(request.signature);
-    Graph graph = import_model(file);
+    Graph graph =
+        request.train.is_asked() ? import_to_train(file, request.train) : import_model(file);
     require_custom_operators(graph, request);
     // Training keeps the file's own layers, so that their weights can go back into it.
     if (!request.train.is_asked()) graph = with_layers_recognised(std::move(graph));
@@ -142,12 +143,7 @@ Imported import_for(const Request& request) {
     imported.reset_period = request.schedule.reset_period;
     imported.has_deliberate_state = has_deliberate_state(graph);
     imported.paths_read = file.paths_read();
-    if (request.train.is_asked()) {
-      const std::optional<TrainMetadata> metadata = metadata_of(file);
-      graph.trained = concerning(
-          "--train", [&] { return layers_to_train(graph, request.train.layers, metadata); });
-      imported.training = {metadata, graph};
-    }
+    if (request.train.is_asked()) imported.training = {metadata_of(file), graph};
     if (request.stream) {
       import_as_stream(with_shaped_inputs(std::move(graph)), file, request, imported);
     } else {
