@@ -45,6 +45,7 @@ void check_stepping() {
     int calls = 1;
     for (; !model.run_next().done; ++calls) claim(model.next_layer() == calls, "next_layer");
     claim(calls == Plain::kLayerCount, "a call runs one layer");
+    area = {};
     claim(model.output_value(0) == run_frame(plain, frame), "steps carry and reset the state");
   }
 
@@ -62,6 +63,25 @@ void check_stepping() {
   stream::Model<BorrowedScratch, Stepwise> homeless;
   const Progress progress = homeless.run_next();
   claim(progress.done && progress.status == Status::kNoScratch, "no scratch ends the loop");
+}
+
+void check_taking_turns() {
+  static ScratchFor<Plain> area;
+  static stream::Model<Stepwise, Taps, SharedScratch<area>> model;
+  static stream::Model<SharedScratch<area>> other;
+  write_input(model, 1);
+  model.run_next();
+  claim(other.run() == Status::kOk, "another model may run between two steps");
+  const Progress spoilt = model.run_next();
+  claim(spoilt.done && spoilt.status == Status::kScratchInUse, "that ends the stepped run");
+
+  Status interrupting = Status::kOk;
+  model.set_tap([](void* status,
+                   const LayerOutput& /*output*/) { *static_cast<Status*>(status) = other.run(); },
+                &interrupting);
+  claim(run_frame(model, 2) == fresh(2) && interrupting == Status::kScratchInUse,
+        "a run in the middle of another is refused, and spoils nothing");
+  claim(other.run() == Status::kOk, "the scratch is free after a run");
 }
 
 void check_all_together() {
@@ -125,6 +145,7 @@ void check_a_model_written_by_hand() {
 
 int firmware_main() {
   check_stepping();
+  check_taking_turns();
   check_all_together();
   check_one_kept_layer();
   check_a_model_written_by_hand();

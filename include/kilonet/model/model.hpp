@@ -8,6 +8,7 @@
 #include "kilonet/model/accelerator.hpp"
 #include "kilonet/model/buffers.hpp"
 #include "kilonet/model/graph.hpp"
+#include "kilonet/model/ports.hpp"
 #include "kilonet/model/real_values.hpp"
 #include "kilonet/model/scratch.hpp"
 #include "kilonet/model/stepwise.hpp"
@@ -28,7 +29,7 @@ template <typename Graph, typename... Policies>
 class Model : public detail::ScratchPart<Graph, Policies...>,
               public detail::Weights<Graph>,
               detail::Storage<detail::Area::kState, Graph::kStateBytes>,
-              detail::Storage<detail::Area::kPorts, Graph::kPortBytes>,
+              detail::Storage<detail::Area::kPorts, detail::PortsOf<Graph, Policies...>::kBytes>,
               public detail::PartFor<detail::Role::kProfiler, Graph, Policies...>,
               public detail::PartFor<detail::Role::kTaps, Graph, Policies...>,
               public detail::PartFor<detail::Role::kStepwise, Graph, Policies...>,
@@ -36,6 +37,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
               public detail::Dispatcher<Graph, Policies...> {
   using Role = detail::Role;
   using Dispatcher = detail::Dispatcher<Graph, Policies...>;
+  using Ports = detail::PortsOf<Graph, Policies...>;
   template <Role Which>
   static constexpr bool kHas = detail::kPoliciesIn<Which, Policies...> > 0;
   static_assert(detail::kPoliciesIn<Role::kUnknown, Policies...> == 0,
@@ -62,7 +64,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   static constexpr std::size_t kOutputCount = Graph::Outputs::kSize;
   static constexpr std::size_t kScratchBytes = Graph::kScratchBytes;
   static constexpr std::size_t kStateBytes = Graph::kStateBytes;
-  static constexpr std::size_t kPortBytes = Graph::kPortBytes;
+  static constexpr std::size_t kPortBytes = Ports::kBytes;
   static constexpr std::size_t kWeightBytes =
       sizeof(Graph::constants()) + Dispatcher::offered_bytes(typename Graph::Steps{});
   static constexpr std::uint64_t kModelHash = Graph::kModelHash;
@@ -113,7 +115,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
                                             index);
   }
 
-  /// Where to write an input. Write every input before each run().
+  /// Where to write an input. It stays, unless the header was compiled with --keep-io=false.
   template <std::size_t I = 0>
   auto input() noexcept {
     using Raw = typename Input<I>::Raw;
@@ -126,11 +128,13 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return write_reals<I>(detail::at_least<Input<I>::kSize, const float>(values));
   }
 
-  /// Computes the outputs. It may overwrite the inputs, unless they have memory of their own. If a
-  /// kernel of the application's fails, the run ends there, and the state is initial again.
+  /// Computes the outputs. Under --keep-io=false it may overwrite the inputs. If a kernel of the
+  /// application's fails, the run ends there, and the state is initial again.
   Status run() noexcept {
     if (!this->has_scratch()) return Status::kNoScratch;
     if (this->lacks_context()) return Status::kNoContext;
+    const auto use = this->hold_scratch();
+    if (use.is_refused()) return Status::kScratchInUse;
     const detail::Memory areas = memory();
     abandon_run();
     begin_run(areas);
@@ -142,6 +146,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     } else {
       detail::run_all(typename Graph::Steps{}, this->constants(), areas);
     }
+    Ports::keep_outputs(areas);
     if constexpr (kHas<Role::kProfiler>) this->end_frame();
     return Status::kOk;
   }
@@ -153,6 +158,10 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     static_assert(Allowed, "kilonet::Model: run_next() needs a policy; add kilonet::Stepwise");
     if (!this->has_scratch()) return {Status::kNoScratch, true};
     if (this->lacks_context()) return {Status::kNoContext, true};
+    const auto use = this->hold_scratch();
+    if (use.is_refused()) return {Status::kScratchInUse, true};
+    if (use.follows_another() && this->next_layer_ != 0)
+      return {give_up(Status::kScratchInUse), true};
     const detail::Memory areas = memory();
     if (this->next_layer_ == 0) {
       begin_run(areas);
@@ -169,6 +178,7 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     if (this->next_layer_ < kLayerCount) return {Status::kOk, false};
     this->next_layer_ = 0;
     if constexpr (kStateBytes > 0) detail::store(areas.state, 0, this->runs_);
+    Ports::keep_outputs(areas);
     if constexpr (kHas<Role::kProfiler>) this->end_frame();
     return {Status::kOk, true};
   }
@@ -181,11 +191,13 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return detail::run_between(*this, std::index_sequence_for<Buffers...>(), buffers...);
   }
 
-  /// An output of the last run(), valid until an input is next written.
+  /// An output of the last run(), valid until the next; under --keep-io=false, until an input is
+  /// next written.
   template <std::size_t I = 0>
   auto output() const noexcept {
     using Raw = const typename Output<I>::Raw;
-    return View<Raw, Output<I>::kSize>(static_cast<Raw*>(address<Output<I>>()));
+    return View<Raw, Output<I>::kSize>(
+        static_cast<Raw*>(address<typename Ports::template Output<I>>()));
   }
 
   /// Whether the last run() gave a new output. If not, which happens only in a streamed model, the
@@ -203,7 +215,8 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   template <std::size_t I = 0>
   float output_value(std::size_t index) const noexcept {
     using Out = Output<I>;
-    const auto raw = detail::load<typename Out::Raw>(address<Out>(), static_cast<int>(index));
+    const auto raw = detail::load<typename Out::Raw>(address<typename Ports::template Output<I>>(),
+                                                     static_cast<int>(index));
     return detail::real_value<Out>(raw, this->template scales<Out>(kInputCount + I), index);
   }
 
