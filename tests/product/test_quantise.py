@@ -156,8 +156,17 @@ def test_a_streamed_gru_does_not_drift(tmp_path, number_format, floor):
     features = frames("keras3_stream_gru", "input")[0].shape[-1]
     calibration = normal(tmp_path / "calibration.npy", (1000, features))
     steps = normal(tmp_path / "x.npy", (10_000, features), seed=1)
-    exact = run(model, steps, "--stream")
-    given = run(model, steps, "--stream", "--format", number_format, "--calibration", calibration)
+    exact = run(model, steps, "--stream", "--reset-every=never")
+    given = run(
+        model,
+        steps,
+        "--stream",
+        "--reset-every=never",
+        "--format",
+        number_format,
+        "--calibration",
+        calibration,
+    )
     first, last = (decibels(exact[part], given[part]) for part in [np.s_[:1000], np.s_[-1000:]])
     assert last > max(floor, first - 2)
 
@@ -184,20 +193,16 @@ def test_sensors_in_their_own_units(tmp_path):
     samples = normal(tmp_path / "x.npy", (50, 64, 6), gain=units)
     options = ["--calibration", samples, "--format"]
     assert decibels(run(model, samples), run(model, samples, *options, "int16x8")) > 24
-    notes = {
-        form: succeed(BIN / "kilonet", "inspect", model, *options, form).stderr
-        for form in ("int16x8", "int8")
-    }
-    assert "signal to noise is only" in notes["int8"]
-    assert "note" not in notes["int16x8"]
+    assert decibels(run(model, samples), run(model, samples, *options, "int8")) > 24
     # The input's own signal to noise is high, but it loses the quiet channels.
-    report = json.loads(kilonet("verify", model, "--data", samples, *options, "int16x16", "--json"))
+    options += ["int16x16", "--port-scales=one", "--max-loss=none", "--json"]
+    report = json.loads(kilonet("verify", model, "--data", samples, *options))
     assert report["loses_most"]["layer"] == 'input "x0"'
 
 
-def test_samples_of_zeros_are_noted(tmp_path):
+def test_samples_of_zeros_are_refused(tmp_path):
     options = ["--format=int8", "--calibration", normal(tmp_path / "x.npy", (9, 16), gain=0)]
-    assert "0 in every sample" in succeed(BIN / "kilonet", "inspect", CLASSIFIER, *options).stderr
+    assert "0 in every sample" in refusal("inspect", CLASSIFIER, *options)
 
 
 def test_a_sample_far_beyond_the_others_is_named(calibration):

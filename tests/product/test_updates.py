@@ -166,8 +166,13 @@ def test_the_c_interface_loads_and_gives_the_new_scales(tmp_path):
     other = with_other_scales(changed(model, tmp_path, np.flip))
     kilonet("compile", other, "--updatable", "--emit", "c", "--name", "net", "-o", tmp_path)
     ports = json.loads(kilonet("inspect", model, "--json"))
+    built_in = json.loads(kilonet("inspect", other, "--json"))["inputs"][0]["scale"]
+    assert built_in != ports["inputs"][0]["scale"]
     code = f"""
         #include "net_c.h"
+        #if defined NET_INPUT0_SCALE || defined NET_OUTPUT0_ZERO_POINT
+        #error "load() changes these"
+        #endif
         {array("file", pack(model, tmp_path / "net.hpp"))}
         int application(void);
         int application(void) {{
@@ -177,12 +182,12 @@ def test_the_c_interface_loads_and_gives_the_new_scales(tmp_path):
           CHECK(net_load(&model, file, sizeof file - 1) == NET_TOO_SMALL);
           CHECK(net_load(&model, file, sizeof file) == NET_OK);
           CHECK(net_input0_quantisation(&model, &scale, &zero) == NET_OK);
-          CHECK(scale == {ports["inputs"][0]["scale"]}F && scale != NET_INPUT0_SCALE);
+          CHECK(scale == {ports["inputs"][0]["scale"]}F);
           CHECK(net_output0_quantisation(&model, &scale, &zero) == NET_OK);
-          CHECK(scale == {ports["outputs"][0]["scale"]}F && zero == NET_OUTPUT0_ZERO_POINT);
+          CHECK(scale == {ports["outputs"][0]["scale"]}F && zero == {ports["outputs"][0]["zero_point"]});
           CHECK(net_unload(&model) == NET_OK);
           net_input0_quantisation(&model, &scale, &zero);
-          CHECK(scale == NET_INPUT0_SCALE);
+          CHECK(scale == {built_in}F);
           return 0;
         }}
     """
@@ -200,13 +205,17 @@ def test_what_does_not_fit_the_header_is_refused(tmp_path):
     kilonet("compile", CONV1D, "-o", fixed := tmp_path / "fixed.hpp")
     (edited := tmp_path / "edited.hpp").write_text(real.read_text().replace('"steps":[', ""))
     (later := tmp_path / "later.hpp").write_text(
-        real.read_text().replace('"version":1', '"version":2')
+        real.read_text().replace('"version":2', '"version":3')
+    )
+    (older := tmp_path / "older.hpp").write_text(
+        real.read_text().replace('"version":2', '"version":1')
     )
     for model, header, options, message in [
         (model_file("same_resnet_tflite"), real, [], "differs from the header's"),
         (CONV1D, fixed, [], "compiled with --updatable"),
         (CONV1D, edited, [], "was edited"),
         (CONV1D, later, [], "a later Kilonet"),
+        (CONV1D, older, [], "Kilonet 0.1.0 wrote it"),
         (CONV1D, real, samples, "drop --calibration"),
         (CONV1D, wide, [], "add --calibration"),
         *[

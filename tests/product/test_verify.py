@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from tests.product.hard_models import about_the_mean
 from tests.product.test_quantise import CLASSIFIER, decibels, normal, run
 from tests.toolchain import BIN, MODELS, execute, kilonet, model_file, refusal
 
@@ -31,7 +32,7 @@ def test_the_figures_are_those_of_the_generated_code(data):
     report = json.loads(kilonet(*command(data), "--json", "--min-snr=15", "--max-drop=5"))
     exact, given = np.load(data / "exact.npy"), run(CLASSIFIER, data / "x.npy", *command(data)[4:])
     classes = given[:, 0].argmax(-1)
-    assert report["snr_db"] == pytest.approx(decibels(exact, given), abs=0.01)
+    assert report["snr_db"] == pytest.approx(about_the_mean(exact, given), abs=0.01)
     assert report["float_accuracy"] == 75
     assert report["accuracy"] == pytest.approx(
         100 * np.mean(classes == np.load(data / "data.npz")["y"])
@@ -43,7 +44,7 @@ def test_the_figures_are_those_of_the_generated_code(data):
     rounded = np.floor(steps + 0.5).clip(-128, 127)
     assert port["own_snr_db"] == pytest.approx(decibels(steps, rounded), abs=0.01)
     assert port["saturated"] == pytest.approx(np.mean((steps < -129) | (steps > 128)))
-    assert report["layers"][-1]["snr_db"] == pytest.approx(report["snr_db"])
+    assert report["layers"][-1]["snr_db"] == pytest.approx(decibels(exact, given), abs=0.01)
 
 
 def test_it_names_the_layer_that_loses_most_and_the_remedy_helps(data):

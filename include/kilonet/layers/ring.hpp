@@ -12,6 +12,13 @@ namespace detail {
 /// The index of a ring's oldest step.
 using RingHead = Tensor<Int32, 1>;
 
+/// It may come from a saved state, whose damage must not lead out of the ring.
+template <typename Ring>
+KILONET_DETAIL_INLINE int oldest_step(const Byte* head) noexcept {
+  const auto index = load<std::uint32_t>(head);
+  return index < std::uint32_t{Ring::dim(0)} ? static_cast<int>(index) : 0;
+}
+
 /// A row source: a ring's oldest step, and each `Stride`th after it.
 template <typename Ring, int Stride>
 struct RingSteps {
@@ -50,7 +57,7 @@ struct Remember {
     const Byte* const at[] = {places...};
     Byte* const ring = const_cast<Byte*>(at[3]);
     if (ring != at[0]) detail::copy<Ring::kBytes>(ring, at[0]);
-    const auto head = detail::load<std::int32_t>(at[1]);
+    const auto head = detail::oldest_step<Ring>(at[1]);
     detail::copy<Values::kBytes, sizeof(typename Ring::Raw)>(ring + head * Values::kBytes, at[2]);
     detail::store<std::int32_t>(const_cast<Byte*>(at[4]), 0,
                                 head + 1 == Ring::dim(0) ? 0 : head + 1);
@@ -73,7 +80,7 @@ struct Recall {
                                         Byte* out) noexcept {
     using Steps = detail::RingSteps<Ring, Stride>;
     constexpr int kBytes = Steps::kRowBytes;
-    const Steps steps = {ring, detail::load<std::int32_t>(head)};
+    const Steps steps = {ring, detail::oldest_step<Ring>(head)};
     for (int step = 0; step < Output::kBytes / kBytes; ++step)
       detail::copy<kBytes, kBytes % 4 == 0 ? 4 : 1>(out + step * kBytes, steps[step]);
   }
@@ -93,7 +100,7 @@ struct FromRing {
 
   KILONET_DETAIL_INLINE static void run(const Constants& constants, const Byte* ring,
                                         const Byte* head, Byte* out, Byte* workspace) noexcept {
-    const detail::RingSteps<Ring, Stride> rows = {ring, detail::load<std::int32_t>(head)};
+    const detail::RingSteps<Ring, Stride> rows = {ring, detail::oldest_step<Ring>(head)};
     Layer::run_rows(constants, rows, out, workspace, {{0, Output::dim(0)}, {0, Layer::kBlocks}});
   }
 };

@@ -211,10 +211,11 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
     return true;
   }
 
-  /// One element of an output, as a real value.
+  /// One element of an output, as a real value. NaN if there is none.
   template <std::size_t I = 0>
   float output_value(std::size_t index) const noexcept {
     using Out = Output<I>;
+    if (index >= std::size_t{Out::kSize}) return __builtin_nanf("");
     const auto raw = detail::load<typename Out::Raw>(address<typename Ports::template Output<I>>(),
                                                      static_cast<int>(index));
     return detail::real_value<Out>(raw, this->template scales<Out>(kInputCount + I), index);

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "calibrate/gains.hpp"
 #include "calibrate/ranges.hpp"
 #include "support/disjoint_sets.hpp"
 
@@ -19,11 +20,6 @@ struct Space {
   std::vector<Node*> writers;
   std::vector<Node*> readers;
 };
-
-bool passes_a_gain(Activation bounds) {
-  return (bounds.low == 0 || bounds.low == -INFINITY) &&
-         (bounds.high == 0 || bounds.high == INFINITY);
-}
 
 /// Whether a gain for each channel of all its inputs is the same gain on its output.
 bool passes_gains(const Operands& operands) {
@@ -95,39 +91,11 @@ std::vector<Space> spaces_of(Graph& graph) {
   return result;
 }
 
-/// The channel of the input that an element of a node's first matrix multiplies, before any modulo.
-int input_of(const Operands& operands, const WeightMatrix& matrix, int element) {
-  return matrix.transposed
-             ? element / matrix.depth / (matrix.channels / operands.input().shape.back())
-             : element % matrix.depth;
-}
-
-/// Other nodes may share the tensor, so the node gets a new one.
-template <typename Gain>
-void scale_input(Graph& graph, Node& node, std::size_t index, const std::vector<int>& places,
-                 Gain gain_of) {
-  Tensor tensor = graph.tensors[node.inputs[index]];
-  Floats values = tensor.floats();
-  for (int i = 0; i < tensor.size(); ++i) values[places[i]] *= gain_of(i);
-  tensor.set_floats(values);
-  node.inputs[index] = graph.add(tensor);
-}
-
 void apply(Graph& graph, const Space& space, const Floats& gains) {
-  for (Node* const node : space.writers) {
-    const WeightMatrix matrix = matrices_of({graph, *node}).front();
-    scale_input(graph, *node, 1, matrix.places(),
-                [&](int i) { return gains[i / matrix.depth % gains.size()]; });
-    if (node->inputs.size() > 2)
-      scale_input(graph, *node, 2, axes_between(0, matrix.channels),
-                  [&](int i) { return gains[i % gains.size()]; });
-  }
-  for (Node* const node : space.readers) {
-    const Operands operands = {graph, *node};
-    const WeightMatrix matrix = matrices_of(operands).front();
-    scale_input(graph, *node, 1, matrix.places(),
-                [&](int i) { return 1 / gains[input_of(operands, matrix, i) % gains.size()]; });
-  }
+  Floats inverses;
+  for (const float gain : gains) inverses.push_back(1 / gain);
+  for (Node* const node : space.writers) scale_outputs(graph, *node, {gains});
+  for (Node* const node : space.readers) scale_inputs(graph, *node, {inverses});
 }
 
 /// As shares of the greatest, and at least `floor`.

@@ -27,8 +27,9 @@ Numbers values_of(Format format) {
   return kValues[static_cast<int>(format)];
 }
 
+/// A sum of 16-bit values is rescaled by a factor anyway, so its weights can have any scale.
 Numbers weights_of(Format format) {
-  return format == Format::kInt16x8 ? Numbers::kQ8 : values_of(format);
+  return format == Format::kInt16x8 ? Numbers::kAffine8 : values_of(format);
 }
 
 ElementType type_of(Numbers numbers) {
@@ -57,6 +58,14 @@ const Format* Mix::chosen_for(const Node& node) const {
       widest = &chosen->second;
   }
   return widest;
+}
+
+double floor_of(const Mix& mix) {
+  constexpr double kFloors[] = {12, 12, 24, 40};
+  if (mix.base == Format::kFloat32) return -HUGE_VAL;
+  Format narrowest = mix.base;
+  for (const auto& entry : mix.layers) narrowest = std::min(narrowest, entry.second);
+  return kFloors[static_cast<int>(narrowest)];
 }
 
 std::string layer_option(const Graph& graph, const SourceLayer& layer, Format format) {

@@ -42,6 +42,10 @@ struct Mix {
   }
 };
 
+/// The least signal to noise, in dB, of a sound model in the narrowest of these formats. A model in
+/// float has none.
+double floor_of(const Mix& mix);
+
 /// The option that gives a layer this format. A name that a shell could misread gives way to the
 /// index.
 std::string layer_option(const Graph& graph, const SourceLayer& layer, Format format);

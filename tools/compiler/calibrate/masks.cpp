@@ -7,14 +7,12 @@
 namespace kilonet::compiler {
 namespace {
 
-using Kind = op::Binary::Kind;
-
 /// A constant at or below it is a mask.
 constexpr float kFarBelow = -1e4F;
 /// exp(-kMargin) is under a step of a softmax's result.
 constexpr float kMargin = 12;
 
-bool is_binary(const Node& node, Kind kind) {
+bool is_binary(const Node& node, op::Binary::Kind kind) {
   const auto* const binary = std::get_if<op::Binary>(&node.operation);
   return binary != nullptr && binary->kind == kind && binary->activation.is_none();
 }
@@ -35,11 +33,11 @@ std::vector<std::size_t> nodes_of_scores(const Graph& graph) {
     const auto* const softmax = std::get_if<op::Softmax>(&node.operation);
     if (softmax != nullptr && softmax->beta == 1) --other_readers[node.inputs[0]];
     if (softmax != nullptr || other_readers[node.output()] != 0) continue;
-    if (moves_values(node.operation) || is_binary(node, Kind::kAdd)) {
+    if (moves_values(node.operation) || is_binary(node, op::Binary::Kind::kAdd)) {
       for (const TensorId id : node.inputs) --other_readers[id];
-    } else if (is_binary(node, Kind::kMask)) {
+    } else if (is_binary(node, op::Binary::Kind::kMask)) {
       --other_readers[node.inputs[0]];
-    } else if (!is_binary(node, Kind::kMul)) {
+    } else if (!is_binary(node, op::Binary::Kind::kMul)) {
       continue;
     }
     found.push_back(i);
@@ -88,7 +86,7 @@ std::optional<float> peak_of_scores(const Graph& graph, const std::vector<std::s
         continue;
       }
       const Histogram& values = seen.tensors.at(id).histogram;
-      if (!is_binary(node, Kind::kMul) && !is_binary(node, Kind::kMask)) {
+      if (!is_binary(node, op::Binary::Kind::kMul) && !is_binary(node, op::Binary::Kind::kMask)) {
         peak += std::max(-values.low(), values.high());
       } else if (values.low() < 0 || (values.high() != 0 && values.high() != 1)) {
         return {};

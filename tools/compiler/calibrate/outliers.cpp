@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "support/refusal.hpp"
+
 namespace kilonet::compiler {
 
 std::optional<std::string> outlier_in(const Samples& samples) {
@@ -21,6 +23,9 @@ std::optional<std::string> outlier_in(const Samples& samples) {
       if (peaks[input].size() > kept) peaks[input].erase(peaks[input].begin());
     }
   });
+  const auto is_silent = [](const auto& entry) { return entry.second.rbegin()->first == 0; };
+  if (std::all_of(peaks.begin(), peaks.end(), is_silent))
+    refuse("every value is 0 in every sample, which shows no range; calibrate on real samples");
   for (const auto& [input, greatest] : peaks) {
     const float usual = greatest.begin()->first;
     const auto& [peak, place] = *greatest.rbegin();

@@ -1,42 +1,135 @@
 #include "calibrate/probe.hpp"
 
-#include "evaluate/evaluate.hpp"
-#include "evaluate/noise.hpp"
-#include "quantise/rescaling.hpp"
+#include <algorithm>
+#include <set>
+
+#include "calibrate/emulator.hpp"
+#include "graph/matrix.hpp"
+#include "support/text.hpp"
 
 namespace kilonet::compiler {
+namespace {
 
-Probe::Probe(const Graph& graph, const Samples& samples) {
-  const std::size_t count = graph.states.empty() ? 32 : 512;
-  const std::size_t stride = graph.states.empty() ? detail::divide_up(samples.size(), count) : 1;
+constexpr std::size_t kFewestRuns = 32;
+
+std::size_t runs_to_probe(const Graph& graph) {
+  constexpr double kMostWork = 1e9;
+  constexpr double kWorkOfNode = 2000;
+  constexpr double kWorkOfInput = 100;  // Which bounds the memory too.
+  double work = 0;
+  for (const Node& node : graph.nodes) work += kWorkOfNode + work_of({graph, node});
+  for (const TensorId id : graph.inputs) work += kWorkOfInput * graph.tensors[id].size();
+  const auto runs = std::max(static_cast<std::size_t>(kMostWork / work), kFewestRuns);
+  return graph.states.empty() ? std::min<std::size_t>(runs, 1024)
+                              : std::clamp<std::size_t>(runs, 512, 16'384);
+}
+
+/// Whether the least change of its inputs can give quite another result.
+bool decides(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const auto* const unary = std::get_if<op::Unary>(&operation);
+  const auto* const binary = std::get_if<op::Binary>(&operation);
+  return operands.output().is_index() || operands.input().is_index() ||
+         is_one_of<op::Detect>(operation) || moves_by_index(operation) ||
+         (unary != nullptr && unary->function >= Function::kFloor &&
+          unary->function <= Function::kRound) ||
+         (binary != nullptr && binary->kind >= op::Binary::Kind::kGreater &&
+          binary->kind <= op::Binary::Kind::kEqual);
+}
+
+/// The real values that an output is decided from, or none if it is no decision.
+std::set<TensorId> grounds_of(const Graph& graph, TensorId output) {
+  std::set<TensorId> grounds = {output};
+  bool is_decided = false;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (grounds.count(node->output()) == 0) continue;
+    const bool is_decision = decides({graph, *node});
+    if (!is_decision && !moves_values(node->operation) && !converts(node->operation)) continue;
+    is_decided = is_decided || is_decision;
+    grounds.erase(node->output());
+    for (const TensorId id : node->inputs) {
+      if (!graph.tensors[id].data) grounds.insert(id);
+    }
+  }
+  return is_decided ? grounds : std::set<TensorId>();
+}
+
+}  // namespace
+
+double work_of(const Operands& operands) {
+  const bool recurrent = is_one_of<op::Recurrent>(operands.node.operation);
+  double work = 8.0 * operands.output().size();
+  for (const WeightMatrix& matrix : matrices_of(operands)) {
+    const int sums = recurrent
+                         ? operands.input().size() / operands.input().shape.back() * matrix.channels
+                         : operands.output().size();
+    work += static_cast<double>(sums) * (matrix.depth + (recurrent ? 32 : 0));
+  }
+  return work;
+}
+
+Probe::Probe(const Graph& graph, const Samples& samples, Quality::Values values)
+    : has_state_(!graph.states.empty()) {
+  std::vector<TensorId> tensors;
+  for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+    const std::string name = "output " + literal(graph.tensors[graph.outputs[output]].name);
+    const std::set<TensorId> grounds = grounds_of(graph, graph.outputs[output]);
+    for (const TensorId id : grounds) {
+      judged_.push_back({output, id, "what decides " + name});
+      tensors.push_back(id);
+    }
+    if (!grounds.empty()) continue;
+    judged_.push_back({output, std::nullopt, name});
+    tensors.push_back(graph.outputs[output]);
+  }
+  blank_ = Quality(graph, tensors, values);
+
+  const std::size_t count = runs_to_probe(graph);
+  const std::size_t stride = has_state_ ? 1 : detail::divide_up(samples.size(), count);
   Evaluator evaluator(graph);
   std::size_t index = 0;
   samples.for_each("choosing samples", [&](const Sample& sample) {
     if (index++ % stride != 0 || samples_.size() == count) return;
     if (sample.starts) evaluator.reset();
     samples_.push_back(sample);
-    outputs_.push_back(evaluator.run(sample.inputs));
+    exact_.push_back(judged_values(evaluator.run(sample.inputs), evaluator.graph()));
   });
 }
 
-double Probe::noise_of(const Graph& quantised) const {
-  const auto round = [&](TensorId id, Floats& values) {
-    const Tensor& tensor = quantised.tensors[id];
-    if (tensor.is_float()) return;
-    for (float& value : values)
-      value = tensor.scale() * static_cast<float>(nearest_raw(value, tensor) - tensor.zero_point());
-  };
-  Evaluator evaluator(dequantised(quantised));
-  std::vector<Noise> noises(quantised.outputs.size());
-  for (std::size_t i = 0; i < samples_.size(); ++i) {
-    if (samples_[i].starts) evaluator.reset();
-    const std::vector<Floats> outputs = evaluator.run(samples_[i].inputs, round);
-    for (std::size_t port = 0; port < outputs.size(); ++port)
-      noises[port].add(outputs_[i][port], outputs[port]);
+Probe Probe::quicker() const {
+  const std::size_t count = std::max(samples_.size() / 8, has_state_ ? 512 : kFewestRuns);
+  const std::size_t stride = has_state_ ? 1 : detail::divide_up(samples_.size(), count);
+  Probe fewer = *this;
+  fewer.samples_.clear();
+  fewer.exact_.clear();
+  for (std::size_t i = 0; i < samples_.size() && fewer.samples_.size() < count; i += stride) {
+    fewer.samples_.push_back(samples_[i]);
+    fewer.exact_.push_back(exact_[i]);
   }
-  double total = 0;
-  for (const Noise& noise : noises) total += noise.share();
-  return total;
+  return fewer;
+}
+
+Quality Probe::quality_of(const Graph& quantised) const {
+  Emulator emulator(quantised);
+  Quality quality = blank_;
+  for (std::size_t i = 0; i < samples_.size(); ++i) {
+    if (samples_[i].starts) emulator.reset();
+    quality.add(exact_[i], judged_values(emulator.run(samples_[i].inputs), emulator.graph()));
+  }
+  return quality;
+}
+
+std::string Probe::describe(const OutputPart& part) const {
+  return (part.name.empty() ? "" : part.name + " of ") + judged_[part.output].name;
+}
+
+std::vector<Floats> Probe::judged_values(const std::vector<Floats>& outputs,
+                                         const Graph& values) const {
+  std::vector<Floats> judged;
+  judged.reserve(judged_.size());
+  for (const auto& [output, inner, name] : judged_)
+    judged.push_back(inner ? values.tensors[*inner].floats() : outputs[output]);
+  return judged;
 }
 
 }  // namespace kilonet::compiler

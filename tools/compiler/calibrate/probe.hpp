@@ -1,25 +1,52 @@
-// Estimates the noise of a quantised graph in float, with no need to build its code.
+// Estimates the noise of a quantised graph, with no need to build its code.
 #pragma once
 
 #include <vector>
 
 #include "data/samples.hpp"
-#include "graph/graph.hpp"
+#include "evaluate/quality.hpp"
 
 namespace kilonet::compiler {
 
-/// A few samples and the float model's outputs for them.
+/// Some samples, and the float model's results for them.
 class Probe {
  public:
-  /// A model with state gets the first runs, and any other runs from all through the file.
-  Probe(const Graph& graph, const Samples& samples);
+  /// It takes as many samples as a second or so allows. A model with state gets the first runs, and
+  /// any other runs from all through the file.
+  Probe(const Graph& graph, const Samples& samples,
+        Quality::Values values = Quality::Values::kOutputs);
 
-  /// As a share of each output's power, summed over the outputs.
-  double noise_of(const Graph& quantised) const;
+  /// With fewer samples, for comparing many graphs.
+  Probe quicker() const;
+
+  /// `quantised` comes from the probe's graph. In place of a decision, such as an index, the values
+  /// that it is made from count.
+  Quality quality_of(const Graph& quantised) const;
+  double decibels_of(const Graph& quantised) const {
+    return quality_of(quantised).worst().noise.decibels();
+  }
+
+  /// As: output "y", value 3
+  std::string describe(const OutputPart& part) const;
 
  private:
+  /// An output, or else a tensor that one is decided from.
+  struct Judged {
+    std::size_t output;
+    std::optional<TensorId> inner;
+    std::string name;
+  };
+
+  std::vector<Floats> judged_values(const std::vector<Floats>& outputs, const Graph& values) const;
+
+  std::vector<Judged> judged_;
+  bool has_state_;
+  Quality blank_;
   std::vector<Sample> samples_;
-  std::vector<std::vector<Floats>> outputs_;
+  std::vector<std::vector<Floats>> exact_;
 };
+
+/// In multiply-adds. An output costs about eight.
+double work_of(const Operands& operands);
 
 }  // namespace kilonet::compiler

@@ -7,6 +7,7 @@
 #include "calibrate/assign.hpp"
 #include "calibrate/equalise.hpp"
 #include "calibrate/masks.hpp"
+#include "calibrate/own_scales.hpp"
 #include "calibrate/weights.hpp"
 #include "evaluate/evaluate.hpp"
 #include "kilonet/numeric/fixed_functions.hpp"
@@ -98,6 +99,7 @@ class Scalings {
   Scalings(const Assignment& assigned, const std::map<TensorId, Demand>& demands)
       : groups_(format_groups(assigned.graph)) {
     for (const auto& entry : assigned.numbers) {
+      if (entry.second == Numbers::kFloat) continue;
       const TensorId id = entry.first;
       const Tensor& tensor = assigned.graph.tensors[id];
       demands_[groups_.group_of(id)].merge(tensor.data ? Demand::of_constant(tensor.floats())
@@ -157,11 +159,29 @@ void adapt(Node& node, const Graph& graph) {
 
 }  // namespace
 
-Quantiser::Quantiser(const Graph& graph, const Samples& samples, Format format,
-                     bool for_narrow_weights)
-    : graph_(with_shallow_masks(dequantised(graph), samples)),
-      for_narrow_weights_(for_narrow_weights) {
-  take_global_pools_as_means(graph_);
+std::vector<std::string> options_for(const Quantised& model, const Mix& mix) {
+  const Graph& graph = model.quantiser->graph();
+  std::vector<std::string> options;
+  if (!graph.own_scales.empty()) options.emplace_back("--port-scales own");
+  std::map<int, Format> unnamed = mix.layers;
+  for (const auto& [layer, format] : model.asked.layers) {
+    if (unnamed.at(layer) == format) unnamed.erase(layer);
+  }
+  for (const Node& node : graph.nodes) {
+    if (unnamed.erase(node.source.index) != 0)
+      options.push_back(layer_option(graph, node.source, mix.layers.at(node.source.index)));
+  }
+  return options;
+}
+
+Graph prepared_for_quantising(const Graph& graph, const Samples& samples) {
+  Graph prepared = with_shallow_masks(dequantised(graph), samples);
+  take_global_pools_as_means(prepared);
+  return prepared;
+}
+
+Quantiser::Quantiser(Graph graph, const Samples& samples, Format format, bool for_narrow_weights)
+    : graph_(std::move(graph)), for_narrow_weights_(for_narrow_weights) {
   const Observations unequalised = observe(graph_, samples, false);
   graph_ = equalised(graph_, unequalised, format);
   if (format == Format::kInt16x8 && !graph_.updatable)
@@ -190,7 +210,8 @@ void Quantiser::adopt(const std::vector<int>& q_counts, const Mix& mix, const Sa
 }
 
 Quantised Quantiser::quantise(const Mix& mix) const {
-  const Assignment assigned = assign_numbers(graph_, mix);
+  Assignment assigned = assign_numbers(graph_, mix);
+  make_float_ports_real(assigned);
   Graph graph = assigned.graph;
   graph.calibrated = true;
   Scalings scalings(assigned, demands_);

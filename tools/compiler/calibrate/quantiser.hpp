@@ -1,11 +1,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "calibrate/ranges.hpp"
 
 namespace kilonet::compiler {
+
+class Quantiser;
 
 struct Quantised {
   Graph graph;
@@ -14,14 +18,24 @@ struct Quantised {
   Mix mix = {};
   /// The fraction bits of its values in Q format, in the order of their first use.
   std::vector<int> q_counts = {};
+  /// The mix before any layer was widened.
+  Mix asked = {};
+  /// What made it, for trying other mixes. Null for a model in its own numbers.
+  std::shared_ptr<const Quantiser> quantiser = {};
 };
+
+/// The options that, beside those that were given, make the model in this mix with no search.
+std::vector<std::string> options_for(const Quantised& model, const Mix& mix);
+
+/// All in float, and without what no integer format could hold.
+[[nodiscard]] Graph prepared_for_quantising(const Graph& graph, const Samples& samples);
 
 /// Gives a float graph integer formats.
 class Quantiser {
  public:
-  /// Equalises the graph for `format`, and learns its values from the samples. Only with
+  /// Equalises a prepared graph for `format`, and learns its values from the samples. Only with
   /// `for_narrow_weights` can it then round weights to 8 bits.
-  Quantiser(const Graph& graph, const Samples& samples, Format format, bool for_narrow_weights);
+  Quantiser(Graph graph, const Samples& samples, Format format, bool for_narrow_weights);
 
   /// From here on, values get the `q_counts` of another model of the same shape, or are refused.
   void adopt(const std::vector<int>& q_counts, const Mix& mix, const Samples& samples);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "evaluate/evaluate.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -185,6 +186,16 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
   }
   for (const TensorId id : graph.inputs)
     demands[id].exact = {seen.tensors.at(id).histogram.low(), seen.tensors.at(id).histogram.high()};
+  // Each scale was fitted to its own extremes. The next of each lies about 1 / ln(count) beyond.
+  for (const auto& [port, scales] : graph.own_scales) {
+    const TensorId id = port_of(graph, port);
+    const auto count = static_cast<double>(scales.gains.size());
+    const double values = static_cast<double>(seen.rows) * graph.tensors[id].size() / count;
+    const Histogram& histogram = seen.tensors.at(id).histogram;
+    for (const float end : {histogram.low(), histogram.high()})
+      demands[id].masses.push_back({double(end) * (1 + 1 / std::log(values + 2)), count});
+    demands[id].exact.reset();
+  }
   // Other samples may be surer of their class than these were.
   std::set<TensorId> shares;
   for (const Node& node : graph.nodes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "calibrate/format.hpp"
@@ -14,6 +15,10 @@ enum class PortScales { kAuto, kOne, kOwn };
 struct SettledFormats {
   Mix mix;
   std::vector<int> q_counts;
+  /// Those with scales of their own, where the inputs come before the outputs.
+  std::set<std::size_t> own_ports;
+  /// That of the formats that were asked for, in dB.
+  int floor;
 };
 
 }  // namespace kilonet::compiler

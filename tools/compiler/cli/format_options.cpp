@@ -1,4 +1,5 @@
 // The options that give a float model its formats.
+#include <map>
 #include <regex>
 
 #include "calibrate/format.hpp"
@@ -15,7 +16,7 @@ Thresholds parse_max_loss(const std::string& text) {
                         std::regex(R"((\d+\.?\d*|\.\d+) *(%?|db))", std::regex::icase))) {
     throw CLI::ValidationError(
         "--max-loss",
-        "give points of accuracy, as in 0.5, or the least signal to noise, as in 30dB");
+        "give points of accuracy, as in 0.5, the least signal to noise, as in 30dB, or none");
   }
   Thresholds thresholds;
   (match[2].length() == 2 ? thresholds.min_snr : thresholds.max_drop) = std::stod(match[1]);
@@ -42,9 +43,20 @@ void add_format_options(CLI::App& verb, Request& request) {
       ->check(CLI::IsMember(formats));
   verb.add_option_function<std::string>(
       "--max-loss",
-      [&request](const std::string& text) { request.max_loss = parse_max_loss(text); },
+      [&request](const std::string& text) {
+        request.keeps_format = text == "none";
+        request.max_loss =
+            request.keeps_format ? std::nullopt : std::optional(parse_max_loss(text));
+      },
       "Widen layers until accuracy falls by at most so many points (0.5), or signal to noise is at "
-      "least so much (30dB)");
+      "least so much (30dB); none widens no layer");
+  static const std::map<std::string, PortScales> kChoices = {
+      {"auto", PortScales::kAuto}, {"one", PortScales::kOne}, {"own", PortScales::kOwn}};
+  verb.add_option_function<std::string>(
+          "--port-scales",
+          [&request](const std::string& choice) { request.port_scales = kChoices.at(choice); },
+          "Whether an input or output has one scale, or its values their own; auto by default")
+      ->check(CLI::IsMember(kChoices));
   add_sample_options(verb, request);
 }
 

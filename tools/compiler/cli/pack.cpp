@@ -9,14 +9,20 @@
 namespace kilonet::compiler {
 namespace {
 
-/// New names are fine, since exporters number them.
-void require_same_order(const std::vector<Port>& ports, const std::vector<std::uint64_t>& names) {
-  for (std::size_t i = 0; i < std::min(ports.size(), names.size()); ++i) {
-    const std::uint64_t name = hash_of(ports[i].tensor.name);
-    if (name == names[i] || std::count(names.begin(), names.end(), name) == 0) continue;
-    refuse(
-        "{} has another place than in the header; export the inputs and outputs in the same order",
-        literal(ports[i].tensor.name));
+/// New names are fine, since exporters number them. A signature's name counts before the tensor's.
+void require_same_order(const std::vector<Port>& ports, const std::vector<NameHashes>& deployed) {
+  for (std::size_t i = 0; i < std::min(ports.size(), deployed.size()); ++i) {
+    for (const std::uint64_t name : name_hashes(ports[i])) {
+      const auto has_name = [&](const NameHashes& port) {
+        return port[0] == name || port[1] == name;
+      };
+      if (has_name(deployed[i])) break;
+      if (std::none_of(deployed.begin(), deployed.end(), has_name)) continue;
+      refuse(
+          "{} has another place than in the header; export the inputs and outputs in the same "
+          "order",
+          literal(ports[i].tensor.name));
+    }
   }
 }
 

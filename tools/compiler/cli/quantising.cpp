@@ -1,11 +1,16 @@
 #include "cli/quantising.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "calibrate/outliers.hpp"
-#include "calibrate/probe.hpp"
+#include "calibrate/own_scales.hpp"
 #include "calibrate/search.hpp"
+#include "evaluate/evaluate.hpp"
 #include "support/refusal.hpp"
+#include "support/text.hpp"
+#include "verify/advice.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -19,66 +24,233 @@ Program plainly_scheduled(const Quantised& model, const Request& request) {
   return schedule(model.graph, options);
 }
 
-/// Without labels, each class that differs from the float model's counts as lost.
-Mix within_bound(const Quantiser& quantiser, const Samples& samples, const Mix& start,
-                 const Request& request) {
-  const std::optional<Mix> mix =
-      cheapest_mix(quantiser, samples, start, request.schedule.target, [&](const Mix& tried) {
-        const Quantised model = quantiser.quantise(tried);
-        Comparison comparison = compare(model, plainly_scheduled(model, request), samples, false);
-        if (request.max_loss->max_drop && !comparison.agreement)
-          refuse("its output has no classes; give --max-loss in decibels, as in 30dB");
-        if (!comparison.accuracy) {
-          comparison.accuracy = comparison.agreement;
-          comparison.float_accuracy = 100;
-        }
-        return shortfalls(comparison, *request.max_loss).empty();
-      });
-  if (!mix) refuse("no mix of formats keeps --max-loss; loosen it, or drop --layer-format");
-  std::string options = "--format " + name_of(mix->base);
-  std::map<int, Format> unnamed = mix->layers;
-  for (const Node& node : quantiser.graph().nodes) {
-    if (unnamed.erase(node.source.index) == 0 || start.layers.count(node.source.index) != 0)
-      continue;
-    options += " " + layer_option(quantiser.graph(), node.source, mix->format_of(node));
-  }
-  fmt::print(stderr, "kilonet: note: --max-loss chose {}\n", options);
-  return *mix;
+/// In dB. Within this of its bound, a model gets own scales if they gain the least gain.
+constexpr double kNearBound = 6;
+constexpr double kLeastGain = 3;
+/// What a widened model keeps in hand, for other samples.
+constexpr double kMargin = 1;
+/// How far the estimate may lie under the figure of the generated code.
+constexpr double kDoubt = 1;
+
+double bound_of(const Mix& asked, const Request& request) {
+  return request.max_loss && request.max_loss->min_snr ? *request.max_loss->min_snr
+                                                       : floor_of(asked);
 }
 
-/// Sound models stay well above these figures. A weight file is not verified, so `pack` always
-/// tells.
-void note_loss(const Quantised& model, const Graph& real, const Samples& samples, bool packs) {
-  constexpr double kLeastDecibels[] = {12, 12, 24, 40, 12};
-  const double decibels = -10 * std::log10(Probe(real, samples).noise_of(model.graph));
-  if (packs)
-    return fmt::print(stderr, "kilonet: note: the signal to noise is about {:.0f} dB\n", decibels);
-  if (decibels >= kLeastDecibels[static_cast<int>(model.mix.base)]) return;
-  fmt::print(stderr,
-             "kilonet: note: in {} the signal to noise is only about {:.0f} dB; `kilonet verify` "
-             "names the cause, and --max-loss mends it\n",
-             name_of(model.mix.base), decibels);
+/// One way to treat a model's ports, in which any mix can be tried.
+class Candidate {
+ public:
+  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const Request& request)
+      : samples_(samples), request_(request), asked_(asked) {
+    auto quantiser = std::make_shared<Quantiser>(
+        graph, samples, asked.base, asked.base < Format::kInt16x16 || !asked.layers.empty());
+    if (request.settled) quantiser->adopt(request.settled->q_counts, asked, samples);
+    probe_.emplace(
+        quantiser->graph(), samples,
+        request.train.is_asked() ? Quality::Values::kFeatures : Quality::Values::kOutputs);
+    quantiser_ = std::move(quantiser);
+  }
+
+  const Probe& probe() const { return probe_.value(); }
+  const Quantiser& quantiser() const { return *quantiser_; }
+
+  Quantised in(const Mix& mix) const {
+    Quantised model = quantiser_->quantise(mix);
+    model.asked = asked_;
+    model.quantiser = quantiser_;
+    return model;
+  }
+
+  /// The estimate for the formats as asked. If they are refused, it is as bad as can be.
+  double decibels() const {
+    try {
+      if (!worst_) worst_ = probe().quality_of(as_asked().graph).worst();
+    } catch (const Refusal&) {
+      return -HUGE_VAL;
+    }
+    return worst_->noise.decibels();
+  }
+
+  const Quantised& as_asked() const {
+    if (!as_asked_) as_asked_ = in(asked_);
+    return *as_asked_;
+  }
+
+  /// As: value 1 of output "y" has a signal to noise of about 7.5 dB
+  std::string figure() const {
+    const double estimate = decibels();
+    return fmt::format("{} has a signal to noise of about {:.1f} dB",
+                       probe().describe(worst_.value()), estimate);
+  }
+
+  /// Of the generated code. Without labels, a class that is not the float model's counts as lost.
+  Comparison measure(const Quantised& model) const {
+    Comparison comparison = compare(model, plainly_scheduled(model, request_), samples_, false);
+    if (request_.max_loss->max_drop && !comparison.agreement)
+      refuse("its output has no classes; give --max-loss in decibels, as in 30dB");
+    if (!comparison.accuracy) {
+      comparison.accuracy = comparison.agreement;
+      comparison.float_accuracy = 100;
+    }
+    return comparison;
+  }
+
+  /// A floor is held by the estimate, so that it needs no C++ compiler, and --max-loss by the code.
+  bool keeps_bound(const Quantised& model, double estimate, double margin) const {
+    const double bound = bound_of(asked_, request_) + margin;
+    if (!request_.max_loss) return estimate >= bound;
+    Thresholds thresholds = *request_.max_loss;
+    if (thresholds.min_snr) thresholds.min_snr = bound;
+    return estimate >= bound - (thresholds.min_snr ? kDoubt : 0) &&
+           shortfalls(measure(model), thresholds).empty();
+  }
+
+  bool keeps_bound(const Mix& mix, double margin) const {
+    const Quantised model = in(mix);
+    return keeps_bound(model, probe().decibels_of(model.graph), margin);
+  }
+
+ private:
+  const Samples& samples_;
+  const Request& request_;
+  Mix asked_;
+  std::shared_ptr<const Quantiser> quantiser_;
+  std::optional<Probe> probe_;
+  mutable std::optional<Quantised> as_asked_;
+  mutable std::optional<OutputPart> worst_;
+};
+
+/// The features of a frozen body are no outputs.
+OwnScalesChoice ports_to_scale(const Graph& graph, const Request& request) {
+  if (request.settled) {
+    const std::set<std::size_t>& ports = request.settled->own_ports;
+    if (!ports.empty() && *ports.rbegin() >= graph.inputs.size() + graph.outputs.size())
+      refuse("it has fewer inputs or outputs than the header; this model needs a new header");
+    return {ports, true};
+  }
+  if (request.port_scales == PortScales::kOne || !request.format_fixed_by.empty()) return {};
+  OwnScalesChoice choice;
+  const std::size_t outputs = request.train.is_asked() ? 0 : graph.outputs.size();
+  for (std::size_t port = 0; port < graph.inputs.size() + outputs; ++port) {
+    if (graph.tensors[port_of(graph, port)].is_float()) choice.ports.insert(port);
+  }
+  return choice;
+}
+
+/// A model that is well above its bound keeps one scale for each port. In int16x8 the weights
+/// should set the noise, so there a port that does is never good enough.
+Candidate best_candidate(const Graph& imported, const Samples& samples, const Mix& asked,
+                         const Request& request) {
+  const Graph graph = prepared_for_quantising(imported, samples);
+  const auto scaled = [&] {
+    return with_own_scales(graph, samples, values_of(asked.base), ports_to_scale(graph, request));
+  };
+  if (request.settled || request.port_scales != PortScales::kAuto)
+    return {scaled(), samples, asked, request};
+  Candidate plain(graph, samples, asked, request);
+  const double bound = bound_of(asked, request);
+  const bool is_good = plain.decibels() >= bound + kNearBound && asked.base != Format::kInt16x8;
+  if (is_good || asked.base == Format::kFloat32) return plain;
+  const Graph with_scales = scaled();
+  if (with_scales.own_scales.empty()) return plain;
+  Candidate own(with_scales, samples, asked, request);
+  if (plain.decibels() >= bound && own.decibels() < plain.decibels() + kLeastGain) return plain;
+  return own;
+}
+
+/// For a weight file, whose formats are the header's.
+void require_header_bound(const Candidate& candidate, const Request& request) {
+  const Quantised& model = candidate.as_asked();
+  std::vector<std::string> missed;
+  if (request.max_loss) {
+    const Comparison comparison = candidate.measure(model);
+    missed = shortfalls(comparison, *request.max_loss);
+    if (missed.empty())
+      fmt::print(stderr, "kilonet: note: the signal to noise is {:.1f} dB\n",
+                 comparison.decibels());
+  }
+  const bool has_floor = !request.keeps_format && !(request.max_loss && request.max_loss->min_snr);
+  if (has_floor && candidate.decibels() < request.settled->floor)
+    missed.push_back(fmt::format("{}, under {} dB", candidate.figure(), request.settled->floor));
+  if (!missed.empty()) {
+    refuse(
+        "in the header's formats it misses the header's bound: {}; this model needs a new header",
+        fmt::join(missed, "; "));
+  }
+  if (!request.max_loss) fmt::print(stderr, "kilonet: note: {}\n", candidate.figure());
+}
+
+Quantised widened(const Candidate& candidate, const Mix& asked, const Request& request) {
+  const std::string cause = fmt::format("in {}, {}, under the floor of {} dB", name_of(asked.base),
+                                        candidate.figure(), floor_of(asked));
+  if (!request.format_fixed_by.empty()) {
+    throw UnderFloor(fmt::format(
+        "{}, and {} cannot widen layers; use a wider format or --emit c, or accept it with "
+        "--max-loss none",
+        cause, request.format_fixed_by));
+  }
+  const Mix mix =
+      cheapest_mix(candidate.quantiser(), candidate.probe(), asked, request.schedule.target,
+                   [&](const Mix& tried) { return candidate.keeps_bound(tried, kMargin); });
+  Quantised model = candidate.in(mix);
+  const double estimate = candidate.probe().decibels_of(model.graph);
+  if (!candidate.keeps_bound(model, estimate, 0)) {
+    if (request.max_loss)
+      refuse("no mix of formats keeps --max-loss; loosen it, or drop --layer-format");
+    refuse(
+        "{}, and no wider layer mends it; drop --layer-format, or accept it with --max-loss none",
+        cause);
+  }
+  if (!request.max_loss) {
+    fmt::print(stderr, "kilonet: note: {}; for about {:.1f} dB it is widened by {}\n", cause,
+               std::min(estimate, 120.0), fmt::join(options_for(model, mix), " "));
+  }
+  return model;
+}
+
+void note_own_scales(const Graph& graph) {
+  for (const auto& entry : graph.own_scales) {
+    const bool is_input = entry.first < graph.inputs.size();
+    fmt::print(
+        stderr, "kilonet: note: the values of {} {} have scales of their own, which {} applies\n",
+        is_input ? "input" : "output", literal(graph.tensors[port_of(graph, entry.first)].name),
+        is_input ? "set_input()" : "output_value()");
+  }
 }
 
 }  // namespace
 
 Quantised quantise(const Imported& imported, const Samples& samples, const Request& request) {
-  Mix mix = {!request.format.empty() ? format_named(request.format)
-             : request.max_loss      ? Format::kInt8
-                                     : Format::kFloat32,
-             {}};
-  if (request.settled) mix = request.settled->mix;
-  for (const std::string& choice : request.layer_formats) mix.choose(imported.graph, choice);
-  if (const std::optional<std::string> outlier = outlier_in(samples))
+  Mix asked = {!request.format.empty() ? format_named(request.format)
+               : request.max_loss      ? Format::kInt8
+                                       : Format::kFloat32,
+               {}};
+  if (request.settled) asked = request.settled->mix;
+  for (const std::string& choice : request.layer_formats) asked.choose(imported.graph, choice);
+  // A command may quantise the model several times.
+  static std::set<std::string> noted;
+  if (const auto outlier = outlier_in(samples); outlier && noted.insert(*outlier).second)
     fmt::print(stderr, "kilonet: note: {}\n", *outlier);
-  Quantiser quantiser(imported.graph, samples, mix.base,
-                      mix.base < Format::kInt16x16 || !mix.layers.empty());
-  if (request.settled) quantiser.adopt(request.settled->q_counts, mix, samples);
-  if (request.max_loss) return quantiser.quantise(within_bound(quantiser, samples, mix, request));
-  Quantised model = quantiser.quantise(mix);
-  if (request.data.empty())
-    note_loss(model, quantiser.graph(), samples, request.settled.has_value());
+
+  const Candidate candidate = best_candidate(imported.graph, samples, asked, request);
+  Quantised model = candidate.as_asked();
+  if (request.settled) {
+    require_header_bound(candidate, request);
+    return model;
+  }
+  if (!request.keeps_format && !candidate.keeps_bound(model, candidate.decibels(), 0))
+    model = widened(candidate, asked, request);
+  if (request.max_loss) {
+    std::vector<std::string> options = options_for(model, model.mix);
+    options.insert(options.begin(), "--format " + name_of(asked.base));
+    fmt::print(stderr, "kilonet: note: --max-loss chose {}\n", fmt::join(options, " "));
+  }
+  note_own_scales(model.graph);
   return model;
+}
+
+bool keeps_floor(const Quantised& model, const Samples& samples) {
+  return Probe(model.quantiser->graph(), samples).decibels_of(model.graph) >= floor_of(model.asked);
 }
 
 ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const Request& request) {
@@ -90,6 +262,7 @@ ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const
     result.comparison = compare(model, program, samples, false);
     result.comparison.losses = std::move(losses);
   }
+  result.comparison.advice = advice_on(result.comparison, model, samples);
   return result;
 }
 

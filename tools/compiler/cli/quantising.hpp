@@ -1,6 +1,7 @@
 // Gives a float model its formats, and holds a model to a bound.
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,16 @@
 
 namespace kilonet::compiler {
 
+/// The refusal of a format that an interface fixes, and that leaves the model under its floor.
+struct UnderFloor : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The result keeps --max-loss, or else the floor of its format.
 Quantised quantise(const Imported& imported, const Samples& samples, const Request& request);
+
+/// By the estimate, for a result of quantise() whose graph may have been changed since.
+bool keeps_floor(const Quantised& model, const Samples& samples);
 
 /// The losses are those of the steps of `program`, which keeps every layer.
 struct ByLayer {

@@ -15,16 +15,24 @@ namespace {
 
 using RecipeJson = nlohmann::ordered_json;
 
-constexpr int kRecipeVersion = 1;
+constexpr int kRecipeVersion = 2;
+/// The recipe holds whole numbers only, so a bound is in these parts of its unit.
+constexpr double kPartsOfBound = 1e6;
+
+constexpr std::pair<const char*, std::optional<double> Thresholds::*> kBounds[] = {
+    {"min_snr", &Thresholds::min_snr}, {"max_drop", &Thresholds::max_drop}};
 
 /// The options that pass through as they are.
 template <typename RequestT, typename Visit>
 void visit_options(RequestT& request, Visit visit) {
+  visit("signature", request.signature);
   visit("input_shapes", request.input_shapes);
   visit("state", request.state_pairs);
   visit("stream", request.stream);
   visit("stateless", request.stateless);
   visit("reset_every", request.schedule.reset_period);
+  visit("runs_on", request.runs_on);
+  visit("keeps_format", request.keeps_format);
   visit("time_axis", request.time_axis);
   visit("optimize", request.schedule.goal);
   visit("max_ram", request.schedule.max_ram);
@@ -45,6 +53,8 @@ bool is_in_range(const Request& request) {
 }
 
 Recipe parse(const RecipeJson& json, Request request) {
+  if (json.at("version") == 1)
+    refuse("Kilonet 0.1.0 wrote it; pack with that version, or compile the header again");
   if (json.at("version") != kRecipeVersion) refuse("a later Kilonet wrote it; pack with that one");
   visit_options(request, [&](const char* key, auto& value) { json.at(key).get_to(value); });
   request.schedule.updatable = true;
@@ -54,7 +64,11 @@ Recipe parse(const RecipeJson& json, Request request) {
     Mix mix = {format_named(json.at("format")), {}};
     for (const RecipeJson& layer : json.at("layer_formats"))
       mix.layers[layer.at(0)] = format_named(layer.at(1));
-    request.settled = {mix, json.at("q_counts")};
+    request.settled = {mix, json.at("q_counts"), json.at("own_ports"), json.at("floor")};
+  }
+  for (const auto& [key, member] : kBounds) {
+    if (!json.contains(key)) continue;
+    request.max_loss.emplace().*member = json.at(key).get<double>() / kPartsOfBound;
   }
   if (!is_in_range(request)) refuse_edited();
   return {std::move(request), json.at("structure_hash"), json.at("steps"), json.at("inputs"),
@@ -67,6 +81,11 @@ std::uint16_t step_mark(const Step& step) {
   return static_cast<std::uint16_t>(type_hash(step.layer) >> 32);
 }
 
+NameHashes name_hashes(const Port& port) {
+  const Tensor& tensor = port.tensor;
+  return {hash_of(tensor.name), hash_of(tensor.alias.empty() ? tensor.name : tensor.alias)};
+}
+
 std::string recipe_of(const Compiled& compiled, const Request& request) {
   const auto& [model, program] = compiled;
   RecipeJson json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
@@ -77,12 +96,20 @@ std::string recipe_of(const Compiled& compiled, const Request& request) {
     for (const auto& [index, format] : model.mix.layers)
       json["layer_formats"].push_back({index, name_of(format)});
     json["q_counts"] = model.q_counts;
+    json["own_ports"] = RecipeJson::array();
+    for (const auto& entry : model.quantiser->graph().own_scales)
+      json["own_ports"].push_back(entry.first);
+    json["floor"] = std::lround(std::max(floor_of(model.asked), Noise{0, 1}.decibels()));
+  }
+  for (const auto& [key, member] : kBounds) {
+    if (request.max_loss && *request.max_loss.*member)
+      json[key] = std::llround(*(*request.max_loss.*member) * kPartsOfBound);
   }
   json["structure_hash"] = structure_hash(program);
   for (const char* list : {"inputs", "outputs", "steps", "plain_layers"})
     json[list] = RecipeJson::array();
-  for (const Port& port : program.inputs) json["inputs"].push_back(hash_of(port.tensor.name));
-  for (const Port& port : program.outputs) json["outputs"].push_back(hash_of(port.tensor.name));
+  for (const Port& port : program.inputs) json["inputs"].push_back(name_hashes(port));
+  for (const Port& port : program.outputs) json["outputs"].push_back(name_hashes(port));
   for (const Step* step : layers_of(program)) {
     json["steps"].push_back(step_mark(*step));
     if (step->layer.kernel == "Plain") json["plain_layers"].push_back(step->source.index);

@@ -1,6 +1,7 @@
 // What an updatable header tells `pack`: one line of JSON, which docs/updates.md describes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,6 +10,10 @@
 
 namespace kilonet::compiler {
 
+/// Of a port's name, and of its tensor's.
+using NameHashes = std::array<std::uint64_t, 2>;
+NameHashes name_hashes(const Port& port);
+
 struct Recipe {
   /// With the options that shaped the header.
   Request request;
@@ -16,8 +21,8 @@ struct Recipe {
   /// A hash of each step's type, to name the one that differs.
   std::vector<std::uint16_t> steps;
   /// Hashes of the names, to notice another order.
-  std::vector<std::uint64_t> inputs;
-  std::vector<std::uint64_t> outputs;
+  std::vector<NameHashes> inputs;
+  std::vector<NameHashes> outputs;
 };
 
 std::uint16_t step_mark(const Step& step);

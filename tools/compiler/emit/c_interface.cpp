@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "emit/parts.hpp"
 #include "kilonet/model/status.hpp"
 #include "schedule/spelling.hpp"
 #include "support/text.hpp"
@@ -91,7 +92,8 @@ constexpr CFunction kCalls[] = {
   if (model == nullptr) return ^_TOO_SMALL;
   __builtin_memset(model, 0, sizeof *model);
   return ^_OK;)"},
-    {"Write every input before each run, which may overwrite them.", "int @_run(@_model* model)",
+    {"Computes the outputs. The inputs stay, unless it was compiled with --keep-io=false.",
+     "int @_run(@_model* model)",
      R"(
   if (model == nullptr) return ^_TOO_SMALL;
   return static_cast<int>(@_c::of(model).run());)"},
@@ -125,11 +127,19 @@ constexpr CFunction kUpdateCalls[] = {
 };
 
 constexpr CFunction kScaleCall = {
-    "The scale and the zero point of the weights in use. The macros are the built-in ones'.",
+    "The scale and the zero point of the weights in use.",
     "int @_$#_quantisation(const @_model* model, float* scale, int32_t* zero_point)", R"(
   if (model == nullptr || scale == nullptr || zero_point == nullptr) return ^_TOO_SMALL;
   *scale = @_c::of(model).$_quantisation<#>().scale;
   *zero_point = @_c::of(model).$_quantisation<#>().zero_point;
+  return ^_OK;)"};
+
+constexpr CFunction kConversionCall = {
+    "The values have scales of their own. For one of them, real = scale * raw + offset.",
+    "int @_$#_conversion(const @_model* model, size_t index, float* scale, float* offset)", R"(
+  if (model == nullptr || scale == nullptr || offset == nullptr) return ^_TOO_SMALL;
+  *scale = @_c::of(model).$_conversion<#>(index).scale;
+  *offset = @_c::of(model).$_conversion<#>(index).offset;
   return ^_OK;)"};
 
 constexpr CFunction kInputCalls[] = {
@@ -142,7 +152,7 @@ constexpr CFunction kInputCalls[] = {
 };
 
 constexpr CFunction kOutputCalls[] = {
-    {"The raw values of the last run, valid until an input is next written.",
+    {"The raw values of the last run, valid until the next run.",
      "const @_output#_raw* @_output#(const @_model* model)", R"(
   return model == nullptr ? nullptr : @_c::of(model).output<#>().data();)"},
     {"1 if the last run gave new ones. Only a streamed model has runs that do not.",
@@ -163,6 +173,7 @@ std::string capitals(std::string text) {
 /// The functions of an interface, for its header and for its source.
 struct Interface {
   std::string name;
+  bool updatable;
   std::string declarations;
   std::string definitions;
 
@@ -184,18 +195,29 @@ struct Interface {
     definitions += fmt::format("\n{} {{{}\n}}\n", signature, filled(function.body, kind, port));
   }
 
-  /// `port` is as "input0".
-  void describe(const std::string& port, const Tensor& tensor) {
+  /// `kind` is "input" or "output". A scale that is no constant has no macro.
+  template <typename Calls>
+  void add_port(const Port& port, const std::string& kind, std::size_t index, const Calls& calls) {
+    const Tensor& tensor = port.tensor;
     const Shape shape = tensor.shape.empty() ? Shape{1} : tensor.shape;
+    const std::string prefix = fmt::format("{}_{}{}", name, kind, index);
     declarations += fmt::format(
         "\n#define {0}_NAME {1}\n#define {0}_SIZE {2}\n#define {0}_RANK {3}\n"
-        "#define {0}_SHAPE {{{4}}}\n"
-        "// real = scale * (raw - zero point)\n"
-        "#define {0}_SCALE {5}\n#define {0}_ZERO_POINT ({6})\n"
-        "typedef {7} {8}_raw;\n",
-        capitals(name + "_" + port), literal(tensor.name), tensor.size(), shape.size(),
-        fmt::join(shape, ", "), spell(tensor.scale()), tensor.zero_point(),
-        tensor.is_float() ? "float" : fmt::format("{}_t", name_of(tensor.type)), name + "_" + port);
+        "#define {0}_SHAPE {{{4}}}\n",
+        capitals(prefix), literal(tensor.name), tensor.size(), shape.size(),
+        fmt::join(shape, ", "));
+    if (!port.conversions && !(updatable && has_loaded_scales(port))) {
+      declarations += fmt::format(
+          "// real = scale * (raw - zero point)\n#define {0}_SCALE {1}\n#define {0}_ZERO_POINT "
+          "({2})\n",
+          capitals(prefix), spell(tensor.scale()), tensor.zero_point());
+    }
+    declarations += fmt::format(
+        "typedef {} {}_raw;\n",
+        tensor.is_float() ? "float" : fmt::format("{}_t", name_of(tensor.type)), prefix);
+    for (const CFunction& function : calls) add(function, kind, index);
+    if (port.conversions || updatable)
+      add(port.conversions ? kConversionCall : kScaleCall, kind, index);
   }
 };
 
@@ -232,21 +254,15 @@ std::string identity_of(const std::string& header) {
 
 std::vector<File> emit_c_interface(const Program& program, const HeaderOptions& options) {
   const std::string& name = options.name;
-  Interface interface = {name, "", ""};
+  Interface interface = {name, program.options.updatable, "", ""};
   for (const CFunction& function : kCalls) interface.add(function);
   if (program.options.updatable) {
     for (const CFunction& function : kUpdateCalls) interface.add(function);
   }
-  for (std::size_t i = 0; i < program.inputs.size(); ++i) {
-    interface.describe(fmt::format("input{}", i), program.inputs[i].tensor);
-    for (const CFunction& function : kInputCalls) interface.add(function, "input", i);
-    if (program.options.updatable) interface.add(kScaleCall, "input", i);
-  }
-  for (std::size_t i = 0; i < program.outputs.size(); ++i) {
-    interface.describe(fmt::format("output{}", i), program.outputs[i].tensor);
-    for (const CFunction& function : kOutputCalls) interface.add(function, "output", i);
-    if (program.options.updatable) interface.add(kScaleCall, "output", i);
-  }
+  for (std::size_t i = 0; i < program.inputs.size(); ++i)
+    interface.add_port(program.inputs[i], "input", i, kInputCalls);
+  for (std::size_t i = 0; i < program.outputs.size(); ++i)
+    interface.add_port(program.outputs[i], "output", i, kOutputCalls);
 
   const std::string model = emit_header(program, options);
   const auto written = [&](const char* skeleton) {

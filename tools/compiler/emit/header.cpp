@@ -159,6 +159,9 @@ std::string optional_members(const Program& program, const std::string& starts,
   std::string layout = std::to_string(source_hash + place.index);
   for (const Step& start : program.starts)
     layout += " " + spell_tensor(start.output, {start.output.size()});
+  // Rings hold values in the scales of the ports.
+  for (const Literal& conversion : conversions_of(program))
+    layout += program.options.stream ? conversion.bytes : "";
   return text + fmt::format(
                     "  using Starts = List<{}>;\n"
                     "  static constexpr int kStateBytes = {};\n"

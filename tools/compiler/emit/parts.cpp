@@ -29,7 +29,17 @@ std::string initialiser_of(const Constants& constants, std::size_t indent) {
   return text;
 }
 
+Items texts_of(const std::vector<Literal>& literals) {
+  Items texts;
+  for (const Literal& value : literals) texts.push_back(std::get<std::string>(value.text));
+  return texts;
+}
+
 }  // namespace
+
+bool has_loaded_scales(const Port& port) {
+  return port.conversions || (!port.tensor.scaling.scales.empty() && !port.tensor.is_q());
+}
 
 std::string in_section(const std::string& section, const std::string& model,
                        const std::string& content) {
@@ -38,7 +48,8 @@ std::string in_section(const std::string& section, const std::string& model,
                      hash_of(content));
 }
 
-Parts::Parts(const Program& program, HeaderOptions header) : options_(std::move(header)) {
+Parts::Parts(const Program& program, HeaderOptions header)
+    : options_(std::move(header)), updatable_(program.options.updatable) {
   steps = add(program.steps);
   starts = add(program.starts);
   for (std::size_t i = 0; i < program.stored.size(); ++i) add(program.stored[i], i);
@@ -108,23 +119,38 @@ void Parts::add_port_scales(const Program& program) {
   values +=
       fmt::format("  {},  // port_scales\n", std::get<std::string>(port_scales(program).text));
   structure += "updatable";
+  const std::vector<Literal> conversions = conversions_of(program);
+  if (conversions.empty()) return;
+  members += fmt::format("  ::kilonet::Conversion conversions[{}];\n", conversions.size());
+  values += fmt::format("  {{  // conversions{}\n  }},\n", flowed(texts_of(conversions), 4));
 }
 
 std::string Parts::add(const std::vector<Port>& list, const std::string& kind) {
   Items declared;
   for (const Port& port : list) {
     const Tensor& tensor = port.tensor;
+    std::string type = port_type(port);
+    std::string scales = fmt::format(
+        "  static constexpr float kScale = {};\n  static constexpr int kZeroPoint = {};\n",
+        spell(tensor.scale()), tensor.zero_point());
+    const Items conversions = texts_of(conversions_of(std::vector{port}));
+    if (port.conversions) {
+      type =
+          fmt::format("OwnScales<{}, {}, {}>", type, port.conversions->stride, conversions.size());
+      scales = fmt::format("  static constexpr ::kilonet::Conversion kConversions[] = {{{}}};\n",
+                           flowed(conversions, 6));
+    }
+    if (updatable_ && has_loaded_scales(port)) {
+      type = fmt::format("LoadedScales<{}{}>", type,
+                         port.conversions ? fmt::format(", {}", conversion_count_) : "");
+      scales.clear();
+    }
+    conversion_count_ += conversions.size();
     declared.push_back(kind + std::to_string(declared.size()));
-    ports += fmt::format(
-        "struct {} : {} {{\n"
-        "  static constexpr const char* kName = {};\n"
-        "  static constexpr float kScale = {};\n"
-        "  static constexpr int kZeroPoint = {};\n"
-        "}};\n\n",
-        declared.back(), port_type(port), literal(tensor.name), spell(tensor.scale()),
-        tensor.zero_point());
-    structure += kind + port_type(port);
-    types += " " + port_type(port);
+    ports += fmt::format("struct {} : {} {{\n  static constexpr const char* kName = {};\n{}}};\n\n",
+                         declared.back(), type, literal(tensor.name), scales);
+    structure += kind + type;
+    types += " " + type;
   }
   return fmt::to_string(fmt::join(declared, ", "));
 }

@@ -8,6 +8,9 @@
 
 namespace kilonet::compiler {
 
+/// Whether other weights may give the port other scales.
+bool has_loaded_scales(const Port& port);
+
 /// The attribute for an object. `content` tells it from all others.
 std::string in_section(const std::string& section, const std::string& model,
                        const std::string& content);
@@ -42,6 +45,9 @@ class Parts {
   std::string add(const std::vector<Port>& list, const std::string& kind);
 
   HeaderOptions options_;
+  bool updatable_;
+  /// Those of the ports so far.
+  std::size_t conversion_count_ = 0;
 };
 
 }  // namespace kilonet::compiler

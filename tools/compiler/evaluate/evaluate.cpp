@@ -121,6 +121,20 @@ Integers places_of_extremes(const op::ArgMax& search, const Tensor& input) {
   return places;
 }
 
+/// `by` takes a value of the port, its gain and its offset.
+template <typename By>
+Floats rescaled(Floats values, const Graph& graph, std::size_t port, By by) {
+  const auto own = graph.own_scales.find(port);
+  if (own == graph.own_scales.end()) return values;
+  const OwnScales& scales = own->second;
+  auto value = values.begin();
+  for (const int place : scales.places(graph.tensors[port_of(graph, port)].shape)) {
+    *value = by(*value, scales.gains[place], scales.offsets[place]);
+    ++value;
+  }
+  return values;
+}
+
 }  // namespace
 
 bool can_evaluate(const Operands& operands) {
@@ -155,7 +169,8 @@ void evaluate(const Node& node, Graph& graph) {
   }
 }
 
-Evaluator::Evaluator(Graph graph) : graph_(std::move(graph)) {
+Evaluator::Evaluator(Graph graph, Compute compute)
+    : graph_(std::move(graph)), compute_(std::move(compute)) {
   for (const Node& node : graph_.nodes) {
     if (can_evaluate({graph_, node})) continue;
     refuse("{} is quantised; use the float model", describe(node.source));
@@ -177,17 +192,24 @@ std::vector<Floats> Evaluator::run(const std::vector<Floats>& inputs, const Hook
     if (static_cast<int>(inputs.at(i).size()) != input.size()) {
       refuse("input {} takes {} values, not {}", i, input.size(), inputs[i].size());
     }
-    input.set_values(inputs[i]);
+    const auto from_real = [](float real, float gain, float offset) {
+      return (real - offset) / gain;
+    };
+    input.set_values(rescaled(inputs[i], graph_, i, from_real));
     show(graph_.inputs[i]);
   }
   for (const Node& node : graph_.nodes) {
-    evaluate(node, graph_);
+    compute_(node, graph_);
     for (const TensorId id : node.outputs) show(id);
   }
   for (std::size_t i = 0; i < states_.size(); ++i)
     states_[i] = *graph_.tensors[graph_.states[i].after].data;
   std::vector<Floats> outputs;
-  for (const TensorId id : graph_.outputs) outputs.push_back(graph_.tensors[id].floats());
+  const auto to_real = [](float value, float gain, float offset) { return gain * value + offset; };
+  for (const TensorId id : graph_.outputs) {
+    const std::size_t port = graph_.inputs.size() + outputs.size();
+    outputs.push_back(rescaled(graph_.tensors[id].floats(), graph_, port, to_real));
+  }
   return outputs;
 }
 

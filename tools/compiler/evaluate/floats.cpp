@@ -225,8 +225,9 @@ Floats compute(const op::Pad& pad, const Operands& operands) {
 /// A recurrent layer's state, with a column for each sequence of the batch.
 class Cell {
  public:
-  Cell(const op::Recurrent& layer, const Operands& operands)
+  Cell(const op::Recurrent& layer, const Operands& operands, const CellArithmetic& arithmetic)
       : layer_(layer),
+        arithmetic_(arithmetic),
         weights_(matrix_of(operands.input(3))),
         bias_(matrix_of(operands.input(4))),
         units_(weights_.rows()) {
@@ -243,21 +244,23 @@ class Cell {
     using Kind = op::Recurrent::Cell;
     const Matrix recalled = weighed(weights_, bias_, hidden);
     const Matrix sums = fresh + recalled;
-    const auto gate = [&](int index) { return mapped(layer_.gate, part(sums, index)); };
+    const auto gate = [&](int index) { return applied(layer_.gate, part(sums, index)); };
     if (layer_.cell == Kind::kSimple) {
-      hidden = mapped(layer_.activation, sums);
+      hidden = applied(layer_.activation, sums);
     } else if (layer_.cell == Kind::kLstm) {
-      const Matrix learnt = gate(0).cwiseProduct(mapped(layer_.activation, part(sums, 2)));
+      const Matrix learnt = gate(0).cwiseProduct(applied(layer_.activation, part(sums, 2)));
       memory = mapped({Function::kClamp, -layer_.memory_limit, layer_.memory_limit},
                       gate(1).cwiseProduct(memory) + learnt);
-      hidden = gate(3).cwiseProduct(mapped(layer_.recall, memory));
+      hidden = gate(3).cwiseProduct(applied(layer_.recall, memory));
+      memory = memory.unaryExpr([&](float value) { return arithmetic_.memory(value); });
     } else {
       const Matrix reset = layer_.cell == Kind::kGru
                                ? gate(1).cwiseProduct(part(recalled, 2)).eval()
                                : part(weighed(weights_, bias_, gate(1).cwiseProduct(hidden)), 2);
-      const Matrix candidate = mapped(layer_.activation, part(fresh, 2) + reset);
+      const Matrix candidate = applied(layer_.activation, part(fresh, 2) + reset);
       hidden = candidate + gate(0).cwiseProduct(hidden - candidate);
     }
+    hidden = hidden.unaryExpr([&](float value) { return arithmetic_.hidden(value); });
   }
 
   Matrix hidden;
@@ -266,17 +269,29 @@ class Cell {
  private:
   Matrix part(const Matrix& sums, int gate) const { return sums.middleRows(gate * units_, units_); }
 
+  Matrix applied(const op::Unary& unary, const Matrix& x) const {
+    return x.unaryExpr([&](float value) { return arithmetic_.apply(unary, value); });
+  }
+
   const op::Recurrent& layer_;
+  const CellArithmetic& arithmetic_;
   Matrix weights_;
   Matrix bias_;
   Eigen::Index units_;
 };
 
-std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands& operands) {
+Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
+  throw std::logic_error("a move is no float layer");
+}
+
+}  // namespace
+
+std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands& operands,
+                                     const CellArithmetic& arithmetic) {
   const int steps = operands.input().shape[1];
   const Matrix fresh = weighed(matrix_of(operands.input(1)), matrix_of(operands.input(2)),
                                matrix_of(operands.input()));
-  Cell cell(layer, operands);
+  Cell cell(layer, operands, arithmetic);
   Matrix sequence(cell.hidden.rows(), fresh.cols());
   Matrix memories = sequence;
   for (int step = 0; step < steps; ++step) {
@@ -290,20 +305,17 @@ std::vector<Floats> compute_sequence(const op::Recurrent& layer, const Operands&
           values_of(cell.memory), values_of(sequence), values_of(memories)};
 }
 
-Floats compute(const Operation& /*move*/, const Operands& /*operands*/) {
-  throw std::logic_error("a move is no float layer");
-}
-
-}  // namespace
-
 Floats patches_of(const SlidingWindow& window, const Operands& operands) {
   return values_of(patch_matrix(window, operands));
 }
 
 std::vector<Floats> compute_floats(const Operands& operands) {
   const Operation& operation = operands.node.operation;
-  if (const auto* layer = std::get_if<op::Recurrent>(&operation))
-    return compute_sequence(*layer, operands);
+  if (const auto* layer = std::get_if<op::Recurrent>(&operation)) {
+    const auto apply = [](const op::Unary& unary, float x) { return value_of(unary, x); };
+    const auto keep = [](float x) { return x; };
+    return compute_sequence(*layer, operands, {apply, keep, keep});
+  }
   return {std::visit([&](const auto& layer) { return compute(layer, operands); }, operation)};
 }
 

@@ -3,11 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
 namespace kilonet::compiler {
 
 /// The longest stride, and then the shortest period, that describe all elements.
 ConversionTable::ConversionTable(const OwnScales& scales, const Tensor& port)
     : stride(port.size()) {
+  for (std::size_t axis = 0; axis < port.shape.size(); ++axis) {
+    if (scales.shape.at(axis) != 1 && scales.shape[axis] != port.shape[axis])
+      refuse("{} would need other scales for each time step; add --port-scales one",
+             literal(port.name));
+  }
   std::vector<std::pair<float, float>> pairs;
   for (const int place : scales.places(port.shape)) {
     const std::pair pair(scales.gains[place], scales.offsets[place]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kilonet/numeric/fixed_functions.hpp"
 #include "kilonet/numeric/real.hpp"
 #include "support/refusal.hpp"
 
@@ -49,6 +50,11 @@ std::int32_t nearest_raw(float real, const Tensor& tensor) {
   return detail::clamp(tensor.is_q() ? detail::quantise<Q<std::int16_t, 0>>(real, to)
                                      : detail::quantise<Int32>(real, to),
                        limits_of(tensor.type));
+}
+
+std::int32_t to_cell_value(float real) {
+  return static_cast<std::int32_t>(
+      std::lround(std::clamp(double(real) * detail::kCellOne, -0x1p29, 0x1p29)));
 }
 
 Bounds<std::int32_t> bounds_of(Activation activation, const Tensor& output) {

@@ -25,6 +25,9 @@ inline constexpr Multiplier kUnchanged = {INT32_MAX, 0};
 /// The nearest Multiplier. Factors below 2^-32 become 0.
 Multiplier to_multiplier(double factor);
 
+/// With the 16 fraction bits that an integer cell computes with.
+std::int32_t to_cell_value(float real);
+
 /// Whether a layer's integers follow the real formula, and not TFLite's arithmetic.
 inline bool follows_formula(const Operands& operands) {
   return operands.graph.calibrated || operands.output().rounds_once();

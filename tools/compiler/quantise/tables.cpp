@@ -157,6 +157,43 @@ Pieces pieces_of(const op::Unary& unary, const Operands& operands) {
   }
 }
 
+std::vector<std::int32_t> octave_knots(const op::Unary& unary, const Operands& operands) {
+  const bool is_steepest_at_zero = unary.function == Function::kLog ||
+                                   unary.function == Function::kSqrt ||
+                                   (unary.function == Function::kPower && unary.a < 1);
+  if (!is_steepest_at_zero || !operands.graph.calibrated) return {};
+  std::vector<std::int32_t> knots;
+  for (int piece = -detail::kOctaveKnots / 2; piece <= detail::kOctaveKnots / 2; ++piece) {
+    const std::int32_t magnitude = detail::octave_knot(std::abs(piece));
+    knots.push_back(result_of(unary, piece < 0 ? -magnitude : magnitude, operands));
+  }
+  // At a pole, 0 stands for the values under half a step.
+  if (!std::isfinite(value_of(unary, 0))) {
+    knots[detail::kOctaveKnots / 2] =
+        nearest_raw(value_of(unary, operands.input().scale() / 4), operands.output());
+  }
+  return knots;
+}
+
+bool interpolates(const op::Unary& unary, const Operands& operands) {
+  return operands.input().type == ElementType::kInt16 &&
+         operands.output().type == ElementType::kInt16 && !suits_convert(unary.function);
+}
+
+std::function<std::int32_t(std::int32_t)> interpolation_of(const op::Unary& unary,
+                                                           const Operands& operands) {
+  using Knots = std::vector<std::int16_t>;
+  if (const std::vector<std::int32_t> octaves = octave_knots(unary, operands); !octaves.empty()) {
+    return [knots = Knots(octaves.begin(), octaves.end())](std::int32_t x) {
+      return detail::interpolate_by_octaves(knots.data(), x);
+    };
+  }
+  const Pieces even = pieces_of(unary, operands);
+  return [zoom = even.zoom, knots = Knots(even.knots.begin(), even.knots.end())](std::int32_t x) {
+    return detail::interpolate(knots.data(), detail::saturate<std::int16_t>(zoom * x));
+  };
+}
+
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output) {
   require_output(output, 1 << 8 * bytes_of(output.type), limits_of(output.type).low);
   const Argument argument(double(beta) * double(input.scale()), 5);

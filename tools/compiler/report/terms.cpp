@@ -36,12 +36,21 @@ std::string indices_of(const Step& step) {
 
 std::string scaling_of(const Port& port) {
   const Tensor& tensor = port.tensor;
+  if (port.conversions) return "scales of its own";
   return tensor.is_float()
              ? ""
              : fmt::format("scale {}, zero point {}", tensor.scale(), tensor.zero_point());
 }
 
-Json json_of(const Port& port) { return json_of(port.tensor); }
+Json json_of(const Port& port) {
+  Json json = json_of(port.tensor);
+  if (!port.conversions) return json;
+  for (const char* key : {"scale", "zero_point", "fraction_bits"}) json.erase(key);
+  json["conversion_stride"] = port.conversions->stride;
+  for (const auto [scale, offset] : port.conversions->entries)
+    json["conversions"].push_back({{"scale", scale}, {"offset", offset}});
+  return json;
+}
 
 Json json_of(const Tensor& tensor) {
   Json json = {{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};

@@ -23,7 +23,11 @@ Json summary_of(const Comparison& comparison) {
                {"accuracy", or_null(comparison.accuracy)},
                {"float_accuracy", or_null(comparison.float_accuracy)},
                {"agreement", or_null(comparison.agreement)}};
-  for (const Noise& output : comparison.outputs) json["output_snr_db"].push_back(output.decibels());
+  for (std::size_t output = 0; output <= comparison.quality.parts().back().output; ++output)
+    json["output_snr_db"].push_back(comparison.quality.worst_of(output).noise.decibels());
+  const OutputPart worst = comparison.quality.worst();
+  json["worst_part"] = {{"output", worst.output}, {"name", worst.name}};
+  json["widened_layers"] = comparison.widened;
   return json;
 }
 
@@ -52,7 +56,7 @@ Row row_of(const Loss& loss, const Graph& graph, const Program& program) {
 
 std::string verify_report(const Comparison& comparison, const Graph& graph, const Program& program,
                           Style style) {
-  const std::optional<Advice> advice = advice_on(comparison, graph);
+  const std::optional<Advice>& advice = comparison.advice;
   if (style == Style::kJson) {
     Json json = summary_of(comparison);
     for (const Loss& loss : comparison.losses)
@@ -72,19 +76,22 @@ std::string verify_report(const Comparison& comparison, const Graph& graph, cons
     totals.push_back(
         {"agreement", in_percent(comparison.agreement), "with the float model's class"});
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
-    totals.push_back({"signal to noise", in_decibels(comparison.outputs[i]),
-                      "of the output " + literal(program.outputs[i].tensor.name)});
+    const OutputPart worst = comparison.quality.worst_of(i);
+    totals.push_back({"signal to noise", in_decibels(worst.noise),
+                      "of the output " + literal(program.outputs[i].tensor.name) +
+                          (worst.name.empty() ? "" : ", in its worst part: " + worst.name)});
   }
   std::string text = format_table("><<>>><", layers) + '\n' + format_table("<><", totals);
   if (!advice) return text;
   return text + fmt::format("\nMost is lost in {}, with {} of its own.\nTo lose less: {}\n",
-                            advice->subject, in_decibels(advice->loss->own), advice->remedy);
+                            advice->subject, in_decibels(comparison.losses[advice->loss].own),
+                            advice->remedy);
 }
 
 std::string formats_report(const std::vector<FormatResult>& results, Style style) {
   Json json;
-  std::vector<Row> rows = {
-      {"format", "accuracy", "agreement", "SNR", "modelled cycles", "RAM", "flash"}};
+  std::vector<Row> rows = {{"format", "widened layers", "accuracy", "agreement", "SNR",
+                            "modelled cycles", "RAM", "flash"}};
   for (const auto& [format, comparison, measured] : results) {
     const std::int64_t ram = measured.static_ram_bytes + measured.stack_bytes;
     Json entry = {{"format", name_of(format)},
@@ -93,12 +100,12 @@ std::string formats_report(const std::vector<FormatResult>& results, Style style
                   {"flash_bytes", measured.flash_bytes}};
     entry.update(summary_of(comparison));
     json["formats"].push_back(entry);
-    rows.push_back({name_of(format), in_percent(comparison.accuracy),
-                    in_percent(comparison.agreement),
+    rows.push_back({name_of(format), std::to_string(comparison.widened),
+                    in_percent(comparison.accuracy), in_percent(comparison.agreement),
                     fmt::format("{:.1f} dB", comparison.decibels()), with_commas(measured.cycles),
                     with_commas(ram), with_commas(measured.flash_bytes)});
   }
-  return style == Style::kJson ? dump(json) : format_table("<>>>>>>", rows);
+  return style == Style::kJson ? dump(json) : format_table("<>>>>>>>", rows);
 }
 
 }  // namespace kilonet::compiler

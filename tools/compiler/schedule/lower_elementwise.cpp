@@ -81,6 +81,10 @@ void map_integers(Layer& layer, const op::Unary& unary, const Operands& operands
         .add("below", constant(convert.below))
         .add("above", constant(convert.above))
         .add("bounds", constant(convert.bounds, type));
+  } else if (const std::vector<std::int32_t> knots = octave_knots(unary, operands);
+             !knots.empty()) {
+    layer.name = "InterpolateByOctaves";
+    layer.constants.add("knots", constant(knots, type));
   } else {
     layer.name = "Interpolate";
     const Pieces pieces = pieces_of(unary, operands);

@@ -2,6 +2,7 @@
 
 #include "kilonet/layers/recurrent.hpp"
 #include "quantise/lstm.hpp"
+#include "quantise/rescaling.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/packing.hpp"
 #include "schedule/spelling.hpp"
@@ -78,11 +79,6 @@ CellWeights int8_weights(const op::Recurrent& layer, const Operands& operands, M
   const bool tolerant = operands.graph.updatable;
   return {cell, pack_sums(lstm.input_channels(), operands.input(1).shape[1], use, tolerant),
           pack_sums(lstm.hidden_channels(), operands.input(3).shape[1], {use.target}, tolerant)};
-}
-
-std::int32_t to_cell_value(float real) {
-  return static_cast<std::int32_t>(
-      std::lround(std::clamp(double(real) * detail::kCellOne, -0x1p29, 0x1p29)));
 }
 
 Literal fixed_parameters(const op::Unary& unary) {

@@ -5,7 +5,6 @@
 
 #include "evaluate/evaluate.hpp"
 #include "support/refusal.hpp"
-#include "support/text.hpp"
 #include "verify/playback.hpp"
 
 namespace kilonet::compiler {
@@ -63,7 +62,7 @@ class Score {
 /// Follows the generated code with float layers, each of which gets the values that the code had.
 class Shadow {
  public:
-  Shadow(const Quantised& model, const Program& program)
+  Shadow(const Quantised& model, const Program& program, const Quality& blank)
       : graph_(model.graph),
         evaluator_(model.reference),
         spare_(model.reference),
@@ -75,6 +74,7 @@ class Shadow {
           watch(step, node.output());
       }
     }
+    for (Loss& loss : losses) loss.probed_outputs = blank;
   }
 
   /// `exact` holds the values of the float model's own run.
@@ -111,11 +111,7 @@ class Shadow {
         if (id == loss.tensor) values = replacement;
       });
     };
-    const std::vector<Floats> exact = outputs_with(own);
-    const std::vector<Floats> disturbed = outputs_with(given);
-    loss.probed_outputs.resize(exact.size());
-    for (std::size_t i = 0; i < exact.size(); ++i)
-      loss.probed_outputs[i].add(exact[i], disturbed[i]);
+    loss.probed_outputs.add(outputs_with(own), outputs_with(given));
   }
 
   void watch(std::optional<std::size_t> step, TensorId id) {
@@ -155,45 +151,17 @@ class Shadow {
   std::map<TensorId, std::size_t> indices_;
 };
 
-/// The node that writes a tensor, or for an input the first that computes from it.
-const Node* node_for(const Graph& graph, TensorId id) {
-  for (const Node& node : graph.nodes) {
-    const bool reads = std::count(node.inputs.begin(), node.inputs.end(), id) != 0;
-    if (node.output() == id || (reads && !moves_values(node.operation))) return &node;
-    if (reads) id = node.output();
-  }
-  return nullptr;
-}
-
-std::string remedy_for(const Loss& loss, const Graph& graph, const Node& node) {
-  if (!graph.calibrated) return "give Kilonet the float model, with --format and --calibration";
-  const bool has_narrow_weights = loss.step && !matrices_of({graph, node}).empty() &&
-                                  graph.tensors[node.inputs[1]].type == ElementType::kInt8;
-  const Format wider = graph.tensors[loss.tensor].type == ElementType::kInt8 ? Format::kInt16x8
-                       : has_narrow_weights                                  ? Format::kInt16x16
-                                                                             : Format::kFloat32;
-  const std::string option = layer_option(graph, node.source, wider);
-  if (loss.saturation_error > 0.75 * loss.own.error)
-    return "most of that is saturation; calibrate on samples like these, or add " + option;
-  return "add " + option;
-}
-
 }  // namespace
-
-double Comparison::decibels() const {
-  double least = HUGE_VAL;
-  for (const Noise& output : outputs) least = std::min(least, output.decibels());
-  return least;
-}
 
 Comparison compare(const Quantised& model, const Program& program, const Samples& samples,
                    bool by_layer) {
   Comparison comparison;
-  comparison.outputs.resize(program.outputs.size());
+  comparison.quality = Quality(model.reference, model.reference.outputs);
+  comparison.widened = model.mix.layers.size() - model.asked.layers.size();
   Playback playback(model.graph, program);
   Evaluator reference(model.reference);
   std::optional<Shadow> shadow;
-  if (by_layer) shadow.emplace(model, program);
+  if (by_layer) shadow.emplace(model, program, comparison.quality);
   Score of_shares(0.5F);
   Score of_logits(0);
   bool is_signed = false;
@@ -202,8 +170,7 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
     if (resets) reference.reset();
     const std::vector<Floats> exact = reference.run(sample.inputs);
     ++comparison.runs;
-    for (std::size_t i = 0; i < exact.size(); ++i)
-      comparison.outputs[i].add(exact[i], trace.outputs[i]);
+    comparison.quality.add(exact, trace.outputs);
     for (Score* score : {&of_shares, &of_logits})
       score->add(exact[0], trace.outputs[0], sample.label);
     is_signed = is_signed || exact[0][0] < 0;
@@ -212,20 +179,6 @@ Comparison compare(const Quantised& model, const Program& program, const Samples
   (is_signed && of_logits.beats(of_shares) ? of_logits : of_shares).report(comparison);
   if (shadow) comparison.losses = shadow->losses;
   return comparison;
-}
-
-std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph) {
-  const Loss* worst = nullptr;
-  for (const Loss& loss : comparison.losses) {
-    if (graph.tensors[loss.tensor].is_float() || node_for(graph, loss.tensor) == nullptr) continue;
-    if (worst == nullptr || loss.effect() > worst->effect()) worst = &loss;
-  }
-  if (worst == nullptr) return std::nullopt;
-  const Node& node = *node_for(graph, worst->tensor);
-  return Advice{
-      worst,
-      worst->step ? describe(node.source) : "input " + literal(graph.tensors[worst->tensor].name),
-      remedy_for(*worst, graph, node)};
 }
 
 }  // namespace kilonet::compiler

@@ -7,7 +7,7 @@
 
 #include "calibrate/quantiser.hpp"
 #include "emit/header.hpp"
-#include "evaluate/noise.hpp"
+#include "evaluate/quality.hpp"
 
 namespace kilonet::compiler {
 
@@ -28,13 +28,11 @@ struct Loss {
   /// alone.
   int probes = 0;
   double probed_error = 0;
-  std::vector<Noise> probed_outputs = {};
+  Quality probed_outputs = {};
 
-  /// The share of noise that its own error leaves at the outputs, times the count of runs.
-  double effect() const {
-    double share = 0;
-    for (const Noise& output : probed_outputs) share += output.share();
-    return probes == 0 ? 0 : share * probes * own.error / probed_error;
+  /// The error that its own leaves in a part of the outputs, over all runs.
+  double effect_on(std::size_t part) const {
+    return probes == 0 ? 0 : probed_outputs.parts()[part].noise.error * own.error / probed_error;
   }
 
   double saturated_share() const {
@@ -42,33 +40,34 @@ struct Loss {
   }
 };
 
+struct Advice {
+  /// Among the losses.
+  std::size_t loss;
+  std::string subject;
+  std::string remedy;
+};
+
 /// Shares are in percent. The class is the greatest of the first output, or for a single value
 /// whether it is over 1/2, or over 0 if that is a logit.
 struct Comparison {
   std::size_t runs = 0;
-  std::vector<Noise> outputs;
+  Quality quality;
   std::vector<Loss> losses;
+  std::optional<Advice> advice;
+  /// The count of layers that have a wider format than was asked for.
+  std::size_t widened = 0;
   /// With the float model's class.
   std::optional<double> agreement;
   /// If the samples have labels that are classes.
   std::optional<double> accuracy;
   std::optional<double> float_accuracy;
 
-  /// Of the worst output.
-  double decibels() const;
+  /// Of the worst part of any output.
+  double decibels() const { return quality.worst().noise.decibels(); }
 };
 
 /// `program` is the schedule of `model.graph`.
 Comparison compare(const Quantised& model, const Program& program, const Samples& samples,
                    bool by_layer);
-
-struct Advice {
-  const Loss* loss;
-  std::string subject;
-  std::string remedy;
-};
-
-/// On the integer layer whose own error does most to the outputs, if there is one.
-std::optional<Advice> advice_on(const Comparison& comparison, const Graph& graph);
 
 }  // namespace kilonet::compiler

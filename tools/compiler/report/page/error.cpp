@@ -136,8 +136,8 @@ std::string error_section(const Findings& findings, const Layers& layers) {
   const std::vector<Point> points = points_of(comparison, layers);
   std::string markup =
       summary_of(comparison, findings.compared_on_calibration) + chart_of(points, layers);
-  if (const std::optional<Advice> advice = advice_on(comparison, findings.graph)) {
-    const Point& worst = points[advice->loss - comparison.losses.data()];
+  if (const std::optional<Advice>& advice = comparison.advice) {
+    const Point& worst = points[advice->loss];
     markup += fmt::format("<p class='notice'>Most is lost in {}. To lose less: {}</p>\n",
                           layers.link(worst.stage), escaped(advice->remedy));
   }

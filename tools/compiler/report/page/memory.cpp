@@ -102,7 +102,7 @@ std::string memory_section(const Findings& findings, const Layers& layers) {
     keys[colour] = what;
   };
   add_lasting(program.bytes.state, "state", "state");
-  add_lasting(program.bytes.ports, "port", "inputs and outputs");
+  add_lasting(program.bytes.ports, "port", "inputs");
 
   std::string legend;
   for (const auto& [colour, label] : keys) legend += key(colour, label);

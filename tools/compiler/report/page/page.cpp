@@ -46,9 +46,11 @@ std::string figures_of(const Findings& findings) {
   }
   if (findings.comparison) {
     const double decibels = findings.comparison->decibels();
-    markup += figure("Signal to noise",
-                     decibels >= Noise().decibels() ? "exact" : fmt::format("{:.1f} dB", decibels),
-                     program.outputs.size() == 1 ? "of the output" : "of the worst output");
+    markup +=
+        figure("Signal to noise",
+               decibels >= Noise().decibels() ? "exact" : fmt::format("{:.1f} dB", decibels),
+               findings.comparison->quality.parts().size() == 1 ? "of the output"
+                                                                : "of the outputs' worst part");
   }
   return markup;
 }

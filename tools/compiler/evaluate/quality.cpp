@@ -1,0 +1,140 @@
+#include "evaluate/quality.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "evaluate/meanings.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Under this share of its power, what a value varies by is the rounding of floats.
+constexpr double kLeastVariation = 1e-12;
+/// A channel that is 0 in all but this share of its values shows too little of itself.
+constexpr double kRarelyActive = 0.05;
+
+/// From the flat indices of its first few elements.
+std::string part_name(const std::vector<int>& elements) {
+  if (elements.size() == 1) return fmt::format("value {}", elements[0]);
+  return fmt::format("values {}, {}{}", elements[0], elements[1],
+                     elements.size() > 2 ? " and their like" : "");
+}
+
+bool is_quieter(const OutputPart& a, const OutputPart& b) {
+  return a.noise.share() < b.noise.share();
+}
+
+}  // namespace
+
+struct Quality::Layout {
+  struct Members {
+    std::size_t output;
+    std::size_t layer;
+    std::vector<int> channels;
+    /// The first three.
+    std::vector<int> elements;
+  };
+
+  /// For each output, the channel of each element.
+  std::vector<Labels> channels;
+  std::vector<Members> parts;
+  /// The channels that one layer gives to one output.
+  std::vector<std::vector<int>> layers;
+};
+
+Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Values values) {
+  const Meanings meanings = meanings_of(graph, outputs);
+  Layout layout;
+  for (const Labels& labels : meanings.labels) {
+    const std::size_t output = layout.channels.size();
+    Labels& channels = layout.channels.emplace_back();
+    std::map<int, int> channel_of;
+    std::map<TensorId, std::size_t> layer_of;
+    std::map<std::pair<TensorId, int>, std::size_t> part_of;
+    for (const int label : labels) {
+      const auto [tensor, is_probability] = meanings.all[label];
+      const bool is_pooled = is_probability || values == Values::kFeatures;
+      const auto [layer, new_layer] = layer_of.try_emplace(tensor, layout.layers.size());
+      if (new_layer) layout.layers.emplace_back();
+      const auto [index, new_part] =
+          part_of.try_emplace({tensor, is_pooled ? -1 : label}, layout.parts.size());
+      if (new_part) layout.parts.push_back({output, layer->second, {}, {}});
+      Layout::Members& part = layout.parts[index->second];
+      const auto [channel, new_channel] = channel_of.try_emplace(label, channels_.size());
+      if (new_channel) {
+        channels_.emplace_back();
+        part.channels.push_back(channel->second);
+        layout.layers[part.layer].push_back(channel->second);
+      }
+      if (part.elements.size() < 3) part.elements.push_back(static_cast<int>(channels.size()));
+      channels.push_back(channel->second);
+    }
+    if (part_of.size() == 1) layout.parts.back().elements.clear();
+  }
+  layout_ = std::make_shared<Layout>(std::move(layout));
+}
+
+/// By Welford's method.
+void Quality::Channel::add(double exact, double given) {
+  if (exact != given) error += (given - exact) * (given - exact);
+  if (!std::isfinite(exact)) return;
+  const double deviation = exact - mean;
+  mean += deviation / ++count;
+  variation += deviation * (exact - mean);
+  if (exact != 0) ++nonzero;
+}
+
+void Quality::add(const std::vector<Floats>& exact, const std::vector<Floats>& given) {
+  for (std::size_t output = 0; output < exact.size(); ++output) {
+    const Labels& channels = layout_->channels[output];
+    for (std::size_t i = 0; i < channels.size(); ++i)
+      channels_[channels[i]].add(double(exact[output][i]), double(given[output][i]));
+  }
+}
+
+/// What never varies is held to its size.
+Noise Quality::noise_of(const std::vector<int>& channels) const {
+  Noise noise;
+  double size = 0;
+  for (const int index : channels) {
+    const Channel& channel = channels_[index];
+    noise.signal += channel.variation;
+    noise.error += channel.error;
+    size += channel.count * channel.mean * channel.mean;
+  }
+  if (noise.signal <= kLeastVariation * size) noise.signal = size;
+  return noise;
+}
+
+std::vector<OutputPart> Quality::parts() const {
+  std::vector<double> mean_signals;
+  mean_signals.reserve(layout_->layers.size());
+  for (const std::vector<int>& layer : layout_->layers)
+    mean_signals.push_back(noise_of(layer).signal / static_cast<double>(layer.size()));
+  std::vector<OutputPart> parts;
+  for (const auto& [output, layer, channels, elements] : layout_->parts) {
+    Noise noise = noise_of(channels);
+    const Channel& first = channels_[channels[0]];
+    if (channels.size() == 1 && first.nonzero < kRarelyActive * first.count)
+      noise.signal = std::max(noise.signal, mean_signals[layer]);
+    parts.push_back({output, elements.empty() ? "" : part_name(elements), noise});
+  }
+  return parts;
+}
+
+std::size_t Quality::worst_index() const {
+  const std::vector<OutputPart> all = parts();
+  return std::max_element(all.begin(), all.end(), is_quieter) - all.begin();
+}
+
+OutputPart Quality::worst_of(std::size_t output) const {
+  std::optional<OutputPart> worst;
+  for (const OutputPart& part : parts()) {
+    if (part.output == output && (!worst || is_quieter(*worst, part))) worst = part;
+  }
+  return worst.value();
+}
+
+}  // namespace kilonet::compiler
