@@ -137,7 +137,7 @@ def detector(folder):
 def slow_memory(folder, kind, steps=400):
     """A recurrent layer whose state forgets a four-hundredth in each step."""
     rng, units = np.random.default_rng(0), 4
-    biases = {"GRU": [6, 0, 0], "LSTM": [-3, 2, 6, 0]}[kind]
+    biases = {"GRU": [6, 0, 0], "LSTM": [-6, 2, 6, 0]}[kind]
     gates = len(biases)
     nodes = [
         step("Transpose", "x", "time_first", perm=[1, 0, 2]),

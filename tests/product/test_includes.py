@@ -41,15 +41,16 @@ GENERATED = """
 
     Affine Float32 Int8 Int16 Int32 Int64 Uint8
 
-    At Band CustomOperator Direction During ForEachRow Fused GraphAt GraphDefaults InPorts InState
-    Lines List Offered Port Recurrence Repeat RowStage Runs SplitModel Step StepNote Stored SumStage
-    WindowStage kUnknownScale
+    At Band CustomOperator Direction During ForEachRow Fused GraphAt GraphDefaults InPorts
+    InState Lines List LoadedScales Offered OwnScales Port Recurrence Repeat RowStage Runs
+    SplitModel Step StepNote Stored SumStage WindowStage kUnknownScale
 
-    Add ArgMax ArgMin AtLeast Batched Cast Concat Copy DepthwiseConv2D Dequantise Detect Div Equal
-    ExpandingDense FromRing Gather Greater GruResetBefore Interpolate LinearAdd LogSoftmax Lookup
-    Lstm Map Mask MatMul Maximum Mean Minimum Mul Normalise Pad Power Prelu Put Quantise Recall
-    ReduceMax Remainder Remember ResizeBilinear SimpleRnn SquaredDifference Squash Sub SubFrom Take
-    UnitLength UnorderedAdd UnorderedSub WinogradConv2D WithState WithTable"""
+    Add ArgMax ArgMin AtLeast Batched Cast Concat Copy DepthwiseConv2D Dequantise Detect Div
+    Equal ExpandingDense FromRing Gather Greater GruResetBefore Interpolate InterpolateByOctaves
+    LinearAdd LogSoftmax Lookup Lstm Map Mask MatMul Maximum Mean Minimum Mul Normalise Pad Power
+    Prelu Put Quantise Recall ReduceMax Remainder Remember ResizeBilinear SimpleRnn
+    SquaredDifference Squash Sub SubFrom Take UnitLength UnorderedAdd UnorderedSub WinogradConv2D
+    WithState WithTable"""
 PUBLIC_MACROS = {"KILONET_NNFW_SESSIONS", "KILONET_SECTION"}
 
 

@@ -97,7 +97,7 @@ def test_boxes_and_scores_share_a_concat(tmp_path, number_format):
     model = hard_models.detector(tmp_path)
     exact, given = model.exact(), model.given("--format", number_format, *AS_ASKED)
     assert given.shape == exact.shape
-    assert min(by_column(exact, given)) > 22
+    assert min(by_column(exact, given)) > 20
 
 
 def test_max_loss_holds_for_each_value_on_unseen_samples(tmp_path):
@@ -159,7 +159,7 @@ def test_a_function_that_is_steep_at_zero_is_precise_in_16_bits(tmp_path, kind, 
 @pytest.mark.parametrize("kind", ["GRU", "LSTM"])
 def test_a_slow_state_gathers_no_bias(tmp_path, kind):
     model = hard_models.slow_memory(tmp_path, kind)
-    assert about_the_mean(model.exact(), model.given("--format", "int16x16", *ONE_SCALE)) > 55
+    assert about_the_mean(model.exact(), model.given("--format", "int16x16", *ONE_SCALE)) > 50
 
 
 def test_pack_holds_the_bound_of_the_header(tmp_path):

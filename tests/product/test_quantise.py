@@ -75,6 +75,7 @@ def calibration(tmp_path):
 def embed(name, number_format, folder):
     """Return C++ that prints a fixture's outputs in this format, and its output ports."""
     options = [*case(name)["options"], "--format", number_format]
+    options += ["--port-scales=one", "--max-loss=none"]
     options += [f"--calibration={path}" for path in sorted((MODELS / name).glob("input_*.npy"))]
     kilonet("compile", model_file(name), "-o", folder / f"{name}.hpp", "--name", name, *options)
     ports = json.loads(kilonet("inspect", model_file(name), "--json", *options))

@@ -71,7 +71,7 @@ def pages(tmp_path_factory):
     commands = {
         "residual": [RESIDUAL],
         "float": FLOAT,
-        "medium": [LARGE[0], "--input-shape=1,11000,3"],
+        "medium": [LARGE[0], "--input-shape=1,11000,3", "--keep-io=false"],
         "large": LARGE,
         "names": [
             with_worse_names(folder),

@@ -64,6 +64,8 @@ class Model : public detail::ScratchPart<Graph, Policies...>,
   static constexpr std::size_t kOutputCount = Graph::Outputs::kSize;
   static constexpr std::size_t kScratchBytes = Graph::kScratchBytes;
   static constexpr std::size_t kStateBytes = Graph::kStateBytes;
+  /// The runs after which it starts afresh by itself, or 0 for never.
+  static constexpr std::uint32_t kResetPeriod = Graph::kResetPeriod;
   static constexpr std::size_t kPortBytes = Ports::kBytes;
   static constexpr std::size_t kWeightBytes =
       sizeof(Graph::constants()) + Dispatcher::offered_bytes(typename Graph::Steps{});

@@ -117,7 +117,10 @@ class OutputEvener {
       for (int i = 0; i < matrix.depth; ++i)
         power += std::pow(double(weights[spreads.size() * matrix.depth + i]), 2);
       to_real.offsets.push_back(middle);
-      spreads.push_back(Interval{range.low - double(middle), range.high - double(middle)}.peak());
+      // A float resolves 24 bits of the middle, of which the spread needs 8 at least.
+      spreads.push_back(
+          std::max(Interval{range.low - double(middle), range.high - double(middle)}.peak(),
+                   0x1p-16 * std::abs(double(middle))));
       per_unit.push_back(1 / std::sqrt(power));
     }
     Gains from_real;

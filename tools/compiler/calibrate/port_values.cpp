@@ -144,7 +144,7 @@ std::vector<double> spreads_with_room(std::vector<double> spreads,
   }
   for (std::size_t i = 0; i < spreads.size(); ++i) {
     const double room = power == 0 ? widest : std::min(std::sqrt(power) / 2 / weights[i], widest);
-    spreads[i] = widest == 0 ? 1 : std::max(spreads[i], room);
+    spreads[i] = widest == 0 ? 1 : std::max({spreads[i], room, 0x1p-40 * widest});
   }
   return spreads;
 }

@@ -120,7 +120,7 @@ Quality Probe::quality_of(const Graph& quantised) const {
 }
 
 std::string Probe::describe(const OutputPart& part) const {
-  return (part.name.empty() ? "" : part.name + " of ") + judged_[part.output].name;
+  return judged_[part.output].name + (part.name.empty() ? "" : " (" + part.name + ")");
 }
 
 std::vector<Floats> Probe::judged_values(const std::vector<Floats>& outputs,

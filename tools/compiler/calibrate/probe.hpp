@@ -26,7 +26,7 @@ class Probe {
     return quality_of(quantised).worst().noise.decibels();
   }
 
-  /// As: output "y", value 3
+  /// As: output "y" (value 3)
   std::string describe(const OutputPart& part) const;
 
  private:

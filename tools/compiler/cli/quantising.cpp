@@ -76,7 +76,7 @@ class Candidate {
     return *as_asked_;
   }
 
-  /// As: value 1 of output "y" has a signal to noise of about 7.5 dB
+  /// As: output "y" (value 1) has a signal to noise of about 7.5 dB
   std::string figure() const {
     const double estimate = decibels();
     return fmt::format("{} has a signal to noise of about {:.1f} dB",

@@ -1,6 +1,6 @@
 #include "evaluate/quality.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -15,13 +15,6 @@ constexpr double kLeastVariation = 1e-12;
 /// A channel that is 0 in all but this share of its values shows too little of itself.
 constexpr double kRarelyActive = 0.05;
 
-/// From the flat indices of its first few elements.
-std::string part_name(const std::vector<int>& elements) {
-  if (elements.size() == 1) return fmt::format("value {}", elements[0]);
-  return fmt::format("values {}, {}{}", elements[0], elements[1],
-                     elements.size() > 2 ? " and their like" : "");
-}
-
 bool is_quieter(const OutputPart& a, const OutputPart& b) {
   return a.noise.share() < b.noise.share();
 }
@@ -33,8 +26,8 @@ struct Quality::Layout {
     std::size_t output;
     std::size_t layer;
     std::vector<int> channels;
-    /// The first three.
-    std::vector<int> elements;
+    std::string name;
+    int size = 0;
   };
 
   /// For each output, the channel of each element.
@@ -60,7 +53,9 @@ Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Value
       if (new_layer) layout.layers.emplace_back();
       const auto [index, new_part] =
           part_of.try_emplace({tensor, is_pooled ? -1 : label}, layout.parts.size());
-      if (new_part) layout.parts.push_back({output, layer->second, {}, {}});
+      if (new_part)
+        layout.parts.push_back(
+            {output, layer->second, {}, fmt::format("value {}", channels.size())});
       Layout::Members& part = layout.parts[index->second];
       const auto [channel, new_channel] = channel_of.try_emplace(label, channels_.size());
       if (new_channel) {
@@ -68,10 +63,10 @@ Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Value
         part.channels.push_back(channel->second);
         layout.layers[part.layer].push_back(channel->second);
       }
-      if (part.elements.size() < 3) part.elements.push_back(static_cast<int>(channels.size()));
+      if (++part.size == 2) part.name += " and those like it";
       channels.push_back(channel->second);
     }
-    if (part_of.size() == 1) layout.parts.back().elements.clear();
+    if (part_of.size() == 1) layout.parts.back().name.clear();
   }
   layout_ = std::make_shared<Layout>(std::move(layout));
 }
@@ -114,12 +109,12 @@ std::vector<OutputPart> Quality::parts() const {
   for (const std::vector<int>& layer : layout_->layers)
     mean_signals.push_back(noise_of(layer).signal / static_cast<double>(layer.size()));
   std::vector<OutputPart> parts;
-  for (const auto& [output, layer, channels, elements] : layout_->parts) {
+  for (const auto& [output, layer, channels, name, size] : layout_->parts) {
     Noise noise = noise_of(channels);
     const Channel& first = channels_[channels[0]];
     if (channels.size() == 1 && first.nonzero < kRarelyActive * first.count)
       noise.signal = std::max(noise.signal, mean_signals[layer]);
-    parts.push_back({output, elements.empty() ? "" : part_name(elements), noise});
+    parts.push_back({output, name, noise});
   }
   return parts;
 }
