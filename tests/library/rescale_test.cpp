@@ -168,6 +168,7 @@ TEST_CASE("A product by halves has the upper word of the whole one") {
     CAPTURE(a, b, bias);
     REQUIRE(detail::upper_product_by_halves(a, b, bias) ==
             (std::int64_t{a} * b + bias * two_to(16)) >> 32);
+    REQUIRE(static_cast<std::int64_t>(detail::product_by_halves(a, b)) == std::int64_t{a} * b);
   }
 }
 

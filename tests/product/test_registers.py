@@ -15,7 +15,7 @@ RESERVING = [
     ("clang", "-O0 -ffixed-r9"),
     ("clang", "-Oz -frwpi"),
 ]
-MODELS = ["residual_block", "depthwise_3x3_odd_size", "dense_per_channel"]
+MODELS = ["residual_block", "depthwise_3x3_odd_size", "dense_per_channel", "tflite_int16_conv"]
 
 WATCHED = """
     #include "print_outputs.hpp"

@@ -80,8 +80,8 @@ struct Matrix<PlainLayout<In, Weight, Out, RoundsTwice>, Channels, Depth> {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       Sum sum = Layout::bias(weights, Depth, channel);
       for (int in = 0; in < Depth; ++in) {
-        sum +=
-            Sum{load<typename In::Raw>(inputs, in)} * Layout::weight(weights, Depth, channel, in);
+        sum += term<Sum>(load<typename In::Raw>(inputs, in),
+                         Layout::weight(weights, Depth, channel, in));
       }
       store(out, channel, Layout::finish(weights, Depth, channel, sum));
     }

@@ -52,8 +52,9 @@ class Dense {
     for (int channel = 0; channel < kChannels; ++channel) {
       Sum sum = detail::load<Sum>(sums, channel);
       for (int i = 0; i < kRowSize; ++i) {
-        sum += Sum{detail::load<typename Input::Raw>(row, i)} *
-               Layout::weight(constants.weights, kDepth, channel, index * kRowSize + i);
+        sum += detail::term<Sum>(
+            detail::load<typename Input::Raw>(row, i),
+            Layout::weight(constants.weights, kDepth, channel, index * kRowSize + i));
       }
       detail::store(sums, channel, sum);
     }

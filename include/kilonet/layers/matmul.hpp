@@ -26,7 +26,7 @@ struct ProductStage {
     return a - a_zero_point;
   }
   KILONET_DETAIL_INLINE constexpr Sum times(std::int32_t a, B b) const noexcept {
-    return Sum{a} * (b - b_zero_point);
+    return detail::term<Sum>(a, b - b_zero_point);
   }
   KILONET_DETAIL_INLINE constexpr Out operator()(Sum sum) const noexcept {
     if constexpr (kIsWide) {

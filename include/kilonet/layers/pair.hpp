@@ -107,8 +107,7 @@ struct Pair<Function, Int32, Int32, Int32>
                 "kilonet::Add and the like: Int32 lacks this function; use Float32");
 
   KILONET_DETAIL_INLINE static std::int32_t of(std::int32_t a, std::int32_t b) noexcept {
-    if constexpr (Function == PairFunction::kMul)
-      return saturate<std::int32_t>(std::int64_t{a} * b);
+    if constexpr (Function == PairFunction::kMul) return saturate<std::int32_t>(long_product(a, b));
     if constexpr (Function == PairFunction::kDiv)
       return b == 0 ? 0 : b == -1 ? -greater<std::int32_t>(a, -INT32_MAX) : a / b;
     if constexpr (compares(Function)) return holds<Function>(a, b) ? 1 : 0;

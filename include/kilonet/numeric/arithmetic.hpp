@@ -29,7 +29,8 @@ struct WideRescale {
   }
 
   constexpr Raw operator()(std::int64_t sum) const noexcept {
-    return saturate(((sum * mantissa + ((std::int64_t{1} << shift) >> 1)) >> shift) + zero_point);
+    return saturate(((long_product(sum, mantissa) + ((std::int64_t{1} << shift) >> 1)) >> shift) +
+                    zero_point);
   }
 
   /// As a Multiplier does it, for a mantissa of 31 bits. The sum saturates at 32.

@@ -21,7 +21,7 @@ inline constexpr std::int32_t kCellOne = 1 << kCellBits;
 
 /// It stays within 2^29, so that a few results can be added.
 KILONET_DETAIL_INLINE constexpr std::int32_t cell_product(std::int32_t a, std::int32_t b) noexcept {
-  return clamp<std::int32_t>((std::int64_t{a} * b + kCellOne / 2) >> kCellBits,
+  return clamp<std::int32_t>((long_product(a, b) + kCellOne / 2) >> kCellBits,
                              {-(1 << 29), 1 << 29});
 }
 

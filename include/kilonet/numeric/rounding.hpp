@@ -88,9 +88,39 @@ KILONET_DETAIL_INLINE constexpr std::int32_t upper_product(std::int32_t a, std::
   return static_cast<std::int32_t>((std::int64_t{a} * b + (std::int64_t{bias} << 16)) >> 32);
 }
 
+/// a * b, for a core with no long multiply. The C++ compiler's own routine is slower, and borrows
+/// r9 even in a build that reserves it.
+KILONET_DETAIL_KERNEL constexpr std::uint64_t product_by_halves(std::int32_t a,
+                                                                std::int32_t b) noexcept {
+  const auto upper = static_cast<std::uint32_t>(upper_product_by_halves(a, b, 0));
+  return std::uint64_t{upper} << 32 | static_cast<std::uint32_t>(a) * static_cast<std::uint32_t>(b);
+}
+
+/// a * b, for an `a` of 32 or 64 bits. With no long multiply, it may wrap.
+template <typename T>
+KILONET_DETAIL_INLINE constexpr std::int64_t long_product(T a, std::int32_t b) noexcept {
+  if (KILONET_DETAIL_LONG_MULTIPLY != 0) return std::int64_t{a} * b;
+  // a = 2^32 upper + lower, where both are signed.
+  const auto lower = static_cast<std::int32_t>(a);
+  const auto upper =
+      static_cast<std::uint32_t>(std::int64_t{a} >> 32) - static_cast<std::uint32_t>(lower >> 31);
+  const std::uint32_t carried = upper * static_cast<std::uint32_t>(b);
+  return static_cast<std::int64_t>(product_by_halves(lower, b) + (std::uint64_t{carried} << 32));
+}
+
+/// a * b as a term of a sum. Two signed halfwords need no long multiply.
+template <typename Sum, typename A, typename B>
+KILONET_DETAIL_INLINE constexpr Sum term(A a, B b) noexcept {
+  if constexpr (KILONET_DETAIL_LONG_MULTIPLY == 0 && sizeof(Sum) == 8) {
+    return sizeof a <= 2 && sizeof b <= 2 ? a * b : long_product(a, b);
+  } else {
+    return Sum{a} * b;
+  }
+}
+
 /// a * b / 2^31 to the nearest, ties toward +infinity. Not both may be -2^31.
 KILONET_DETAIL_INLINE constexpr std::int32_t multiply_q31(std::int32_t a, std::int32_t b) noexcept {
-  return static_cast<std::int32_t>((std::int64_t{a} * b + (1 << 30)) >> 31);
+  return static_cast<std::int32_t>((long_product(a, b) + (1 << 30)) >> 31);
 }
 
 }  // namespace detail

@@ -103,8 +103,8 @@ struct WideLayout {
     const auto shift = static_cast<std::int32_t>(stage[3]);
     // The product alone may wrap. A 64-bit sum is multiplied faster by an unsigned factor.
     const auto product =
-        sizeof sum == 4
-            ? static_cast<std::uint64_t>(std::int64_t{sum} * static_cast<std::int32_t>(stage[2]))
+        sizeof sum == 4 || KILONET_DETAIL_LONG_MULTIPLY == 0
+            ? static_cast<std::uint64_t>(long_product(sum, static_cast<std::int32_t>(stage[2])))
             : static_cast<std::uint64_t>(sum) * stage[2];
     const auto total = static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) + product);
     if constexpr (sizeof(OutRaw) == 4) {

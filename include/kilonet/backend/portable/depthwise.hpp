@@ -52,8 +52,8 @@ void weigh_taps(const Byte* taps, const Word* weights, Byte* out, int begin, int
       const auto* pixel = load<const Byte*>(taps + Layout::position(Taps, tap) * kAddressBytes);
 #pragma GCC unroll 4
       for (int lane = 0; lane < Lanes; ++lane) {
-        sums[lane] += Sum{load<In>(pixel, channel + lane)} *
-                      Layout::weight(records, Taps, lane * Multiplier, tap);
+        sums[lane] += term<Sum>(load<In>(pixel, channel + lane),
+                                Layout::weight(records, Taps, lane * Multiplier, tap));
       }
     }
 #pragma GCC unroll 4
