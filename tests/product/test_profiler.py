@@ -191,6 +191,21 @@ def test_systick_leaves_a_kernel_its_flag_and_its_stopped_timer(tmp_path, taken_
     assert got == {"wraps": 20, "moved": 0, "control": 6, "period": 5000}
 
 
+def test_systick_never_runs_backwards_when_a_kernel_shortens_its_period(tmp_path):
+    main = """
+        set_timer(1'000'000, 7);
+        time_of(20000);
+        const std::uint32_t since = Clock::now();
+        set_timer(5000, 7);
+        board::print("ticks", Clock::now() - since);
+        board::print("lost", Clock::lost_time())
+    """
+    toolchain = Toolchain("gcc", M0PLUS)
+    got = figures(toolchain.run(build(tmp_path, toolchain, SYSTICK.replace("MAIN", main))))
+    assert got["ticks"] < 200
+    assert got["lost"] == 1
+
+
 def test_systick_takes_a_timer_that_a_boot_loader_left_off(tmp_path):
     main = """
         set_timer(1000, 4);

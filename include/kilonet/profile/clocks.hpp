@@ -76,13 +76,16 @@ class SysTickClock : public ClockDefaults {
       ticks = handled + ((detail::core_register(kInterrupts) & kPending) != 0 ? 1 : 0);
       steady = phase_in(period) >= phase && handled == ticks_;
     }
+    if (period != last_period_) {  // A tickless kernel has started it anew.
+      last_phase_ = 0;
+      lost_ = true;
+    }
     auto wraps = static_cast<std::int32_t>(ticks - last_ticks_);
     if (wraps <= 0 || ticks_ == 0) {
       // Nobody counts the wraps, and the hardware only tells that there was at least one.
       wraps = (control & kWrapped) != 0 || phase < last_phase_ ? 1 : 0;
       lost_ = lost_ || wraps != 0;
     }
-    lost_ = lost_ || period != last_period_;  // A tickless kernel has set it anew.
     time_ += static_cast<std::uint32_t>(wraps) * period + phase - last_phase_;
     last_ticks_ = ticks;
     last_phase_ = phase;
@@ -125,10 +128,10 @@ class SysTickClock : public ClockDefaults {
     return (detail::core_register(kControl) & (kEnable | kInterrupt)) == 0;
   }
 
-  /// The timer counts down, and a period begins as it reaches 0.
+  /// The timer counts down, and a period begins as it reaches 0. A longer one may be running out.
   static std::uint32_t phase_in(std::uint32_t period) noexcept {
     const std::uint32_t value = detail::core_register(kValue);
-    return value == 0 ? 0 : period - value;
+    return value == 0 || value > period ? 0 : period - value;
   }
 
   static inline volatile std::uint32_t ticks_ = 0;
