@@ -17,7 +17,7 @@ constexpr int kCallerBytes = 80;
 /// The registers that run() saves, and a kernel's further arguments.
 constexpr int kFrameBytes = 56;
 /// What it adds once if it loops over bands or rounds, or passes structs.
-constexpr int kSpillBytes = 32;
+constexpr int kSpillBytes = 48;
 /// A window that runs on some rows takes their source and their range. Other stages take less.
 constexpr int kRowArgumentBytes = 24;
 constexpr int kStageBytes = 16;
@@ -44,7 +44,7 @@ const KernelStack& kernel_stack_of(const Layer& layer) {
       {{"WinogradConv2D"}, {320, 320, 320}, {320, 320, 320}, kRowArgumentBytes},
       {{"DepthwiseConv2D"}, {216, 288, 168}, {216, 264, 264}},
       {{"Dense", "ExpandingDense"}, {96, 184, 72}, {144, 160, 152}},
-      {{"Gru", "GruResetBefore", "Lstm", "SimpleRnn"}, {232, 328, 216}, {232, 296, 232}, 8},
+      {{"Gru", "GruResetBefore", "Lstm", "SimpleRnn"}, {232, 328, 216}, {240, 336, 232}, 8},
       {{"AveragePool2D", "MaxPool2D"}, {200, 200, 176}, {192, 208, 232}},
       {{"Softmax"}, {96, 144, 96}, {168, 184, 144}},
       {{"LogSoftmax", "Normalise", "UnitLength"}, {96, 144, 96}, {184, 288, 144}},
