@@ -21,6 +21,8 @@ static_assert(Model::kModelHash == net::kModelHash && net::kModelHash != net::kS
 static_assert(std::is_trivially_copyable_v<Model> && std::is_same_v<Input::Raw, std::uint8_t>);
 static_assert(std::string_view(Input::kName) == "input_0" && Input::kShape[1] == 12);
 static_assert(Input::kScale == 0.02F && Input::kZeroPoint == 119);
+using InputView = decltype(Model().input());
+static_assert(!std::is_assignable_v<InputView, InputView> && std::is_copy_assignable_v<InputView>);
 static_assert(std::string_view(to_string(kilonet::Status{})) == "ok");
 
 float from_bits(std::uint32_t bits) {

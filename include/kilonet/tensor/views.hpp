@@ -10,6 +10,9 @@ template <typename T, std::size_t Size>
 class View {
  public:
   constexpr explicit View(T* values) noexcept : values_(values) {}
+  constexpr View(const View&) noexcept = default;
+  /// Not to a temporary: `a.input() = b.input()` would copy no value.
+  constexpr View& operator=(const View&) & noexcept = default;
 
   constexpr T* data() const noexcept { return values_; }
   static constexpr std::size_t size() noexcept { return Size; }
