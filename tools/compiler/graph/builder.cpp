@@ -221,9 +221,12 @@ Values Builder::add_node(Node node, const Shape& shape) {
   }
   for (const Value result : results) node.outputs.push_back(result.id());
 
+  // A loop's first round may start from a constant, and has the same weights as the others.
+  const bool learns =
+      source_.round && is_weighted(operation) && (is_learner() || graph_.is_trained(node));
   if (size_of(shape) == 0) {
     graph_.tensors[node.output()].data.emplace();
-  } else if (has_constant_inputs(operands) && can_evaluate(operands)) {
+  } else if (!learns && has_constant_inputs(operands) && can_evaluate(operands)) {
     if (budget_ != nullptr) budget_->add_values(folding_work(operands));
     evaluate(node, graph_);
     propagate_nan(operands, graph_.tensors[node.output()]);

@@ -109,7 +109,10 @@ Parameters::Parameters(const Graph& head, const Graph& imported, const TrainRequ
       add_apart(operands.input(input), operands.node, input);
     }
   };
-  for (const auto& [key, nodes] : users) {
+  for (auto& [key, nodes] : users) {
+    // The order of a layer's tensors does not depend on what its first round starts from.
+    std::stable_partition(nodes.begin(), nodes.end(),
+                          [&](const Node* node) { return !head.tensors[node->inputs[0]].data; });
     for (const Node* node : nodes)
       concerning(describe(node->source), [&, input = key.second] { take({head, *node}, input); });
   }

@@ -48,8 +48,6 @@ class Sums {
       : tape_(tape), x_(node.inputs[0]), weights_(operand_of(tape, node, 1)) {
     const Operands operands = {tape.graph(), node};
     const Tensor& in = operands.input();
-    if (in.data)
-      refuse("its input is a constant, which training does not support; leave it out of --train");
     if (operands.has_input(2)) bias_ = operand_of(tape, node, 2);
     const SlidingWindow* const window = window_of(node.operation);
     const bool is_depthwise = is_one_of<op::Depthwise>(node.operation);
@@ -67,6 +65,8 @@ class Sums {
       rows = out.size() / channels;
       pictures_ = in.shape[0];
     }
+    if (in.data && pictures_ > 1)
+      refuse("training does not support its input, a constant batch; leave it out of --train");
     in_size_ = in.size() / pictures_;
     out_size_ = rows * channels / pictures_;
     bias_kernel_ = fmt::format("Bias<{}, {}>", rows, channels);

@@ -184,15 +184,10 @@ Values read_model(Call& call) {
   const KerasLayer& model = call.layer();
   const bool is_sequence = model.kind() == "Sequential";
   const std::vector<const KerasLayer*> ports = input_layers(model);
-  Values inputs = call.inputs();
   const Json* const written = call.arguments().written;
+  Values inputs = inputs_for(model, call);
   if (is_sequence && ports[0] != &model && ports[0]->is_model() && written != nullptr)
     return call_in_sequence(model, call.arguments().tensors, *written, call.context());
-  if (written != nullptr && call.has("inputs")) {
-    const Json wanted =
-        is_sequence ? Json::array({ports[0]->source.name, 0, 0}) : model.config->at("input_layers");
-    inputs = call.values_in(in_order_of(wanted, *call.find("inputs")));
-  }
   for (std::size_t i = 0; i < std::min(ports.size(), inputs.size()); ++i)
     inputs[i] = as_input(call, *ports[i], inputs[i]);
   return is_sequence ? call_in_sequence(model, inputs, {}, call.context())
@@ -224,6 +219,15 @@ std::vector<std::string> output_names(const KerasLayer& model, std::size_t count
     names.push_back(earlier == 0 ? layer : fmt::format("{}:{}", layer, earlier));
   }
   return names;
+}
+
+Values inputs_for(const KerasLayer& model, Call& call) {
+  if (!model.is_model() || call.arguments().written == nullptr || !call.has("inputs"))
+    return call.inputs();
+  const Json ports = model.kind() == "Sequential"
+                         ? Json::array({input_layers(model)[0]->source.name, 0, 0})
+                         : model.config->at("input_layers");
+  return call.values_in(in_order_of(ports, *call.find("inputs")));
 }
 
 std::string port_key(const KerasLayer& model, const char* ports, std::size_t index) {

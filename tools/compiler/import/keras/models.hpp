@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "import/keras/layer.hpp"
+#include "import/keras/call.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -16,6 +16,9 @@ std::vector<const KerasLayer*> input_layers(const KerasLayer& model);
 
 /// The names of the layers that write the outputs. A layer's further ones end in ":1", ":2".
 std::vector<std::string> output_names(const KerasLayer& model, std::size_t count);
+
+/// The call's inputs, in the order that `model` takes them.
+Values inputs_for(const KerasLayer& model, Call& call);
 
 /// If the model takes or gives a plain dict, the key of this one of its "input_layers" or
 /// "output_layers". Else empty.

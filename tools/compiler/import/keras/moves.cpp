@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/keras/call.hpp"
+#include "import/keras/models.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -99,8 +100,10 @@ Values read_time_distributed(Call& call) {
   call.find("layer");
   const std::size_t states = call.builder().graph().states.size();
   const bool is_stepwise = call.is_keras_3() && holds_operators(call.layer());
-  Values results = is_stepwise ? call_for_each_step(call, call.inputs())
-                               : call_for_all_steps(call, call.inputs());
+  const Values inputs = inputs_for(call.layer().children[0], call);
+  if (inputs.empty()) refuse("it has no inputs; the file is damaged");
+  Values results =
+      is_stepwise ? call_for_each_step(call, inputs) : call_for_all_steps(call, inputs);
   if (call.builder().graph().states.size() != states)
     refuse("a stateful layer within it is not supported; take that layer out");
   return results;
