@@ -102,7 +102,10 @@ def test_boxes_and_scores_share_a_concat(tmp_path, number_format):
 
 def test_max_loss_holds_for_each_value_on_unseen_samples(tmp_path):
     model = hard_models.regression(tmp_path)
-    assert min(by_column(model.exact(), model.given("--max-loss", "45dB"))) > 45
+    # In 8 bits the output would keep this bound on the samples, and saturate on louder ones.
+    np.save(model.unseen, 1.3 * np.load(model.unseen))
+    options = ["--max-loss", "36dB", "--layer-format", "hidden=int16x16"]
+    assert min(by_column(model.exact(), model.given(*options))) > 36
 
 
 @pytest.mark.parametrize("number_format", ["int16x8", "int8"])

@@ -37,6 +37,19 @@ double bound_of(const Mix& asked, const Request& request) {
                                                        : floor_of(asked);
 }
 
+/// An output of 8 bits has little room beyond the n values that were seen. For a normal
+/// distribution the next n lose about 0.1 / n of the signal's power to saturation.
+double decibels_on_other_samples(const Quality& quality, const Graph& graph) {
+  double worst = 0;
+  for (const OutputPart& part : quality.parts()) {
+    const bool may_saturate =
+        graph.tensors[graph.outputs[part.output]].type == ElementType::kInt8 &&
+        !part.is_probability;
+    worst = std::max(worst, part.noise.share() + (may_saturate ? 0.1 / part.count : 0));
+  }
+  return -10 * std::log10(worst);
+}
+
 /// One way to treat a model's ports, in which any mix can be tried.
 class Candidate {
  public:
@@ -99,10 +112,10 @@ class Candidate {
   bool keeps_bound(const Quantised& model, double estimate, double margin) const {
     const double bound = bound_of(asked_, request_) + margin;
     if (!request_.max_loss) return estimate >= bound;
-    Thresholds thresholds = *request_.max_loss;
-    if (thresholds.min_snr) thresholds.min_snr = bound;
-    return estimate >= bound - (thresholds.min_snr ? kDoubt : 0) &&
-           shortfalls(measure(model), thresholds).empty();
+    if (!request_.max_loss->min_snr)
+      return estimate >= bound && shortfalls(measure(model), *request_.max_loss).empty();
+    return estimate >= bound - kDoubt &&
+           decibels_on_other_samples(measure(model).quality, model.graph) >= bound;
   }
 
   bool keeps_bound(const Mix& mix, double margin) const {

@@ -25,6 +25,7 @@ struct Quality::Layout {
   struct Members {
     std::size_t output;
     std::size_t layer;
+    bool is_probability;
     std::vector<int> channels;
     std::string name;
     int size = 0;
@@ -55,7 +56,7 @@ Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Value
           part_of.try_emplace({tensor, is_pooled ? -1 : label}, layout.parts.size());
       if (new_part)
         layout.parts.push_back(
-            {output, layer->second, {}, fmt::format("value {}", channels.size())});
+            {output, layer->second, is_probability, {}, fmt::format("value {}", channels.size())});
       Layout::Members& part = layout.parts[index->second];
       const auto [channel, new_channel] = channel_of.try_emplace(label, channels_.size());
       if (new_channel) {
@@ -109,12 +110,12 @@ std::vector<OutputPart> Quality::parts() const {
   for (const std::vector<int>& layer : layout_->layers)
     mean_signals.push_back(noise_of(layer).signal / static_cast<double>(layer.size()));
   std::vector<OutputPart> parts;
-  for (const auto& [output, layer, channels, name, size] : layout_->parts) {
+  for (const auto& [output, layer, is_probability, channels, name, size] : layout_->parts) {
     Noise noise = noise_of(channels);
     const Channel& first = channels_[channels[0]];
     if (channels.size() == 1 && first.nonzero < kRarelyActive * first.count)
       noise.signal = std::max(noise.signal, mean_signals[layer]);
-    parts.push_back({output, name, noise});
+    parts.push_back({output, name, noise, is_probability, first.count});
   }
   return parts;
 }

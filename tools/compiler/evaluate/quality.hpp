@@ -16,6 +16,9 @@ struct OutputPart {
   /// As "value 3". Empty if the part is the whole output.
   std::string name;
   Noise noise;
+  bool is_probability;
+  /// How many values of it were seen.
+  double count;
 };
 
 class Quality {
