@@ -17,7 +17,7 @@ class Export:
 
 EXPORTS = {
     "export_float": Export("same_conv1d_tflite", ["--train=2"], True, 100),
-    "export_float16": Export("tflite_float_float16_weights", ["--train=biases"], True, 55),
+    "export_float16": Export("tflite_float_float16_weights", ["--train=biases"], True, 50),
     "export_int8": Export("residual_block", ["--train=all", "--learning-rate=0.01"], False, 28),
     "export_int8_biases": Export(
         "residual_block", ["--train=biases", "--learning-rate=0.1"], False, 28

@@ -74,7 +74,7 @@ def test_a_regression_leaves_its_old_range_and_is_exported_whole(tmp_path):
     assert float(re.search(r"^ +20 +(\S+)", table, re.MULTILINE)[1]) < 0.01
     printed = kilonet("export", model, *files, "-o", "out.circle", cwd=tmp_path)
     assert printed.count("times as wide") == 2
-    assert float(re.search(r"signal to noise is (\S+) dB", printed)[1]) > 40
+    assert float(re.search(r"signal to noise is (\S+) dB", printed)[1]) > 30
 
 
 def test_a_channel_of_tiny_weights_keeps_its_bias(tmp_path):

@@ -86,6 +86,7 @@ class Trainer : Model<detail::WithRoomFor<Body, Head>> {
   }
   template <std::size_t I = 0>
   float output_value(std::size_t index) const noexcept {
+    if (index >= std::size_t{Output<I>::kSize}) return __builtin_nanf("");
     return detail::load<float>(address<typename Output<I>::Place>(), static_cast<int>(index));
   }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "export/flat_prefix.hpp"
+#include "import/flat_prefix.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -46,22 +46,20 @@ struct ModelEditor::Rebuilt {
   std::optional<std::size_t> add_code = {};
 
   std::size_t add_buffer(const std::string& data) {
-    buffers.push_back(prefix.table(kBufferLayout, {{slot::kData, prefix.data(data).o}}));
+    buffers.push_back(prefix.table(kBufferLayout, {{slot::kData, prefix.numbers(data)}}));
     return buffers.size() - 1;
   }
 
   int add_tensor(const Tensor& tensor) {
-    FlatPrefix::Fields fields = {{slot::kShape, prefix.vector(tensor.shape).o},
+    FlatPrefix::Fields fields = {{slot::kShape, prefix.numbers(tensor.shape)},
                                  {slot::kType, kTypeCodes[static_cast<int>(tensor.type)]},
                                  {slot::kBuffer, tensor.data ? add_buffer(*tensor.data) : 0},
-                                 {kNameOfTensor, prefix.text(tensor.name).o}};
+                                 {kNameOfTensor, prefix.text(tensor.name)}};
     if (const Floats& scales = tensor.scaling.scales; !scales.empty()) {
       const Integers zero_points(scales.size(), tensor.zero_point());
       fields[slot::kQuantisation] =
-          prefix
-              .table(kQuantisationLayout, {{slot::kScales, prefix.vector(scales).o},
-                                           {slot::kZeroPoints, prefix.vector(zero_points).o}})
-              .o;
+          prefix.table(kQuantisationLayout, {{slot::kScales, prefix.numbers(scales)},
+                                             {slot::kZeroPoints, prefix.numbers(zero_points)}});
     }
     tensors.push_back(prefix.table(kTensorLayout, fields));
     return static_cast<int>(tensors.size()) - 1;
@@ -73,10 +71,10 @@ struct ModelEditor::Rebuilt {
       codes.push_back(prefix.table(kCodeLayout, {{slot::kKind, FileOperator::kAdd}}));
     }
     return prefix.table(kOperatorLayout, {{slot::kCode, *add_code},
-                                          {slot::kInputs, prefix.vector(inputs).o},
-                                          {slot::kOutputs, prefix.vector(outputs).o},
+                                          {slot::kInputs, prefix.numbers(inputs)},
+                                          {slot::kOutputs, prefix.numbers(outputs)},
                                           {slot::kOptionsType, kAddOptions},
-                                          {slot::kOptions, prefix.table("", {}).o}});
+                                          {slot::kOptions, prefix.table("", {})}});
   }
 };
 
@@ -220,11 +218,11 @@ std::string ModelEditor::with_prefix(const std::vector<std::string>& buffers) {
   for (const std::string& data : buffers) rebuilt.add_buffer(data);
   std::vector<Object> subgraphs;
   while (subgraphs.size() < first_tensors_.size())
-    subgraphs.emplace_back(subgraph_with_additions(subgraphs.size(), rebuilt));
+    subgraphs.push_back(subgraph_with_additions(subgraphs.size(), rebuilt));
   const Object root = prefix.table(kModelLayout,
-                                   {{slot::kCodes, prefix.vector(rebuilt.codes).o},
-                                    {slot::kSubgraphs, prefix.vector(subgraphs).o},
-                                    {slot::kBuffers, prefix.vector(rebuilt.buffers).o}},
+                                   {{slot::kCodes, prefix.list(rebuilt.codes)},
+                                    {slot::kSubgraphs, prefix.list(subgraphs)},
+                                    {slot::kBuffers, prefix.list(rebuilt.buffers)}},
                                    file_.root());
   new_ = prefix.finish(root, old_.substr(4, 4));
 
@@ -260,17 +258,15 @@ std::uint32_t ModelEditor::subgraph_with_additions(std::size_t subgraph, Rebuilt
     const std::vector<int> written = sum ? std::vector{rebuilt.add_tensor(sum->first)} : outputs;
     operators.push_back(prefix.table(
         kOperatorLayout,
-        {{slot::kInputs, prefix.vector(inputs).o}, {slot::kOutputs, prefix.vector(written).o}},
+        {{slot::kInputs, prefix.numbers(inputs)}, {slot::kOutputs, prefix.numbers(written)}},
         source.offset));
     if (sum)
       operators.push_back(rebuilt.sum({written[0], rebuilt.add_tensor(sum->second)}, outputs));
   }
-  return prefix
-      .table(kSubgraphLayout,
-             {{slot::kTensors, prefix.vector(rebuilt.tensors).o},
-              {slot::kOperators, prefix.vector(operators).o}},
-             table)
-      .o;
+  return prefix.table(
+      kSubgraphLayout,
+      {{slot::kTensors, prefix.list(rebuilt.tensors)}, {slot::kOperators, prefix.list(operators)}},
+      table);
 }
 
 }  // namespace kilonet::compiler

@@ -47,6 +47,32 @@ std::set<int> layers_with_own_weights(const Graph& graph) {
   return layers;
 }
 
+std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
+                              const std::optional<TrainMetadata>& metadata) {
+  const std::set<int> trainable = trainable_layers(graph);
+  const std::set<int> learnt = layers_with_own_weights(graph);
+  if (learnt.empty())
+    refuse("the model has no dense, convolution or GRU layer to train; drop --train");
+  std::set<int> layers;
+  for (const std::string& list : lists) {
+    if (list == "biases" && lists.size() > 1)
+      refuse("--train biases stands alone; for the biases of some layers, add --biases-only");
+    if (list == "all" || list == "biases") {
+      layers.insert(learnt.begin(), learnt.end());
+    } else if (list == "metadata") {
+      if (!metadata || metadata->layers.empty())
+        refuse("no metadata in the file names layers to train; give a count, names or all");
+      layers.merge(with_weights(metadata->layers, trainable, list));
+    } else if (list.size() < 9 && std::regex_match(list, std::regex(R"(\d+)"))) {
+      layers.merge(last_layers(learnt, std::stoi(list)));
+    } else {
+      for (const std::set<int>& item : layers_listed(graph, list))
+        layers.merge(with_weights(item, trainable, list));
+    }
+  }
+  return layers;
+}
+
 kilonet::Loss usual_loss(OutputKind output, bool from_logits) {
   using kilonet::Loss;
   if (output.ending == train::Ending::kLogistic) return Loss::kBinaryCrossEntropy;
@@ -91,32 +117,6 @@ std::set<int> trainable_layers(const Graph& graph) {
   std::set<int> layers;
   for (const Node& node : remove_dead_nodes(graph).nodes) {
     if (has_weights(node.operation)) layers.insert(node.source.index);
-  }
-  return layers;
-}
-
-std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
-                              const std::optional<TrainMetadata>& metadata) {
-  const std::set<int> trainable = trainable_layers(graph);
-  const std::set<int> learnt = layers_with_own_weights(graph);
-  if (learnt.empty())
-    refuse("the model has no dense, convolution or GRU layer to train; drop --train");
-  std::set<int> layers;
-  for (const std::string& list : lists) {
-    if (list == "biases" && lists.size() > 1)
-      refuse("--train biases stands alone; for the biases of some layers, add --biases-only");
-    if (list == "all" || list == "biases") {
-      layers.insert(learnt.begin(), learnt.end());
-    } else if (list == "metadata") {
-      if (!metadata || metadata->layers.empty())
-        refuse("no metadata in the file names layers to train; give a count, names or all");
-      layers.merge(with_weights(metadata->layers, trainable, list));
-    } else if (list.size() < 9 && std::regex_match(list, std::regex(R"(\d+)"))) {
-      layers.merge(last_layers(learnt, std::stoi(list)));
-    } else {
-      for (const std::set<int>& item : layers_listed(graph, list))
-        layers.merge(with_weights(item, trainable, list));
-    }
   }
   return layers;
 }

@@ -22,9 +22,6 @@ std::optional<TrainMetadata> metadata_of(const ModelFile& file);
 /// The indices of the layers that have weights.
 std::set<int> trainable_layers(const Graph& graph);
 
-std::set<int> layers_to_train(const Graph& graph, const std::vector<std::string>& lists,
-                              const std::optional<TrainMetadata>& metadata);
-
 /// The model, with the layers that are asked for as its trained ones. Each of them has a bias.
 Graph import_to_train(ModelFile& file, const TrainRequest& request);
 
