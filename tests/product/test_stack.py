@@ -43,7 +43,7 @@ PROGRAM = """
     #include "print_outputs.hpp"
     {models}
     template <auto& Model> [[gnu::noinline]] void run() {{
-      Model.run();
+      do Model.run(); while (!Model.output_ready());
       asm volatile("" : : "r"(&Model) : "memory");
     }}
     /// Fills the stack with a mark, and finds the deepest word that lost it.
@@ -52,7 +52,7 @@ PROGRAM = """
       volatile std::uint32_t* top = nullptr;
       asm volatile("mov %0, sp" : "=r"(top));
       for (int i = 1; i <= 1024; ++i) top[-i] = kMark;
-      for (int i = 0; i < 2; ++i) run_once();
+      run_once();
       std::uint32_t words = 1024;
       while (words > 0 && *(top - words) == kMark) --words;
       board::print("stack", 4 * words);
@@ -88,7 +88,7 @@ def least_ram(*model):
 
 @pytest.mark.parametrize("core", [M4, M0PLUS])
 def test_whole_firmware_keeps_the_least_limit(core):
-    model = [model_file("same_resnet_tflite"), "--target", core]
+    model = [model_file("residual_block"), "--target", core]
     least = least_ram(*model)
     profile = json.loads(kilonet("profile", *model, "--max-ram", least, "--json"))
     assert least - 320 <= profile["ram_bytes"] <= least
