@@ -5,11 +5,12 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
-from onnx import parser
+from onnx import AttributeProto, helper, parser
 
 from tests.differential.conformance import listed_cases, recording_of
 from tests.differential.runner import check, check_seeds
 from tests.fixtures.make.recording import Recording, each_frame, random_frames
+from tests.product.tiny_onnx import graph, node
 from tests.toolchain import kilonet, model_file, refusal
 
 WEIGHTED = {"Conv1D", "Conv2D", "Dense", "DepthwiseConv2D", "MatMul"}
@@ -123,3 +124,25 @@ def test_corner_cases_give_the_outputs_of_onnx_runtime(tmp_path):
 
     outcome = check({name: recording(*case) for name, case in CORNERS.items()}, tmp_path)
     assert (len(outcome.right), outcome.refused, outcome.wrong) == (len(CORNERS), {}, {})
+
+
+def test_a_function_has_its_overload_and_its_defaults(tmp_path):
+    """Both fields are newer than some schemas that Kilonet is built with."""
+
+    def leak(overload, slope):
+        body = node("LeakyRelu", ["a"], ["b"])
+        body.attribute.append(helper.make_attribute_ref("alpha", AttributeProto.FLOAT))
+        body.attribute[0].ref_attr_name = "slope"
+        defaults = [helper.make_attribute("slope", slope)]
+        return helper.make_function(
+            "own", "Leak", ["a"], ["b"], [body], opsets, None, defaults, overload=overload
+        )
+
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("own", 1)]
+    whole = graph([node("Leak", ["x"], ["y"], domain="own", overload="steep")])
+    functions = [leak("gentle", 0.25), leak("steep", 3.0)]
+    model = helper.make_model(whole, opset_imports=opsets, functions=functions, ir_version=10)
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    np.save(tmp_path / "x.npy", np.float32([[-1, -2, 1, 2]]))
+    kilonet("run", "model.onnx", "--input=x.npy", "-o", "y.npy", cwd=tmp_path)
+    assert np.load(tmp_path / "y.npy").ravel().tolist() == [-3, -6, 1, 2]
