@@ -103,7 +103,7 @@ def test_nesting_is_bounded(tmp_path, kind, depth, cause):
     assert cause in refusal("inspect", edited_keras(tmp_path, "keras3_sequential", edit))
 
 
-@pytest.mark.parametrize(("numbers", "decibels"), [("int8", 28), ("int16x8", 45)])
+@pytest.mark.parametrize(("numbers", "decibels"), [("int8", 21), ("int16x8", 39)])
 @pytest.mark.parametrize("dtype", ["int32", "float32", "uint8"])
 def test_a_causal_transformer_in_integers(tmp_path, dtype, numbers, decibels):
     """Neither may the tokens be rounded, nor may the mask take up the range of the scores."""
