@@ -9,7 +9,7 @@ install(DIRECTORY include/kilonet DESTINATION include)
 install(DIRECTORY include DESTINATION share/kilonet)
 install(FILES LICENSE DESTINATION share/kilonet)
 install(DIRECTORY tools/board tools/harness DESTINATION share/kilonet)
-install(FILES README.md LICENSE DESTINATION share/doc/kilonet)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/kilonet)
 install(DIRECTORY docs examples DESTINATION share/doc/kilonet
         PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 

@@ -1,7 +1,10 @@
 // The float evaluator against the outputs that the frameworks gave for the fixtures.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "calibrate/own_scales.hpp"
 #include "catch.hpp"
 #include "data/npy.hpp"
 #include "evaluate/evaluate.hpp"
@@ -57,6 +60,22 @@ void check_graph(const Graph& graph, const Path& folder, bool stateful) {
   }
 }
 
+/// For all its ports, whether or not they gain by it. Unchanged if one holds no floats.
+Graph with_all_own_scales(const Graph& graph, const Path& folder) {
+  OwnScalesChoice choice = {{}, true};
+  SampleFiles files;
+  std::vector<SampleInput> inputs;
+  for (std::size_t port = 0; port < graph.inputs.size() + graph.outputs.size(); ++port) {
+    const Tensor& tensor = graph.tensors[port_of(graph, port)];
+    if (!tensor.is_float()) return graph;
+    choice.ports.insert(port);
+    if (port >= graph.inputs.size()) continue;
+    files.paths.push_back(folder / fmt::format("input_{}.npy", port));
+    inputs.push_back({tensor, {}});
+  }
+  return with_own_scales(dequantised(graph), Samples(files, inputs), Numbers::kQ16, choice);
+}
+
 }  // namespace
 
 TEST_CASE("The evaluator gives each float fixture's outputs, before and after the passes") {
@@ -76,7 +95,9 @@ TEST_CASE("The evaluator gives each float fixture's outputs, before and after th
     };
     if (std::any_of(graph.nodes.begin(), graph.nodes.end(), rounds)) continue;
     check_graph(graph, folder, says("stateful"));
-    check_graph(simplify(with_layers_recognised(graph)), folder, says("stateful"));
+    const Graph simple = simplify(with_layers_recognised(graph));
+    check_graph(simple, folder, says("stateful"));
+    check_graph(with_all_own_scales(simple, folder), folder, says("stateful"));
     ++checked;
   }
   CHECK(checked > 50);

@@ -156,7 +156,7 @@ def test_what_would_be_silently_wrong_does_not_compile(tmp_path, compiler):
         "(void)Own::Input<>::kScale": "scales of their own",
         "Own().output_quantisation()": "scales of their own",
         "(void)Affine::Output<>::kZeroPoint": "load() may change",
-        "kilonet::to_raw<Affine::Input<>>(&two[0], static_cast<signed char*>(nullptr))": "load() may change",
+        "kilonet::to_raw<Affine::Input<>>(&two[0], raw)": "load() may change",
         "Affine().set_input(two)": "the array is too short",
     }
     source = tmp_path / "main.cpp"
@@ -166,6 +166,7 @@ def test_what_would_be_silently_wrong_does_not_compile(tmp_path, compiler):
         using Own = own::Model<>;
         using Affine = affine::Model<>;
         float two[2];
+        signed char* raw;
         void misuse() {{ {";".join(misuses)}; }}""")
     errors = execute(*Toolchain(compiler).command(), "-fsyntax-only", source).stderr.splitlines()
     for message in set(misuses.values()):

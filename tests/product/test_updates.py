@@ -184,7 +184,8 @@ def test_the_c_interface_loads_and_gives_the_new_scales(tmp_path):
           CHECK(net_input0_quantisation(&model, &scale, &zero) == NET_OK);
           CHECK(scale == {ports["inputs"][0]["scale"]}F);
           CHECK(net_output0_quantisation(&model, &scale, &zero) == NET_OK);
-          CHECK(scale == {ports["outputs"][0]["scale"]}F && zero == {ports["outputs"][0]["zero_point"]});
+          CHECK(scale == {ports["outputs"][0]["scale"]}F);
+          CHECK(zero == {ports["outputs"][0]["zero_point"]});
           CHECK(net_unload(&model) == NET_OK);
           net_input0_quantisation(&model, &scale, &zero);
           CHECK(scale == {built_in}F);

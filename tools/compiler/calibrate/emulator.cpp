@@ -3,7 +3,6 @@
 #include "evaluate/floats.hpp"
 #include "kilonet/numeric/fixed_functions.hpp"
 #include "quantise/rescaling.hpp"
-#include "quantise/tables.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -36,8 +35,9 @@ Emulator::Emulator(const Graph& quantised)
                  [this](const Node& node, Graph& values) { compute(node, values); }) {
   for (const Node& node : quantised.nodes) {
     const auto* const unary = std::get_if<op::Unary>(&node.operation);
-    if (unary != nullptr && interpolates(*unary, {quantised, node}))
-      tables_[node.output()] = interpolation_of(*unary, {quantised, node});
+    if (unary == nullptr) continue;
+    if (RawFunction table = table_of(*unary, {quantised, node}))
+      tables_[node.output()] = std::move(table);
   }
 }
 

@@ -2,11 +2,11 @@
 // estimates their noise with no need to build the code, and is not exact to the bit.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <vector>
 
 #include "evaluate/evaluate.hpp"
+#include "quantise/tables.hpp"
 
 namespace kilonet::compiler {
 
@@ -26,8 +26,8 @@ class Emulator {
   void compute(const Node& node, Graph& values) const;
 
   const Graph& quantised_;
-  /// From raw values to raw values, by a node's output.
-  std::map<TensorId, std::function<std::int32_t(std::int32_t)>> tables_;
+  /// By a node's output.
+  std::map<TensorId, RawFunction> tables_;
   Evaluator evaluator_;
 };
 

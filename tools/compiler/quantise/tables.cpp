@@ -112,6 +112,9 @@ std::int32_t result_of(const op::Unary& unary, int raw, const Operands& operands
   const Tensor& input = operands.input();
   const Tensor& output = operands.output();
   const int steps = raw - input.zero_point();
+  // At a pole, 0 stands for the values under half a step.
+  if (operands.graph.calibrated && steps == 0 && !std::isfinite(value_of(unary, 0)))
+    return nearest_raw(value_of(unary, input.scale() / 4), output);
   if (follows_formula(operands))
     return nearest_raw(value_of(unary, input.scale() * static_cast<float>(steps)), output);
   if (!suits_convert(unary.function)) {
@@ -167,21 +170,16 @@ std::vector<std::int32_t> octave_knots(const op::Unary& unary, const Operands& o
     const std::int32_t magnitude = detail::octave_knot(std::abs(piece));
     knots.push_back(result_of(unary, piece < 0 ? -magnitude : magnitude, operands));
   }
-  // At a pole, 0 stands for the values under half a step.
-  if (!std::isfinite(value_of(unary, 0))) {
-    knots[detail::kOctaveKnots / 2] =
-        nearest_raw(value_of(unary, operands.input().scale() / 4), operands.output());
-  }
   return knots;
 }
 
-bool interpolates(const op::Unary& unary, const Operands& operands) {
-  return operands.input().type == ElementType::kInt16 &&
-         operands.output().type == ElementType::kInt16 && !suits_convert(unary.function);
-}
-
-std::function<std::int32_t(std::int32_t)> interpolation_of(const op::Unary& unary,
-                                                           const Operands& operands) {
+RawFunction table_of(const op::Unary& unary, const Operands& operands) {
+  if (operands.input().scaling.scales.empty() || operands.output().scaling.scales.empty() ||
+      suits_convert(unary.function))
+    return {};
+  if (bytes_of(operands.input().type) == 1) {
+    return [table = lookup_table(unary, operands)](std::int32_t x) { return table[x & 0xFF]; };
+  }
   using Knots = std::vector<std::int16_t>;
   if (const std::vector<std::int32_t> octaves = octave_knots(unary, operands); !octaves.empty()) {
     return [knots = Knots(octaves.begin(), octaves.end())](std::int32_t x) {

@@ -25,10 +25,9 @@ Pieces pieces_of(const op::Unary& unary, const Operands& operands);
 /// For kilonet::InterpolateByOctaves, if the function is steepest at 0. Else empty.
 std::vector<std::int32_t> octave_knots(const op::Unary& unary, const Operands& operands);
 
-/// Whether one of these two computes a layer that Kilonet quantised, and if so its raw results.
-bool interpolates(const op::Unary& unary, const Operands& operands);
-std::function<std::int32_t(std::int32_t)> interpolation_of(const op::Unary& unary,
-                                                           const Operands& operands);
+/// The raw results of a layer that Kilonet quantised, if one of these three computes it.
+using RawFunction = std::function<std::int32_t(std::int32_t)>;
+RawFunction table_of(const op::Unary& unary, const Operands& operands);
 
 /// For kilonet::Softmax: in Int8 the 256 exponentials, and in Int16 the way to its own table.
 std::vector<std::int32_t> softmax_table(float beta, const Tensor& input, const Tensor& output);
