@@ -185,7 +185,7 @@ def test_the_arrays_are_the_bin_files(models):
 
 def test_the_headers_are_those_of_the_cpp_interface(models):
     key, name = NETS["Gru"]
-    options = ["--stream", "--keep-io=false", "--format", "int16x8"]
+    options = ["--stream", "--reset-every=never", "--keep-io=false", "--format", "int16x8"]
     options += ["--calibration", samples_of(name)]
     header = models / f"{key}_model_int16x8.hpp"
     kilonet(
@@ -250,6 +250,7 @@ def test_a_model_that_cannot_stream_takes_whole_windows(tmp_path):
         (PERCEPTRON, "--weights-section .a", "CY_ML_MODEL_MEM"),
         (PERCEPTRON, "--max-samples 3", "only with --data"),
         ("keras3_stream_gru", "--reset-every 3", "Cy_ML_Rnn_State_Control"),
+        ("keras3_stream_gru", "--reset-every never", "Cy_ML_Rnn_State_Control"),
         ("keras3_open_time", "--stream", "--input-shape"),
         ("keras3_chain_with_gru", "--stream", "ring buffers"),
         ("keras3_stateful", "", "3 output(s)"),

@@ -7,7 +7,7 @@ import pytest
 
 from tests.product.test_ml_inference import FORMATS, NETS
 from tests.product.tiny_onnx import graph, node, port, saved
-from tests.toolchain import ROOT, WARNINGS, kilonet, model_file, succeed
+from tests.toolchain import BIN, ROOT, WARNINGS, execute, kilonet, model_file, succeed
 
 CLIENT = ROOT / "tests/product/ml_middleware/client.c"
 VERSIONS = ["", "-DCOMPONENT_ML_IFX"]
@@ -63,6 +63,45 @@ def test_each_step_of_a_recurrent_model_has_its_own_class(tmp_path):
     np.save(tmp_path / "x.npy", np.random.default_rng(1).normal(size=(25, 4, 3)).astype("f"))
     generate(model_file(NETS["Gru"][1]), tmp_path, "--data", tmp_path / "x.npy")
     assert list(run_clients(tmp_path, "float32")) == [(0, 0, 100, 100)] * 2
+
+
+def regress(folder, gain, offset, *options):
+    """Generate y = gain * x + offset, for x from -1 to 1. Return the notes."""
+    layers = [node("Gemm", ["x", "w", "b"], ["y"])]
+    weights = {"w": gain * np.eye(4, dtype="f"), "b": np.full(4, offset, "f")}
+    np.save(folder / "x.npy", np.random.default_rng(2).uniform(-1, 1, (100, 4)).astype("f"))
+    model = saved(folder / "model.onnx", graph(layers, **weights))
+    words = ["compile", model, "--emit=ml-inference", "--name=NN", "--data", folder / "x.npy"]
+    return succeed(BIN / "kilonet", *words, "-o", folder, *options).stderr
+
+
+def test_a_small_output_gets_a_q_that_the_middleware_converts(tmp_path):
+    assert regress(tmp_path, 0.2, 0) == ""
+    for form, most in ("int16x16", 15), ("int8x8", 7):
+        for _, output_q, _, agreed in run_clients(tmp_path, form):
+            assert output_q == most
+            assert agreed >= 90
+
+
+def test_a_tiny_output_keeps_its_precision(tmp_path):
+    notes = regress(tmp_path, 0.01, 0)
+    assert re.findall(r"in (\w+) the output needs a Q of (\d+)", notes) == [("int8x8", "13")]
+    assert [output_q for _, output_q, *_ in run_clients(tmp_path, "int8x8")] == [13, 13]
+
+
+def test_a_format_under_its_floor_is_left_out_and_stops_a_build(tmp_path):
+    """The output is 100 +- 1, which 8 bits with no zero point hold in steps of 1."""
+    assert regress(tmp_path, 1, 100, "--max-loss", "none") == ""
+    assert len(list(run_clients(tmp_path, "int8x8"))) == 2
+
+    (why,) = re.findall(r"(\w+ is left out): .* under the floor", regress(tmp_path, 1, 100))
+    assert why == "int8x8 is left out"
+    for name in "kilonet_ml_engine.cpp", "NN_model_all.h", "NN_ifx_model_int8x8.h":
+        flags = [*flags_for(tmp_path, "int8x8"), "-E"]
+        done = execute("gcc", *flags, tmp_path / "mtb_ml_models" / name)
+        assert done.returncode != 0
+        assert re.search(f"error.*model NN: {why}.*--max-loss none", done.stderr)
+    assert all(agreed >= 95 for *_, agreed in run_clients(tmp_path, "int16x8"))
 
 
 def array_of(stem):

@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "cli/pipeline.hpp"
+#include "cli/quantising.hpp"
+#include "cli/sample_options.hpp"
 #include "cli/verbs.hpp"
 #include "emit/ml_models.hpp"
 #include "emit/ml_regression.hpp"
@@ -18,11 +20,11 @@ void require_usable_options(const Request& request) {
   constexpr const char* kAllFormats = "writes all four formats";
   forbid(!request.format.empty(), "--format", kAllFormats);
   forbid(!request.layer_formats.empty(), "--layer-format", kAllFormats);
-  forbid(request.max_loss.has_value(), "--max-loss", kAllFormats);
+  forbid(request.max_loss.has_value(), "--max-loss",
+         "cannot mix formats, and takes only --max-loss none");
   forbid(request.schedule.updatable, "--updatable",
          "reads the weights that Cy_ML_Model_Init is given");
-  forbid(request.schedule.reset_period > 0, "--reset-every",
-         "leaves resets to Cy_ML_Rnn_State_Control");
+  forbid(request.chooses_resets(), "--reset-every", "leaves resets to Cy_ML_Rnn_State_Control");
   forbid(!request.weights_section.empty(), "--weights-section",
          "puts the weights in the section that CY_ML_MODEL_MEM names");
   forbid(request.max_samples && request.data.empty(), "--max-samples",
@@ -76,7 +78,7 @@ void require_usable_model(const Graph& graph) {
 /// A recurrent model starts afresh with each window, as Cy_ML_Rnn_State_Control makes it.
 std::vector<MlFrame> regression_frames(const Imported& imported, const Request& request,
                                        int window) {
-  const Samples samples({request.data, request.labels, request.csv}, imported.inputs);
+  const Samples samples = self_test_samples(request, imported);
   Evaluator evaluator(imported.graph);
   std::vector<MlFrame> frames;
   std::string place;
@@ -90,11 +92,50 @@ std::vector<MlFrame> regression_frames(const Imported& imported, const Request& 
   return frames;
 }
 
+/// With a last layer that rounds the output to so many fraction bits.
+Graph with_output_q(Graph graph, int fraction_bits) {
+  const TensorId exact = graph.outputs[0];
+  Tensor rounded = graph.tensors[exact];
+  rounded.scaling = Scaling::q(fraction_bits);
+  graph.outputs[0] = graph.add(std::move(rounded));
+  graph.nodes.push_back(
+      {graph.nodes.back().source, {}, op::Unary{Function::kIdentity}, {exact}, {graph.outputs[0]}});
+  return graph;
+}
+
+/// Infineon's middleware converts an output to float only if its Q is at most 7, or 15 in 16 bits.
+/// A finer one is rounded to that, where the model then keeps its floor.
+Program program_for_middleware(const Imported& imported, const Request& request) {
+  Compiled compiled = compile_model(imported, request);
+  Quantised& model = compiled.model;
+  const Program& program = compiled.program;
+  const Tensor& output = program.outputs[0].tensor;
+  const int most = output.type == ElementType::kInt8 ? 7 : 15;
+  if (output.is_float() || (output.fraction_bits() >= 0 && output.fraction_bits() <= most))
+    return program;
+  if (output.fraction_bits() > most) {
+    model.graph = with_output_q(std::move(model.graph), most);
+    if (keeps_floor(model, calibration_samples(request, imported)))
+      return concerning(request.model, [&] { return schedule(model.graph, request.schedule); });
+  }
+  fmt::print(stderr,
+             "kilonet: note: {}: in {} the output needs a Q of {}, and Infineon's mtb_ml_utils "
+             "convert only 0 to {}; take an output's value as ldexpf(output, -q)\n",
+             request.model, request.format, output.fraction_bits(), most);
+  return program;
+}
+
 MlVariant variant_in(const char* format, const Imported& imported, Request request) {
   request.format = format;
   request.format_fixed_by = "--emit ml-inference";
   request.schedule.keep_io = false;  // The engine works on a copy of the input.
-  return {compile_model(imported, request).program};
+  try {
+    return {program_for_middleware(imported, request)};
+  } catch (const UnderFloor& under) {
+    const std::string why = fmt::format("{} is left out: {}", format, under.what());
+    fmt::print(stderr, "kilonet: note: {}: {}\n", request.model, why);
+    return {std::nullopt, fmt::format("Kilonet: model {}: {}", imported.options.name, why)};
+  }
 }
 
 }  // namespace
