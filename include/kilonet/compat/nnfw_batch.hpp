@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kilonet/compat/nnfw_settings.hpp"
+#include "kilonet/model/status.hpp"
 
 namespace kilonet::detail {
 
