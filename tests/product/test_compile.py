@@ -152,7 +152,7 @@ def test_inspect_counts_the_layers_and_their_work():
     ],
 )
 def test_only_needed_layers_remain(fixture, layers):
-    report = json.loads(kilonet("inspect", model_file(fixture), "--json"))
+    report = json.loads(kilonet("inspect", model_file(fixture), "--json", "--keep-io=false"))
     assert {step["layer"] for step in report["steps"]} == layers
 
 
