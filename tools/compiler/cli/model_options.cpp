@@ -117,7 +117,8 @@ void require_consistent(const Request& request) {
   if (!request.calibration.empty() && request.format.empty() && !request.quantises() &&
       request.emit != "ml-inference")
     throw CLI::ValidationError("--calibration has no use without a format; add --format");
-  if (request.keeps_format && request.format.empty() && request.layer_formats.empty())
+  if (request.keeps_format && request.format.empty() && request.layer_formats.empty() &&
+      request.emit != "ml-inference")
     throw CLI::ValidationError("--max-loss none has no use without a format; add --format");
   if (request.raw && request.quantises() && !request.data.empty() && request.inputs.empty() &&
       (request.calibration.empty() || request.calibration == request.data))
