@@ -180,16 +180,25 @@ Graph prepared_for_quantising(const Graph& graph, const Samples& samples) {
   return prepared;
 }
 
-Quantiser::Quantiser(Graph graph, const Samples& samples, Format format, bool for_narrow_weights)
-    : graph_(std::move(graph)), for_narrow_weights_(for_narrow_weights) {
+Quantiser::Quantiser(Graph graph, const Samples& samples, QuantiserOptions options)
+    : graph_(std::move(graph)), options_(options) {
+  const Format format = options.format;
   const Observations unequalised = observe(graph_, samples, false);
   graph_ = equalised(graph_, unequalised, format);
   if (format == Format::kInt16x8 && !graph_.updatable)
     graph_ = with_even_inputs(graph_, unequalised);
   if (format == Format::kInt8x8)
     graph_ = aligned_to_powers_of_two(graph_, observe(graph_, samples, false));
-  seen_ = observe(graph_, samples, for_narrow_weights);
+  learn_values(samples);
+}
+
+/// A saved state of format 1 holds its rings' raw values without their scales. So the ranges of
+/// such a model are part of that format, and have no tails.
+void Quantiser::learn_values(const Samples& samples) {
+  seen_ = observe(graph_, samples, options_.for_narrow_weights);
   demands_ = demands_of(graph_, seen_);
+  if (!options_.has_rings) return;
+  for (auto& entry : demands_) entry.second.tails.clear();
 }
 
 /// Inside the model a gain can bring the values to the formats.
@@ -205,8 +214,7 @@ void Quantiser::adopt(const std::vector<int>& q_counts, const Mix& mix, const Sa
   for (std::size_t i = 0; i < ids.size(); ++i)
     shifts[assigned.origin_of(ids[i])] = own[i] - q_counts[i];
   graph_ = shifted(graph_, shifts);
-  seen_ = observe(graph_, samples, for_narrow_weights_);
-  demands_ = demands_of(graph_, seen_);
+  learn_values(samples);
 }
 
 Quantised Quantiser::quantise(const Mix& mix) const {

@@ -30,12 +30,20 @@ std::vector<std::string> options_for(const Quantised& model, const Mix& mix);
 /// All in float, and without what no integer format could hold.
 [[nodiscard]] Graph prepared_for_quantising(const Graph& graph, const Samples& samples);
 
+struct QuantiserOptions {
+  /// What the graph is equalised for.
+  Format format;
+  /// Whether weights may be rounded to 8 bits.
+  bool for_narrow_weights;
+  /// Whether it will stream through ring buffers.
+  bool has_rings;
+};
+
 /// Gives a float graph integer formats.
 class Quantiser {
  public:
-  /// Equalises a prepared graph for `format`, and learns its values from the samples. Only with
-  /// `for_narrow_weights` can it then round weights to 8 bits.
-  Quantiser(Graph graph, const Samples& samples, Format format, bool for_narrow_weights);
+  /// Equalises a prepared graph, and learns its values from the samples.
+  Quantiser(Graph graph, const Samples& samples, QuantiserOptions options);
 
   /// From here on, values get the `q_counts` of another model of the same shape, or are refused.
   void adopt(const std::vector<int>& q_counts, const Mix& mix, const Samples& samples);
@@ -44,8 +52,10 @@ class Quantiser {
   Quantised quantise(const Mix& mix) const;
 
  private:
+  void learn_values(const Samples& samples);
+
   Graph graph_;
-  bool for_narrow_weights_;
+  QuantiserOptions options_;
   std::vector<int> adopted_;
   Observations seen_;
   std::map<TensorId, Demand> demands_;

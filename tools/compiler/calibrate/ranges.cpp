@@ -84,7 +84,9 @@ Scaling affine_between(double low, double high) {
 }
 
 /// Moves each end in turn, from the outermost value inward.
-Scaling least_affine_error(const Demand& demand) {
+Scaling least_affine_error(Demand demand) {
+  if (!demand.exact)
+    demand.masses.insert(demand.masses.end(), demand.tails.begin(), demand.tails.end());
   double outermost[] = {0, 0};
   for (const Mass& mass : demand.masses) {
     outermost[0] = std::min(outermost[0], mass.value);
@@ -130,8 +132,11 @@ Demand Demand::of(const Histogram& histogram, std::size_t rows, Activation limit
   };
   Demand demand;
   demand.masses = histogram.masses();
+  double count = 2;
+  for (const Mass& mass : demand.masses) count += mass.weight;
   for (const float end : {histogram.low(), histogram.high()}) {
     demand.masses.push_back({double(end) * (1 + doubt / 2), 1});
+    demand.tails.push_back({limited(double(end) * (1 + 1.5 / std::log(count))), 1});
     demand.reach = std::max(demand.reach, std::abs(limited(double(end) * (1.5 + doubt))));
   }
   for (Mass& mass : demand.masses) mass.value = limited(mass.value);
@@ -140,6 +145,7 @@ Demand Demand::of(const Histogram& histogram, std::size_t rows, Activation limit
 
 void Demand::merge(const Demand& other) {
   masses.insert(masses.end(), other.masses.begin(), other.masses.end());
+  tails.insert(tails.end(), other.tails.begin(), other.tails.end());
   reach = std::max(reach, other.reach);
   if (other.exact) exact = joined(exact.value_or(*other.exact), *other.exact);
 }

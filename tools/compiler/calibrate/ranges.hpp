@@ -16,6 +16,8 @@ struct Demand {
   double reach = 0;
   /// The range of a model's input, which may well lie on a grid that just this range keeps.
   std::optional<Activation> exact;
+  /// Where the extremes of other samples are likely to lie. An affine range leaves room for them.
+  std::vector<Mass> tails = {};
 
   static Demand of_constant(const Floats& values);
   /// For values within `limits`, of which `rows` samples were seen.

@@ -53,10 +53,12 @@ double decibels_on_other_samples(const Quality& quality, const Graph& graph) {
 /// One way to treat a model's ports, in which any mix can be tried.
 class Candidate {
  public:
-  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const Request& request)
+  Candidate(const Graph& graph, bool has_rings, const Samples& samples, const Mix& asked,
+            const Request& request)
       : samples_(samples), request_(request), asked_(asked) {
+    const bool for_narrow_weights = asked.base < Format::kInt16x16 || !asked.layers.empty();
     auto quantiser = std::make_shared<Quantiser>(
-        graph, samples, asked.base, asked.base < Format::kInt16x16 || !asked.layers.empty());
+        graph, samples, QuantiserOptions{asked.base, for_narrow_weights, has_rings});
     if (request.settled) quantiser->adopt(request.settled->q_counts, asked, samples);
     probe_.emplace(
         quantiser->graph(), samples,
@@ -152,21 +154,23 @@ OwnScalesChoice ports_to_scale(const Graph& graph, const Request& request) {
 
 /// A model that is well above its bound keeps one scale for each port. In int16x8 the weights
 /// should set the noise, so there a port that does is never good enough.
-Candidate best_candidate(const Graph& imported, const Samples& samples, const Mix& asked,
+Candidate best_candidate(const Imported& imported, const Samples& samples, const Mix& asked,
                          const Request& request) {
-  const Graph graph = prepared_for_quantising(imported, samples);
+  const Graph graph = prepared_for_quantising(imported.graph, samples);
+  const auto candidate_of = [&](const Graph& tried) {
+    return Candidate(tried, imported.stream.has_value(), samples, asked, request);
+  };
   const auto scaled = [&] {
     return with_own_scales(graph, samples, values_of(asked.base), ports_to_scale(graph, request));
   };
-  if (request.settled || request.port_scales != PortScales::kAuto)
-    return {scaled(), samples, asked, request};
-  Candidate plain(graph, samples, asked, request);
+  if (request.settled || request.port_scales != PortScales::kAuto) return candidate_of(scaled());
+  Candidate plain = candidate_of(graph);
   const double bound = bound_of(asked, request);
   const bool is_good = plain.decibels() >= bound + kNearBound && asked.base != Format::kInt16x8;
   if (is_good || asked.base == Format::kFloat32) return plain;
   const Graph with_scales = scaled();
   if (with_scales.own_scales.empty()) return plain;
-  Candidate own(with_scales, samples, asked, request);
+  Candidate own = candidate_of(with_scales);
   if (plain.decibels() >= bound && own.decibels() < plain.decibels() + kLeastGain) return plain;
   return own;
 }
@@ -245,7 +249,7 @@ Quantised quantise(const Imported& imported, const Samples& samples, const Reque
   if (const auto outlier = outlier_in(samples); outlier && noted.insert(*outlier).second)
     fmt::print(stderr, "kilonet: note: {}\n", *outlier);
 
-  const Candidate candidate = best_candidate(imported.graph, samples, asked, request);
+  const Candidate candidate = best_candidate(imported, samples, asked, request);
   Quantised model = candidate.as_asked();
   if (request.settled) {
     require_header_bound(candidate, request);
