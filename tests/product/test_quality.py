@@ -56,6 +56,33 @@ def test_the_pieces_of_a_concat_count_apart_and_the_blamed_layer_helps(tmp_path)
     assert about_the_mean(scores(exact), scores(model.given(*options, *remedy))) > 15
 
 
+def test_channels_on_the_first_axis_count_alone_too(tmp_path):
+    """A forecast for two sensors, by one matrix over their time steps."""
+    rng = np.random.default_rng(0)
+    nodes = [step("MatMul", "x w", "z"), step("Mul", "z units", "y")]
+    constants = {"w": rng.normal(size=(6, 4)), "units": [[[200], [0.05]]]}
+    model = hard(tmp_path, nodes, rng.normal(size=(400, 2, 6)), **constants)
+    report = model.report("verify", "--format", "int8", *ONE_SCALE, "--data", model.unseen)
+    assert report["snr_db"] < 3
+    assert min(by_column(model.exact(), model.given("--format", "int8"))) > 24
+
+
+def test_the_floor_is_held_on_samples_of_every_kind(tmp_path):
+    """Every second one of 2,048 spectra has the faint bands that need a wider logarithm."""
+    model = hard_models.spectrum(tmp_path)
+    samples = np.random.default_rng(0).uniform(1000, 2000, (2048, 8))
+    samples[1::2] = np.random.default_rng(1).uniform(0.001, 0.02, (1024, 8))
+    np.save(model.calibration, samples.astype(np.float32))
+    assert "log=float32" in widening_of(model, "--format", "int16x16")
+
+
+def test_a_few_samples_are_no_ground_for_own_scales_above_the_floor(tmp_path):
+    model = hard_models.regression(tmp_path, means=(40, 0), deviations=(0.1, 0.1))
+    assert "conversions" in model.report("inspect", "--format", "int16x8")["outputs"][0]
+    np.save(model.calibration, np.load(model.calibration)[:20])
+    assert "conversions" not in model.report("inspect", "--format", "int16x8")["outputs"][0]
+
+
 def test_a_value_that_never_varies_is_held_to_its_size(tmp_path):
     model = hard_models.regression(tmp_path, means=(0, 0.3), deviations=(30, 0))
     options = ["--format", "int8x8", *ONE_SCALE]

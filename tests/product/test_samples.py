@@ -294,6 +294,13 @@ def test_a_streamed_model_takes_steps_or_windows(tmp_path):
     assert "(6, 3, 4)" in message(tmp_path, npy(windows.swapaxes(1, 2)), "--stream", GRU)
 
 
+@pytest.mark.parametrize("other_end", [[10, 20, 30], [0.25, 0.5, 0.75]])
+def test_a_flag_is_not_taken_for_the_label(tmp_path, other_end):
+    rows = np.arange(30)
+    table = np.c_[rows % 2, np.sin(rows), np.cos(rows), np.resize(other_end, 30)]
+    assert EITHER_END in message(tmp_path, savetxt(table))
+
+
 def test_labels_reach_verify(tmp_path):
     x = np.load(MODELS / "keras3_sequential/input_0.npy")
     y = np.load(MODELS / "keras3_sequential/expected_0.npy").reshape(4, 5).argmax(1)

@@ -179,6 +179,7 @@ DisjointSets give_inputs_own_scales(Graph& graph, const std::set<std::size_t>& p
   }
   DisjointSets sharers(graph.inputs.size());
   for (const auto& [id, labels] : readings.labels) {
+    graph.tensors[id].view.reset();  // Its values are no longer the source's.
     const int last = *std::max_element(labels.begin(), labels.end());
     for (const int label : labels) {
       if (label != kNoElement) sharers.join(values.port_of(label), values.port_of(last));

@@ -26,9 +26,7 @@ void record(const Tensor& tensor, Observed& observed) {
 double weight_of(std::size_t index) {
   std::size_t stride = 1;
   while (index >= 512 * stride) stride *= 2;
-  const std::size_t scattered =
-      index / stride * 2'654'435'761U >> 8;  // Or it could follow a period.
-  return index % stride == scattered % stride ? static_cast<double>(stride) : 0;
+  return is_picked(index, stride) ? static_cast<double>(stride) : 0;
 }
 
 void record(const Operands& operands, double weight, Observations& seen) {
@@ -55,6 +53,10 @@ void record(const Operands& operands, double weight, Observations& seen) {
 }
 
 }  // namespace
+
+bool is_picked(std::size_t index, std::size_t stride) {
+  return index % stride == (index / stride * 2'654'435'761U >> 8) % stride;
+}
 
 Observations observe(const Graph& graph, const Samples& samples, bool with_moments) {
   Observations seen;

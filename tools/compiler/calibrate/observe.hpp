@@ -27,6 +27,9 @@ struct Observations {
   std::map<std::pair<TensorId, std::size_t>, Moments> moments;
 };
 
+/// True for one index in each `stride`, at places that follow no period.
+bool is_picked(std::size_t index, std::size_t stride);
+
 Observations observe(const Graph& graph, const Samples& samples, bool with_moments);
 
 }  // namespace kilonet::compiler

@@ -15,6 +15,7 @@ struct OutputPiece {
   Labels labels;
 };
 
+/// A tensor whose values it changes is no longer one of the source model, and loses its view.
 class OutputEvener {
  public:
   OutputEvener(Graph& graph, PortValues& values)
@@ -67,6 +68,7 @@ class OutputEvener {
       bypass(*writer, graph_, arithmetic->x);
     }
     if (!moves_values(writer->operation)) return {};
+    graph_.tensors[*piece.reading].view.reset();
     std::vector<Labels> indices;
     int count = 0;
     for (const TensorId id : writer->inputs) {
@@ -131,6 +133,7 @@ class OutputEvener {
       from_real.offsets.push_back(-to_real.offsets[channel] * from_real.gains.back());
     }
     scale_outputs(graph_, layer, from_real);
+    graph_.tensors[layer.output()].view.reset();
     substitute(piece, to_real);
   }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "calibrate/emulator.hpp"
+#include "calibrate/observe.hpp"
 #include "graph/matrix.hpp"
 #include "support/text.hpp"
 
@@ -22,6 +23,16 @@ std::size_t runs_to_probe(const Graph& graph) {
   const auto runs = std::max(static_cast<std::size_t>(kMostWork / work), kFewestRuns);
   return graph.states.empty() ? std::min<std::size_t>(runs, 1024)
                               : std::clamp<std::size_t>(runs, 512, 16'384);
+}
+
+constexpr std::size_t kStretches = 8;
+
+/// Whether about `count` of `total` runs include this one. Without state, one of each few is picked
+/// in a way that no order of classes can follow.
+bool is_probed(std::size_t index, std::size_t count, std::size_t total, bool has_state) {
+  if (count >= total) return true;
+  if (has_state) return index % detail::divide_up(total, kStretches) < count / kStretches;
+  return is_picked(index, detail::divide_up(total, count));
 }
 
 /// Whether the least change of its inputs can give quite another result.
@@ -69,7 +80,7 @@ double work_of(const Operands& operands) {
 }
 
 Probe::Probe(const Graph& graph, const Samples& samples, Quality::Values values)
-    : has_state_(!graph.states.empty()) {
+    : graph_(std::make_shared<Graph>(graph)) {
   std::vector<TensorId> tensors;
   for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
     const std::string name = "output " + literal(graph.tensors[graph.outputs[output]].name);
@@ -85,28 +96,40 @@ Probe::Probe(const Graph& graph, const Samples& samples, Quality::Values values)
   blank_ = Quality(graph, tensors, values);
 
   const std::size_t count = runs_to_probe(graph);
-  const std::size_t stride = has_state_ ? 1 : detail::divide_up(samples.size(), count);
-  Evaluator evaluator(graph);
   std::size_t index = 0;
   samples.for_each("choosing samples", [&](const Sample& sample) {
-    if (index++ % stride != 0 || samples_.size() == count) return;
-    if (sample.starts) evaluator.reset();
-    samples_.push_back(sample);
-    exact_.push_back(judged_values(evaluator.run(sample.inputs), evaluator.graph()));
+    add_if_probed(sample, index++, count, samples.size());
   });
+  run_in_float();
 }
 
 Probe Probe::quicker() const {
-  const std::size_t count = std::max(samples_.size() / 8, has_state_ ? 512 : kFewestRuns);
-  const std::size_t stride = has_state_ ? 1 : detail::divide_up(samples_.size(), count);
+  const std::size_t count =
+      std::max(samples_.size() / 8, graph_->states.empty() ? kFewestRuns : 512);
   Probe fewer = *this;
   fewer.samples_.clear();
-  fewer.exact_.clear();
-  for (std::size_t i = 0; i < samples_.size() && fewer.samples_.size() < count; i += stride) {
-    fewer.samples_.push_back(samples_[i]);
-    fewer.exact_.push_back(exact_[i]);
-  }
+  for (std::size_t i = 0; i < samples_.size(); ++i)
+    fewer.add_if_probed(samples_[i], i, count, samples_.size());
+  fewer.run_in_float();
   return fewer;
+}
+
+/// A stretch of runs starts afresh.
+void Probe::add_if_probed(const Sample& sample, std::size_t index, std::size_t count,
+                          std::size_t total) {
+  const bool has_state = !graph_->states.empty();
+  if (!is_probed(index, count, total, has_state)) return;
+  samples_.push_back(sample);
+  if (index > 0 && !is_probed(index - 1, count, total, has_state)) samples_.back().starts = true;
+}
+
+void Probe::run_in_float() {
+  Evaluator evaluator(*graph_);
+  exact_.clear();
+  for (const Sample& sample : samples_) {
+    if (sample.starts) evaluator.reset();
+    exact_.push_back(judged_values(evaluator.run(sample.inputs), evaluator.graph()));
+  }
 }
 
 Quality Probe::quality_of(const Graph& quantised) const {

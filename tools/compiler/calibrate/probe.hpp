@@ -1,6 +1,7 @@
 // Estimates the noise of a quantised graph, with no need to build its code.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "data/samples.hpp"
@@ -11,8 +12,8 @@ namespace kilonet::compiler {
 /// Some samples, and the float model's results for them.
 class Probe {
  public:
-  /// It takes as many samples as a second or so allows. A model with state gets the first runs, and
-  /// any other runs from all through the file.
+  /// It takes as many runs as a second or so allows, from all through the file. A model with state
+  /// gets them in stretches.
   Probe(const Graph& graph, const Samples& samples,
         Quality::Values values = Quality::Values::kOutputs);
 
@@ -37,10 +38,12 @@ class Probe {
     std::string name;
   };
 
+  void add_if_probed(const Sample& sample, std::size_t index, std::size_t count, std::size_t total);
+  void run_in_float();
   std::vector<Floats> judged_values(const std::vector<Floats>& outputs, const Graph& values) const;
 
+  std::shared_ptr<const Graph> graph_;
   std::vector<Judged> judged_;
-  bool has_state_;
   Quality blank_;
   std::vector<Sample> samples_;
   std::vector<std::vector<Floats>> exact_;

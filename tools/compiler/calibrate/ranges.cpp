@@ -198,8 +198,11 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
     const auto count = static_cast<double>(scales.gains.size());
     const double values = static_cast<double>(seen.rows) * graph.tensors[id].size() / count;
     const Histogram& histogram = seen.tensors.at(id).histogram;
+    // A handful of values may miss most of the range.
+    const double spread = 1 + 1 / std::log(values + 2) + 12 / (values * values);
     for (const float end : {histogram.low(), histogram.high()})
-      demands[id].masses.push_back({double(end) * (1 + 1 / std::log(values + 2)), count});
+      demands[id].masses.push_back({double(end) * spread, count});
+    demands[id].reach *= 1 + 32 / (values * values) + 8 / values;
     demands[id].exact.reset();
   }
   // Other samples may be surer of their class than these were.

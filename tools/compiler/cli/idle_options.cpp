@@ -54,6 +54,8 @@ std::vector<Idleness> idle_for_code(const std::string& verb, const Request& requ
       {verb == "verify" && !is_whole, "--split", "on any value; drop it"},
       {verb == "report" && !is_whole, "--split",
        "on the page, which shows one core; drop it, or use `kilonet profile`"},
+      {!request.quantises(), "--port-scales",
+       "without an integer format; drop it, or add --format"},
       {is_whole, "--cores --trace", "on one core; drop it, or give --split a group"},
       {request.with_weights || !request.dump_layers.empty(), "--max-ram --split",
        "where each layer is shown alone; drop it"},

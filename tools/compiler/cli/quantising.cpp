@@ -27,6 +27,7 @@ Program plainly_scheduled(const Quantised& model, const Request& request) {
 /// In dB. Within this of its bound, a model gets own scales if they gain the least gain.
 constexpr double kNearBound = 6;
 constexpr double kLeastGain = 3;
+constexpr std::size_t kFewSamples = 32;
 /// What a widened model keeps in hand, for other samples.
 constexpr double kMargin = 1;
 /// How far the estimate may lie under the figure of the generated code.
@@ -166,8 +167,11 @@ Candidate best_candidate(const Imported& imported, const Samples& samples, const
   if (request.settled || request.port_scales != PortScales::kAuto) return candidate_of(scaled());
   Candidate plain = candidate_of(graph);
   const double bound = bound_of(asked, request);
-  const bool is_good = plain.decibels() >= bound + kNearBound && asked.base != Format::kInt16x8;
-  if (is_good || asked.base == Format::kFloat32) return plain;
+  // Few samples show too little of each value's range to give up a model that keeps its bound.
+  const double enough = samples.rows() < kFewSamples     ? bound
+                        : asked.base == Format::kInt16x8 ? HUGE_VAL
+                                                         : bound + kNearBound;
+  if (plain.decibels() >= enough || asked.base == Format::kFloat32) return plain;
   const Graph with_scales = scaled();
   if (with_scales.own_scales.empty()) return plain;
   Candidate own = candidate_of(with_scales);

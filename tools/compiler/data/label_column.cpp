@@ -10,6 +10,21 @@
 namespace kilonet::compiler {
 namespace {
 
+constexpr std::size_t kMostCodes = 16;
+/// In fewer rows, a column may have few values by chance.
+constexpr std::size_t kTellingRows = 24;
+
+/// As 10, 20 and 30 may stand for three classes.
+bool could_hold_codes(const ColumnTraits& column, int classes) {
+  return column.rows >= kTellingRows && column.is_whole && column.varies() &&
+         column.values.size() <= std::min<std::size_t>(classes, kMostCodes);
+}
+
+/// Two values, where the model has more classes, are as likely a feature that is on or off.
+bool could_be_a_flag(const ColumnTraits& column, int classes) {
+  return column.rows >= kTellingRows && classes > 2 && column.least == 0 && column.most == 1;
+}
+
 /// Some tables count their classes from 1, or from -1.
 bool could_hold_classes(const ColumnTraits& column, int classes) {
   return column.is_whole && column.least >= -1 && column.most <= static_cast<float>(classes);
@@ -31,6 +46,7 @@ void ColumnTraits::see(float value) {
   least = std::min(least, value);
   most = std::max(most, value);
   is_whole = is_whole && value == std::floor(value);
+  if (values.size() <= kMostCodes) values.insert(value);
 }
 
 std::size_t label_among(const std::vector<ColumnTraits>& columns, int classes) {
@@ -43,7 +59,9 @@ std::size_t label_among(const std::vector<ColumnTraits>& columns, int classes) {
   auto [is_first, is_last] = fitting_ends(classes);
   // The labels need not be this model's, as beside the samples of an embedding.
   if (!is_first && !is_last) std::tie(is_first, is_last) = fitting_ends(INT_MAX);
-  if (classes == 0 || is_first == is_last) {
+  const ColumnTraits& label = is_first ? first : last;
+  if (classes == 0 || is_first == is_last || could_be_a_flag(label, classes) ||
+      could_hold_codes(is_first ? last : first, classes)) {
     refuse(
         "its label could be in the first column or the last; say which with --label-column first "
         "or last{}",
@@ -55,7 +73,6 @@ std::size_t label_among(const std::vector<ColumnTraits>& columns, int classes) {
         "remove the time, or add --label-column last");
   }
   // Only a header gives a label a place between the values.
-  const ColumnTraits& label = is_first ? first : last;
   const auto rival = std::find_if(columns.begin() + 1, columns.end() - 1, [&](const auto& column) {
     return !column.name.empty() && column.varies() && could_hold_classes(column, classes);
   });

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct ColumnTraits {
   bool is_whole = true;
   /// Whether each value is over all before it.
   bool rises = true;
+  /// Its first few different values.
+  std::set<float> values = {};
 
   void see(float value);
   bool varies() const { return least < most; }

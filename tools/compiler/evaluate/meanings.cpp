@@ -15,18 +15,27 @@ bool makes_probabilities(const Operation& operation) {
 
 class Labeller {
  public:
-  explicit Labeller(const Graph& graph) : graph_(graph) {
+  Labeller(const Graph& graph, ChannelAxis axis) : graph_(graph) {
+    for (const TensorId id : graph.inputs) axes_[id] = axis;
+    for (const Node& node : graph.nodes) {
+      if (is_one_of<op::Dense, op::MatMul, op::Reduce>(node.operation)) axes_[node.output()] = axis;
+    }
     for (const Node& node : graph.nodes) add(node);
   }
 
-  /// A tensor that no layer has labelled has a channel for each index of its last axis.
+  /// A tensor that no layer has labelled has a channel for each index of one axis.
   const Labels& labels_of(TensorId id, bool is_probability = false) {
     Labels& labels = labels_[id];
     if (!labels.empty()) return labels;
     const Tensor& tensor = graph_.tensors[id];
-    const int channels = with_rank(tensor.shape, 1).back();
+    const Shape shape = with_rank(tensor.shape, 1);
+    const auto first =
+        std::find_if(shape.begin(), shape.end() - 1, [](int size) { return size > 1; });
+    const auto axis = (axes_[id] == ChannelAxis::kFirst ? first : shape.end() - 1) - shape.begin();
+    const int channels = shape[axis];
+    const int stride = strides_of(shape)[axis];
     for (int i = 0; i < tensor.size(); ++i)
-      labels.push_back(static_cast<int>(all.size()) + i % channels);
+      labels.push_back(static_cast<int>(all.size()) + i / stride % channels);
     all.insert(all.end(), channels, {id, is_probability});
     return labels;
   }
@@ -80,13 +89,14 @@ class Labeller {
   }
 
   const Graph& graph_;
+  std::map<TensorId, ChannelAxis> axes_;
   std::map<TensorId, Labels> labels_;
 };
 
 }  // namespace
 
-Meanings meanings_of(const Graph& graph, const std::vector<TensorId>& tensors) {
-  Labeller labeller(graph);
+Meanings meanings_of(const Graph& graph, const std::vector<TensorId>& tensors, ChannelAxis axis) {
+  Labeller labeller(graph, axis);
   std::vector<Labels> labels;
   labels.reserve(tensors.size());
   for (const TensorId id : tensors) labels.push_back(labeller.labels_of(id));

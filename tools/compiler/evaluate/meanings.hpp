@@ -20,6 +20,11 @@ struct Meanings {
   std::vector<Labels> labels;
 };
 
-Meanings meanings_of(const Graph& graph, const std::vector<TensorId>& tensors);
+/// A convolution or a recurrent layer has its channels last. For an input, a Dense or a reduction
+/// the graph does not tell, as they may be first too.
+enum class ChannelAxis { kLast, kFirst };
+
+Meanings meanings_of(const Graph& graph, const std::vector<TensorId>& tensors,
+                     ChannelAxis axis = ChannelAxis::kLast);
 
 }  // namespace kilonet::compiler

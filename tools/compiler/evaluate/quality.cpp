@@ -15,6 +15,17 @@ constexpr double kLeastVariation = 1e-12;
 /// A channel that is 0 in all but this share of its values shows too little of itself.
 constexpr double kRarelyActive = 0.05;
 
+/// Whether `a` tells some values of an output apart that are one channel to `b`.
+bool divides_further(const Meanings& a, const Meanings& b, std::size_t output) {
+  std::map<int, int> in_a;
+  auto other = b.labels[output].begin();
+  for (const int label : a.labels[output]) {
+    if (in_a.try_emplace(*other++, label).first->second != label && !a.all[label].is_probability)
+      return true;
+  }
+  return false;
+}
+
 bool is_quieter(const OutputPart& a, const OutputPart& b) {
   return a.noise.share() < b.noise.share();
 }
@@ -30,45 +41,60 @@ struct Quality::Layout {
     std::string name;
     int size = 0;
   };
+  /// The channel of each element of an output.
+  struct Reading {
+    std::size_t output;
+    Labels channels;
+  };
 
-  /// For each output, the channel of each element.
-  std::vector<Labels> channels;
-  std::vector<Members> parts;
-  /// The channels that one layer gives to one output.
-  std::vector<std::vector<int>> layers;
-};
-
-Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Values values) {
-  const Meanings meanings = meanings_of(graph, outputs);
-  Layout layout;
-  for (const Labels& labels : meanings.labels) {
-    const std::size_t output = layout.channels.size();
-    Labels& channels = layout.channels.emplace_back();
+  void add(std::size_t output, const Meanings& meanings, Values values) {
+    const std::size_t first_part = parts.size();
+    Labels channels;
     std::map<int, int> channel_of;
     std::map<TensorId, std::size_t> layer_of;
     std::map<std::pair<TensorId, int>, std::size_t> part_of;
-    for (const int label : labels) {
+    for (const int label : meanings.labels[output]) {
       const auto [tensor, is_probability] = meanings.all[label];
       const bool is_pooled = is_probability || values == Values::kFeatures;
-      const auto [layer, new_layer] = layer_of.try_emplace(tensor, layout.layers.size());
-      if (new_layer) layout.layers.emplace_back();
+      const auto [layer, new_layer] = layer_of.try_emplace(tensor, layers.size());
+      if (new_layer) layers.emplace_back();
       const auto [index, new_part] =
-          part_of.try_emplace({tensor, is_pooled ? -1 : label}, layout.parts.size());
-      if (new_part)
-        layout.parts.push_back(
+          part_of.try_emplace({tensor, is_pooled ? -1 : label}, parts.size());
+      if (new_part) {
+        parts.push_back(
             {output, layer->second, is_probability, {}, fmt::format("value {}", channels.size())});
-      Layout::Members& part = layout.parts[index->second];
-      const auto [channel, new_channel] = channel_of.try_emplace(label, channels_.size());
+      }
+      Members& part = parts[index->second];
+      const auto [channel, new_channel] = channel_of.try_emplace(label, channel_count);
       if (new_channel) {
-        channels_.emplace_back();
-        part.channels.push_back(channel->second);
-        layout.layers[part.layer].push_back(channel->second);
+        part.channels.push_back(channel_count);
+        layers[part.layer].push_back(channel_count++);
       }
       if (++part.size == 2) part.name += " and those like it";
       channels.push_back(channel->second);
     }
-    if (part_of.size() == 1) layout.parts.back().name.clear();
+    if (parts.size() == first_part + 1) parts.back().name.clear();
+    readings.push_back({output, std::move(channels)});
   }
+
+  std::vector<Reading> readings;
+  std::vector<Members> parts;
+  /// The channels that one layer gives to one reading.
+  std::vector<std::vector<int>> layers;
+  int channel_count = 0;
+};
+
+/// An output whose channels could lie on another axis is read both ways.
+Quality::Quality(const Graph& graph, const std::vector<TensorId>& outputs, Values values) {
+  const Meanings last = meanings_of(graph, outputs, ChannelAxis::kLast);
+  const Meanings first = meanings_of(graph, outputs, ChannelAxis::kFirst);
+  Layout layout;
+  for (std::size_t output = 0; output < outputs.size(); ++output) {
+    layout.add(output, last, values);
+    if (divides_further(first, last, output) && values == Values::kOutputs)
+      layout.add(output, first, values);
+  }
+  channels_.resize(layout.channel_count);
   layout_ = std::make_shared<Layout>(std::move(layout));
 }
 
@@ -83,8 +109,7 @@ void Quality::Channel::add(double exact, double given) {
 }
 
 void Quality::add(const std::vector<Floats>& exact, const std::vector<Floats>& given) {
-  for (std::size_t output = 0; output < exact.size(); ++output) {
-    const Labels& channels = layout_->channels[output];
+  for (const auto& [output, channels] : layout_->readings) {
     for (std::size_t i = 0; i < channels.size(); ++i)
       channels_[channels[i]].add(double(exact[output][i]), double(given[output][i]));
   }

@@ -83,7 +83,8 @@ Trial best_trial(const Comparison& comparison, const std::vector<std::size_t>& s
     for (const Mix& mix : remedies_for(comparison.losses[suspect], model)) {
       try {
         const double gain = probe.decibels_of(model.quantiser->quantise(mix).graph) - present;
-        if (gain > best.gain + kLeastGain) best = {suspect, mix, gain};
+        if (gain > (best.gain == 0 ? kLeastGain : best.gain + kClearGain))
+          best = {suspect, mix, gain};
       } catch (const Refusal&) {
         continue;
       }
