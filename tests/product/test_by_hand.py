@@ -57,7 +57,9 @@ PROGRAM = """
 
 
 def braced(values):
-    return f"{{{', '.join(map(braced, values))}}}" if np.ndim(values) else str(values)
+    if np.ndim(values):
+        return f"{{{', '.join(map(braced, values))}}}"
+    return f"{values}F" if isinstance(values, float) else str(values)
 
 
 def tensor(port):
@@ -69,13 +71,17 @@ def weights_of(parameters):
     """Return a step's weight format, and its arrays in the order that WithWeights takes."""
     matrices, biases = parameters[::2], parameters[1::2]
     raw = f"std::{matrices[0]['type']}_t"
-    bits = {count for matrix in matrices for count in matrix["fraction_bits"]}
+    bits = {count for matrix in matrices for count in matrix.get("fraction_bits", [])}
     arrays = []
     for matrix, bias in zip(matrices, biases, strict=True):
         arrays += [(raw, np.reshape(matrix["values"], matrix["shape"]))]
         arrays += [("std::int64_t", np.array(bias["values"]))]
-        if len(bits) > 1:
+        if not bits:
+            arrays += [("float", np.broadcast_to(matrix["scales"], bias["shape"]))]
+        elif len(bits) > 1:
             arrays += [("int", np.broadcast_to(matrix["fraction_bits"], bias["shape"]))]
+    if not bits:
+        return "Int8", arrays
     return f"PerChannelQ<{raw}>" if len(bits) > 1 else f"Q<{raw}, {min(bits)}>", arrays
 
 

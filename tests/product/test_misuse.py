@@ -37,7 +37,9 @@ PRELUDE = """
     using Bytes = signed char[16];
     inline constexpr std::int8_t kWeights[2][3] = {{1, 2, 3}, {4, 5, 6}};
     inline constexpr int kBias[2] = {}, kThreeBiases[3] = {}, kHugeBias[2] = {INT32_MAX, 0};
+    inline constexpr float kScales[2] = {0.5F, -0.5F};
     using Small = Dense<B<0, 3>, Q8<0>, B<0, 2>>;
+    using Free = Dense<H<0, 3>, Int8, H<0, 2>>;
     using Ready = WithWeights<Small, kWeights, kBias>;
     struct Second : Good { static constexpr int kGroup = 1, kGroupCount = 2; };
     struct Stateful : Good { static constexpr int kStateBytes = 8; };
@@ -200,6 +202,8 @@ MISUSES = {
     "give weights, a bias": "WithWeights<Small, kWeights>",
     "the weights do not fit": "WithWeights<Dense<B<0, 4>, Q8<0>, B<0, 2>>, kWeights, kBias>",
     "the bias or the fraction bits": "WithWeights<Small, kWeights, kWeights>",
+    "the scales do not fit": "WithWeights<Free, kWeights, kBias, kBias>",
+    "a scale is not positive": "WithWeights<Free, kWeights, kBias, kScales>",
     "the weights are transposed": (
         "WithWeights<Dense<B<0, 2>, Q8<0>, B<0, 3>>, kWeights, kThreeBiases>"
     ),

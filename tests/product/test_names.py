@@ -62,8 +62,8 @@ def test_the_header_keeps_each_byte(call, tmp_path):
     "options",
     [
         ["c"],
-        ["regression", *SAMPLES],
-        ["ml-inference", *SAMPLES],
+        ["regression", "--data", "x.npy"],
+        ["ml-inference", "--data", "x.npy"],
         ["nnfw", "--train", "1"],
     ],
     ids=lambda options: options[0],

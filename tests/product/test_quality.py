@@ -77,7 +77,7 @@ def test_the_floor_is_held_on_samples_of_every_kind(tmp_path):
 
 
 def test_a_few_samples_are_no_ground_for_own_scales_above_the_floor(tmp_path):
-    model = hard_models.regression(tmp_path, means=(40, 0), deviations=(0.1, 0.1))
+    model = hard_models.regression(tmp_path, means=(150, 0), deviations=(0.1, 0.1))
     assert "conversions" in model.report("inspect", "--format", "int16x8")["outputs"][0]
     np.save(model.calibration, np.load(model.calibration)[:20])
     assert "conversions" not in model.report("inspect", "--format", "int16x8")["outputs"][0]

@@ -1,4 +1,4 @@
-// A matrix of weights in Q formats as a person wrote it, checked and packed at compile time.
+// A matrix of weights as a person wrote it, checked and packed at compile time.
 #pragma once
 
 #include <cstddef>
@@ -21,11 +21,22 @@ struct GateSums {
 template <typename Array>
 using ElementOf = std::remove_cv_t<std::remove_all_extents_t<Array>>;
 
-/// Whether this is an array of `count` integers, of any rank.
+/// Whether this is an array of `count` values, of any rank.
+template <typename Array>
+constexpr bool has_values(int count) noexcept {
+  return kSizeOf<Array> == count * kSizeOf<ElementOf<Array>>;
+}
+
 template <typename Array>
 constexpr bool has_integers(int count) noexcept {
-  return std::is_integral_v<ElementOf<Array>> &&
-         kSizeOf<Array> == count * kSizeOf<ElementOf<Array>>;
+  return std::is_integral_v<ElementOf<Array>> && has_values<Array>(count);
+}
+
+constexpr double power_of_two(int exponent) noexcept {
+  double power = 1;
+  for (; exponent > 0; --exponent) power *= 2;
+  for (; exponent < 0; ++exponent) power /= 2;
+  return power;
 }
 
 /// Whether an array is flat, or its leading axes count `rows`.
@@ -87,12 +98,13 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   using Raw = typename Weight::Raw;
   static constexpr bool kIsGate = std::is_same_v<Out, GateSums>;
   static constexpr bool kIsPerChannel = std::is_same_v<Weight, PerChannelQ<Raw>>;
-  static_assert((kIsQ<Weight> || kIsPerChannel) && kIsQ<In> && (kIsGate || kIsQ<Out>),
+  static constexpr bool kHasScales = std::is_same_v<Weight, Int8> && sizeof(typename In::Raw) == 2;
+  static_assert((kIsQ<Weight> || kIsPerChannel || kHasScales) && kIsQ<In> && (kIsGate || kIsQ<Out>),
                 "kilonet::WithWeights: unsupported formats; give the input, the weights and the "
-                "output Q formats");
+                "output Q formats, or Int8 weights to an input of 16 bits");
   static_assert(sizeof...(Arrays) == (kIsGate ? 2 : 1) * kArraysFor<Weight>,
                 "kilonet::WithWeights: wrong count of arrays; give weights, a bias, and for "
-                "PerChannelQ the fraction bits, and for a Gru all twice");
+                "PerChannelQ the fraction bits or for Int8 the scales, and for a Gru all twice");
 
   template <std::size_t Index>
   using Array =
@@ -104,9 +116,13 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   static_assert(has_rows<Array<0>>(Channels),
                 "kilonet::WithWeights: the weights are transposed; put the output channel first");
   static_assert(has_integers<Array<1>>(Channels) &&
-                    has_integers<Array<kArraysFor<Weight> - 1>>(Channels),
+                    (kHasScales || has_integers<Array<kArraysFor<Weight> - 1>>(Channels)),
                 "kilonet::WithWeights: the bias or the fraction bits do not fit the layer; give "
                 "a C array with an integer for each output channel");
+  static_assert(!kHasScales || (std::is_same_v<ElementOf<Array<kArraysFor<Weight> - 1>>, float> &&
+                                has_values<Array<kArraysFor<Weight> - 1>>(Channels)),
+                "kilonet::WithWeights: the scales do not fit the layer; give a C array with a "
+                "float for each output channel");
 
   using Plain = layout::Plain<In, Weight, Out>;
   using Source = typename Plain::Source;
@@ -120,29 +136,44 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
     Flat<int, Channels> bits = {};
     if constexpr (kIsQ<Weight>) {
       for (int& count : bits.values) count = Weight::kFracBits;
-    } else {
+    } else if constexpr (kIsPerChannel) {
       flatten(array_at<First + 2, Arrays...>(), bits.values);
     }
     for (int& count : bits.values) count += In::kFracBits - Out::kFracBits;
     return bits;
   }
 
+  /// From a channel's sum to its output.
+  static constexpr Flat<double, Channels> factors() noexcept {
+    const auto bits = shifts();
+    Flat<double, Channels> all = {};
+    for (double& factor : all.values) factor = 1;
+    if constexpr (kHasScales) flatten(array_at<First + 2, Arrays...>(), all.values);
+    for (int i = 0; i < Channels; ++i) all.values[i] *= power_of_two(-bits.values[i]);
+    return all;
+  }
+
   static constexpr Flat<Source, Channels> channels() noexcept {
+    using Stage = typename Plain::Stage;
     const auto bias = flat<std::int64_t, Channels>(array_at<First + 1, Arrays...>());
     const auto bits = shifts();
+    const auto scales = factors();
     Flat<Source, Channels> all = {};
     for (int i = 0; i < Channels; ++i) {
+      Stage stage = Stage::by_shift(bits.values[i]);
+      if constexpr (kHasScales) stage = Stage::by_factor(Multiplier::of(scales.values[i]), 0);
       all.values[i] = {kWeights.values + i * Depth, saturate<typename Plain::Sum>(bias.values[i]),
-                       Plain::Stage::by_shift(bits.values[i])};
+                       stage};
     }
     return all;
   }
 
-  static constexpr int least_shift() noexcept {
-    const auto all = shifts();
-    int least = 0;
-    for (const int bits : all.values) least = lesser(least, bits);
-    return least;
+  static constexpr Bounds<double> range_of_factors() noexcept {
+    const auto all = factors();
+    Bounds<double> range = {1, 1};
+    for (const double factor : all.values)
+      range = {lesser(range.low, factor), greater(range.high, factor)};
+    return range;
   }
 
   template <typename Layout>
@@ -172,7 +203,9 @@ class SourceMatrix<List<In, Weight, Out>, Channels, Depth, First, Arrays...> {
   /// The fastest layout that is exact, for so many pixels or steps.
   template <int Pixels>
   static constexpr auto fastest() noexcept {
-    static_assert(least_shift() >= -14,
+    static_assert(range_of_factors().low > 0,
+                  "kilonet::WithWeights: a scale is not positive; negate the channel's weights");
+    static_assert(range_of_factors().high <= 0x1p14,
                   "kilonet::WithWeights: the output is over 14 bits finer than a product; give it "
                   "fewer fraction bits");
     constexpr int kWidest = Pixels >= kPanelPixels ? 2 : 4;

@@ -127,8 +127,8 @@ inline constexpr bool kTakesRelu<Item, std::void_t<decltype(Item::kConstants.bou
 
 /// `Arrays` are constexpr and row-major, of any rank: the raw weights, output channel first; a raw
 /// bias for each channel, whose fraction bits are the input's and the weights' together; and for
-/// PerChannelQ each channel's count of fraction bits. A Gru takes them for its input, and again for
-/// its hidden state.
+/// PerChannelQ each channel's count of fraction bits, or for Int8 its scale. A Gru takes them for
+/// its input, and again for its hidden state.
 template <typename LayerT, const auto&... Arrays>
 struct WithWeights {
   using Layer = typename detail::Filled<LayerT, Arrays...>::Type::Layer;

@@ -23,6 +23,12 @@ struct WideRescale {
     return {1 << clamp<int>(-bits, {0, 14}), clamp<int>(bits, {0, 62}), 0};
   }
 
+  /// For a factor up to 2^14. TFLite Micro rounds the mantissa to 15 bits in the same way.
+  static constexpr WideRescale by_factor(Multiplier factor, std::int32_t zero) noexcept {
+    return {lesser<std::int32_t>((factor.mantissa >> 15) + 1, 0xFFFF) >> 1, 15 - factor.exponent,
+            zero};
+  }
+
   static constexpr Raw saturate(std::int64_t value) noexcept {
     if constexpr (sizeof(Raw) == 4) return clamp<Raw>(value, {-(1 << 29), 1 << 29});
     return detail::saturate<Raw>(value);

@@ -13,6 +13,22 @@ struct Multiplier {
   std::int32_t mantissa;
   std::int32_t exponent;
 
+  /// The nearest to a factor whose size is under 2^30. It is meant for constant evaluation.
+  static constexpr Multiplier of(double factor) noexcept {
+    double size = factor < 0 ? -factor : factor;
+    if (size < 0x1p-33) return {};
+    int power = 0;
+    for (; size >= 1; size /= 2) ++power;
+    for (; size < 0.5; size *= 2) --power;
+    std::int64_t rounded = (static_cast<std::int64_t>(size * 0x1p32) + 1) / 2;
+    if (rounded > INT32_MAX) {
+      rounded /= 2;
+      ++power;
+    }
+    if (power < -31) return {};
+    return {static_cast<std::int32_t>(factor < 0 ? -rounded : rounded), power};
+  }
+
   /// The product rounds with ties up, then a negative exponent rounds with ties away from zero.
   KILONET_DETAIL_INLINE constexpr std::int32_t operator()(std::int32_t value) const noexcept {
     if (exponent > 0) {

@@ -105,6 +105,13 @@ class Scalings {
       demands_[groups_.group_of(id)].merge(tensor.data ? Demand::of_constant(tensor.floats())
                                                        : demands.at(assigned.origin_of(id)));
     }
+    // A stream may keep any sequence or picture in a ring, and a saved state of format 1 holds the
+    // raw values without their scales. So their ranges are part of that format, and have no tails.
+    for (const auto& entry : assigned.numbers) {
+      const Tensor& tensor = assigned.graph.tensors[entry.first];
+      if (tensor.rank() > 2 || (tensor.rank() == 2 && tensor.shape[0] > 1))
+        demands_[groups_.group_of(entry.first)].tails.clear();
+    }
   }
 
   /// Fixes those that a recurrent layer or a softmax dictates.
@@ -192,13 +199,9 @@ Quantiser::Quantiser(Graph graph, const Samples& samples, QuantiserOptions optio
   learn_values(samples);
 }
 
-/// A saved state of format 1 holds its rings' raw values without their scales. So the ranges of
-/// such a model are part of that format, and have no tails.
 void Quantiser::learn_values(const Samples& samples) {
   seen_ = observe(graph_, samples, options_.for_narrow_weights);
   demands_ = demands_of(graph_, seen_);
-  if (!options_.has_rings) return;
-  for (auto& entry : demands_) entry.second.tails.clear();
 }
 
 /// Inside the model a gain can bring the values to the formats.

@@ -35,8 +35,6 @@ struct QuantiserOptions {
   Format format;
   /// Whether weights may be rounded to 8 bits.
   bool for_narrow_weights;
-  /// Whether it will stream through ring buffers.
-  bool has_rings;
 };
 
 /// Gives a float graph integer formats.

@@ -155,9 +155,10 @@ void add_training_verbs(CLI::App& app, Request& request) {
   });
   training.callback([&] { train_model(request); });
 
-  CLI::App& exporting = add_model_verb(app, request,
-                                       {"export", "Write a model with what it has learnt",
-                                        "kws.tflite --checkpoint learnt.bin -o owner.tflite"});
+  CLI::App& exporting =
+      add_model_verb(app, request,
+                     {"export", "Write a model with what it has learnt",
+                      "kws.tflite --checkpoint learnt.bin --data owner.npz -o owner.tflite"});
   exporting.add_option("--checkpoint", request.checkpoint, "A file, or a copy of the flash rows")
       ->required();
   exporting

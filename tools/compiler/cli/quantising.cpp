@@ -54,12 +54,11 @@ double decibels_on_other_samples(const Quality& quality, const Graph& graph) {
 /// One way to treat a model's ports, in which any mix can be tried.
 class Candidate {
  public:
-  Candidate(const Graph& graph, bool has_rings, const Samples& samples, const Mix& asked,
-            const Request& request)
+  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const Request& request)
       : samples_(samples), request_(request), asked_(asked) {
     const bool for_narrow_weights = asked.base < Format::kInt16x16 || !asked.layers.empty();
-    auto quantiser = std::make_shared<Quantiser>(
-        graph, samples, QuantiserOptions{asked.base, for_narrow_weights, has_rings});
+    auto quantiser = std::make_shared<Quantiser>(graph, samples,
+                                                 QuantiserOptions{asked.base, for_narrow_weights});
     if (request.settled) quantiser->adopt(request.settled->q_counts, asked, samples);
     probe_.emplace(
         quantiser->graph(), samples,
@@ -159,7 +158,7 @@ Candidate best_candidate(const Imported& imported, const Samples& samples, const
                          const Request& request) {
   const Graph graph = prepared_for_quantising(imported.graph, samples);
   const auto candidate_of = [&](const Graph& tried) {
-    return Candidate(tried, imported.stream.has_value(), samples, asked, request);
+    return Candidate(tried, samples, asked, request);
   };
   const auto scaled = [&] {
     return with_own_scales(graph, samples, values_of(asked.base), ports_to_scale(graph, request));

@@ -20,14 +20,7 @@ double product_factor(float a, float b, const Tensor& output) {
 Multiplier to_multiplier(double factor) {
   if (!(std::abs(factor) < 0x1p30))
     refuse("it rescales by {}, which is too much; quantise the model again", factor);
-  int exponent = 0;
-  std::int64_t mantissa = std::llround(std::ldexp(std::frexp(factor, &exponent), 31));
-  if (std::abs(mantissa) > INT32_MAX) {
-    mantissa /= 2;
-    ++exponent;
-  }
-  if (exponent < -31) return {0, 0};
-  return {static_cast<std::int32_t>(mantissa), exponent};
+  return Multiplier::of(factor);
 }
 
 Rescale rescale_to(const Tensor& output, double factor) {
@@ -36,13 +29,11 @@ Rescale rescale_to(const Tensor& output, double factor) {
   return {{static_cast<std::int32_t>(std::llround(factor * 0x1p31)), 0}, output.zero_point()};
 }
 
-/// TFLite Micro rounds the mantissa to 15 bits.
 WideRescale<std::int32_t> wide_rescale(double factor, const Tensor& output, bool from_q) {
   if (factor > 0x1p14)
     refuse("it rescales by {}, which is too much; quantise the model again", factor);
   if (from_q && output.is_q()) return WideRescale<std::int32_t>::by_shift(-std::ilogb(factor));
-  const auto [mantissa, exponent] = to_multiplier(factor);
-  return {std::min((mantissa >> 15) + 1, 0xFFFF) >> 1, 15 - exponent, output.zero_point()};
+  return WideRescale<std::int32_t>::by_factor(to_multiplier(factor), output.zero_point());
 }
 
 std::int32_t nearest_raw(float real, const Tensor& tensor) {
