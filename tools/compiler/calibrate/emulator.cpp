@@ -24,7 +24,9 @@ float cell_function(const op::Unary& unary, float x) {
 
 std::function<float(float)> as_state_of_scale(float scale) {
   const int bits = scale == 0 ? detail::kCellBits : -std::ilogb(scale);
-  return [=](float x) { return scale * detail::stored_state(to_cell_value(x), bits); };
+  return [=](float x) {
+    return scale * static_cast<float>(detail::stored_state(to_cell_value(x), bits));
+  };
 }
 
 }  // namespace
