@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calibrate/own_scales.hpp"
 #include "catch.hpp"
 #include "data/npy.hpp"
 #include "evaluate/evaluate.hpp"
 #include "import/import.hpp"
 #include "passes/passes.hpp"
 #include "passes/recognise.hpp"
+#include "quantise/own_scales.hpp"
 
 namespace kilonet::compiler {
 namespace {

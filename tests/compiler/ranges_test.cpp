@@ -1,4 +1,4 @@
-#include "calibrate/ranges.hpp"
+#include "quantise/ranges.hpp"
 
 #include <cmath>
 

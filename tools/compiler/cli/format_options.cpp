@@ -2,8 +2,8 @@
 #include <map>
 #include <regex>
 
-#include "calibrate/format.hpp"
 #include "cli/options.hpp"
+#include "quantise/format.hpp"
 
 namespace kilonet::compiler {
 namespace {

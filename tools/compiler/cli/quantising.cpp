@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "calibrate/outliers.hpp"
-#include "calibrate/own_scales.hpp"
-#include "calibrate/search.hpp"
 #include "evaluate/evaluate.hpp"
+#include "quantise/outliers.hpp"
+#include "quantise/own_scales.hpp"
+#include "quantise/search.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 #include "verify/advice.hpp"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/settled.hpp"
 #include "data/samples.hpp"
+#include "quantise/settled.hpp"
 #include "schedule/program.hpp"
 #include "train/options.hpp"
 

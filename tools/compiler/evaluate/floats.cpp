@@ -154,7 +154,7 @@ Floats compute(const op::Softmax& softmax, const Operands& operands) {
   return values_of(x);
 }
 
-Floats compute(const op::Normalise& normalise, const Operands& operands) {
+Floats compute(const op::LayerNorm& normalise, const Operands& operands) {
   Matrix x = matrix_of(operands.input());
   for (auto run : x.colwise()) {
     run.array() -= run.mean();
@@ -172,7 +172,7 @@ Floats compute(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
   return values_of(x);
 }
 
-Floats compute(const op::UnitLength& /*normalise*/, const Operands& operands) {
+Floats compute(const op::L2Norm& /*normalise*/, const Operands& operands) {
   Matrix x = matrix_of(operands.input());
   for (auto run : x.colwise()) run /= std::max(run.norm(), 1e-6F);
   return values_of(x);

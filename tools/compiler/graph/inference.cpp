@@ -140,7 +140,7 @@ Shape shape_of(const op::Softmax& /*softmax*/, const Operands& operands) {
   return operands.input().shape;
 }
 
-Shape shape_of(const op::Normalise& /*normalise*/, const Operands& operands) {
+Shape shape_of(const op::LayerNorm& /*normalise*/, const Operands& operands) {
   return shape_of(op::Softmax{}, operands);
 }
 
@@ -148,7 +148,7 @@ Shape shape_of(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
   return shape_of(op::Softmax{}, operands);
 }
 
-Shape shape_of(const op::UnitLength& /*normalise*/, const Operands& operands) {
+Shape shape_of(const op::L2Norm& /*normalise*/, const Operands& operands) {
   return shape_of(op::Softmax{}, operands);
 }
 
@@ -288,11 +288,11 @@ Shape shape_of(const op::Concat& concat, const Operands& operands) {
   return shape;
 }
 
-Shape shape_of(const op::Remember& /*remember*/, const Operands& operands) {
+Shape shape_of(const op::RingPush& /*remember*/, const Operands& operands) {
   return operands.input().shape;
 }
 
-Shape shape_of(const op::Recall& recall, const Operands& operands) {
+Shape shape_of(const op::RingRead& recall, const Operands& operands) {
   return {recall.steps, operands.input().shape.at(1)};
 }
 

@@ -176,7 +176,7 @@ Value log_softmax(Value x, const Axes& axes) {
 }
 
 Value normalise(Value x, const Axes& axes, float epsilon) {
-  return over_axes(op::Normalise{epsilon}, x, axes);
+  return over_axes(op::LayerNorm{epsilon}, x, axes);
 }
 
 Value along(Value values, Value x, const Axes& axes) {

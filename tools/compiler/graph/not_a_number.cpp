@@ -43,7 +43,7 @@ bool has_nan_option(const Operation& operation) {
   if (const auto* unary = std::get_if<op::Unary>(&operation))
     return std::isnan(unary->a) || std::isnan(unary->b);
   if (const auto* pad = std::get_if<op::Pad>(&operation)) return std::isnan(pad->value);
-  if (const auto* norm = std::get_if<op::Normalise>(&operation)) return std::isnan(norm->epsilon);
+  if (const auto* norm = std::get_if<op::LayerNorm>(&operation)) return std::isnan(norm->epsilon);
   const auto* softmax = std::get_if<op::Softmax>(&operation);
   return softmax != nullptr && std::isnan(softmax->beta);
 }

@@ -144,13 +144,13 @@ struct Softmax {
 };
 
 /// (x - mean) / sqrt(variance + epsilon) along the last axis.
-struct Normalise {
+struct LayerNorm {
   float epsilon;
 };
 
 /// Along the last axis, for int8. In float, simpler operations make up these two.
 struct LogSoftmax {};
-struct UnitLength {};
+struct L2Norm {};
 
 /// Bilinear, for a picture of integers. It has the place in the input of each row and column.
 struct Resize {
@@ -251,11 +251,11 @@ struct Concat {
 // The ring buffers of a streamed model, which are added after all else. A ring is [steps, values].
 
 /// Inputs: a ring, the index of its oldest step, and a new step. Outputs: the first two, updated.
-struct Remember {};
+struct RingPush {};
 
 /// Inputs: a ring and the index of its oldest step. Output: that step, and each `stride`th after
 /// it.
-struct Recall {
+struct RingRead {
   int stride;
   int steps;
 };
@@ -263,10 +263,10 @@ struct Recall {
 }  // namespace op
 
 using Operation = std::variant<op::Dense, op::Conv, op::Depthwise, op::Pool, op::Reduce, op::Binary,
-                               op::Unary, op::Softmax, op::Normalise, op::MatMul, op::ArgMax,
+                               op::Unary, op::Softmax, op::LayerNorm, op::MatMul, op::ArgMax,
                                op::Take, op::Put, op::Recurrent, op::Pad, op::Custom, op::Reshape,
-                               op::Transpose, op::Slice, op::Gather, op::Concat, op::Remember,
-                               op::Recall, op::LogSoftmax, op::UnitLength, op::Resize, op::Detect>;
+                               op::Transpose, op::Slice, op::Gather, op::Concat, op::RingPush,
+                               op::RingRead, op::LogSoftmax, op::L2Norm, op::Resize, op::Detect>;
 
 template <typename... Ops>
 bool is_one_of(const Operation& operation) {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <functional>
 
-#include "quantise/filters.hpp"
-#include "quantise/rescaling.hpp"
-#include "quantise/tables.hpp"
+#include "integers/filters.hpp"
+#include "integers/rescaling.hpp"
+#include "integers/tables.hpp"
 
 namespace kilonet::compiler {
 namespace {

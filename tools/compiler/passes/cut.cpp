@@ -13,7 +13,7 @@ namespace {
 
 /// Whether a node only serves its readers, whichever layer it came from.
 bool follows_readers(const Node& node) {
-  return is_one_of<op::Reshape, op::Remember, op::Recall>(node.operation);
+  return is_one_of<op::Reshape, op::RingPush, op::RingRead>(node.operation);
 }
 
 int assigned_group(const Node& node, const Grouping& grouping) {
@@ -76,7 +76,7 @@ class Cutter {
 
   void connect(const Node& node, int& group) {
     // A ring stays in its group, and only the steps that are recalled from it leave.
-    if (is_one_of<op::Recall>(node.operation)) group = writer_[node.inputs[0]];
+    if (is_one_of<op::RingRead>(node.operation)) group = writer_[node.inputs[0]];
     if (is_one_of<op::Transpose, op::Reshape>(node.operation))
       group = std::max(group, writer_[node.inputs[0]]);
     for (const TensorId id : node.inputs) {

@@ -26,7 +26,7 @@ bool keeps_steps_apart(const Operation& operation, int axis, bool is_last) {
   if (const auto* gather = std::get_if<op::Gather>(&operation)) return gather->axis != axis;
   if (const auto* concat = std::get_if<op::Concat>(&operation)) return concat->axis != axis;
   return is_one_of<op::Unary, op::Binary>(operation) ||
-         (!is_last && is_one_of<op::Dense, op::Softmax, op::Normalise, op::ArgMax>(operation));
+         (!is_last && is_one_of<op::Dense, op::Softmax, op::LayerNorm, op::ArgMax>(operation));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TensorId add_ring(Graph& graph, const SourceLayer& reader, TensorId id, int axis
   const State ring = add_state(step, {look.length, step.size()});
   const State head = add_state({step.name, ElementType::kInt32, {}, {{1}}, {}}, {1});
   graph.nodes.push_back(
-      {reader, {}, op::Remember{}, {ring.before, head.before, id}, {ring.after, head.after}});
+      {reader, {}, op::RingPush{}, {ring.before, head.before, id}, {ring.after, head.after}});
 
   std::vector<TensorId> latest = {ring.after, head.after};
   const auto apply = [&](Operation operation, const Shape& shape) {
@@ -29,7 +29,7 @@ TensorId add_ring(Graph& graph, const SourceLayer& reader, TensorId id, int axis
         {reader, {}, std::move(operation), latest, {declare(step, shape, look.cadence)}});
     latest = graph.nodes.back().outputs;
   };
-  apply(op::Recall{look.stride, look.steps}, {look.steps, step.size()});
+  apply(op::RingRead{look.stride, look.steps}, {look.steps, step.size()});
   const int inner = strides_of(step.shape)[axis];
   if (const int outer = step.size() / inner; outer > 1 && look.steps > 1) {
     apply(op::Reshape{{look.steps, outer, inner}}, {look.steps, outer, inner});

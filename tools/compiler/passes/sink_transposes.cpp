@@ -58,7 +58,7 @@ std::optional<Operation> turned(Operation operation, const Axes& order) {
     gather->axis = order[gather->axis];
   } else if (auto* concat = std::get_if<op::Concat>(&operation)) {
     concat->axis = order[concat->axis];
-  } else if (is_one_of<op::Dense, op::Softmax, op::Normalise, op::ArgMax>(operation)) {
+  } else if (is_one_of<op::Dense, op::Softmax, op::LayerNorm, op::ArgMax>(operation)) {
     if (order.back() + 1 != static_cast<int>(order.size())) return {};
   } else if (!is_one_of<op::Binary>(operation)) {
     return {};

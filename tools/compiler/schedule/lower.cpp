@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "quantise/rescaling.hpp"
+#include "integers/rescaling.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 
@@ -26,7 +26,7 @@ bool works_by_row(const Operands& operands) {
   if (const auto* concat = std::get_if<op::Concat>(&operation)) return concat->axis > 1;
   if (const auto* gather = std::get_if<op::Gather>(&operation)) return gather->axis > 1;
   if (is_one_of<op::Pad>(operation)) return operands.input().shape[1] == shape[1];
-  return is_one_of<op::Unary, op::Binary, op::Softmax, op::Normalise>(operation);
+  return is_one_of<op::Unary, op::Binary, op::Softmax, op::LayerNorm>(operation);
 }
 
 }  // namespace
@@ -102,7 +102,7 @@ Layer with_table(Layer layer, const Layer& lookup) {
 Layer from_ring(Layer layer, const Operands& recall) {
   layer.wrappers.push_back(fmt::format("FromRing<{}, {}, ",
                                        spell_tensor(recall.input(), recall.input().shape),
-                                       std::get<op::Recall>(recall.node.operation).stride));
+                                       std::get<op::RingRead>(recall.node.operation).stride));
   layer.inputs = recall.node.inputs;
   layer.leads.clear();
   layer.banding = {};

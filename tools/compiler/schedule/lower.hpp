@@ -17,9 +17,9 @@ Layer lower(const op::Recurrent& recurrent, const Operands& operands, Tuning tun
 Layer lower(const op::Pool& pool, const Operands& operands);
 Layer lower(const op::Reduce& reduce, const Operands& operands);
 Layer lower(const op::Softmax& softmax, const Operands& operands);
-Layer lower(const op::Normalise& normalise, const Operands& operands);
+Layer lower(const op::LayerNorm& normalise, const Operands& operands);
 Layer lower(const op::LogSoftmax& softmax, const Operands& operands);
-Layer lower(const op::UnitLength& normalise, const Operands& operands);
+Layer lower(const op::L2Norm& normalise, const Operands& operands);
 Layer lower(const op::Resize& resize, const Operands& operands);
 Layer lower(const op::Detect& detect, const Operands& operands);
 Layer lower(const op::MatMul& product, const Operands& operands);
@@ -34,8 +34,8 @@ Layer lower(const op::Transpose& transpose, const Operands& operands);
 Layer lower(const op::Slice& slice, const Operands& operands);
 Layer lower(const op::Gather& gather, const Operands& operands);
 Layer lower(const op::Concat& concat, const Operands& operands);
-Layer lower(const op::Remember& remember, const Operands& operands);
-Layer lower(const op::Recall& recall, const Operands& operands);
+Layer lower(const op::RingPush& remember, const Operands& operands);
+Layer lower(const op::RingRead& recall, const Operands& operands);
 Layer lower(const op::Custom& custom, const Operands& operands);
 
 /// For one row of a node whose layer has Banding::Way::kEachRow.

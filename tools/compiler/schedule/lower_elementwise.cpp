@@ -1,9 +1,9 @@
 // The layers that work value by value.
+#include "integers/linear_sum.hpp"
+#include "integers/rescaling.hpp"
+#include "integers/tables.hpp"
 #include "kilonet/layers/broadcast.hpp"
 #include "kilonet/layers/quantise.hpp"
-#include "quantise/linear_sum.hpp"
-#include "quantise/rescaling.hpp"
-#include "quantise/tables.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"

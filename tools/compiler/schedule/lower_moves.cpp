@@ -71,7 +71,7 @@ Layer lower(const op::Concat& concat, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::Remember& /*remember*/, const Operands& operands) {
+Layer lower(const op::RingPush& /*remember*/, const Operands& operands) {
   Layer layer;
   layer.name = "Remember";
   layer.arguments = {spell_tensor(operands.input(), operands.input().shape)};
@@ -80,7 +80,7 @@ Layer lower(const op::Remember& /*remember*/, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::Recall& recall, const Operands& operands) {
+Layer lower(const op::RingRead& recall, const Operands& operands) {
   Layer layer = simple_layer("Recall", operands, operands.input().shape, operands.output().shape);
   if (recall.stride > 1) layer.arguments.push_back(std::to_string(recall.stride));
   layer.inputs = operands.node.inputs;

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "integers/lstm.hpp"
+#include "integers/rescaling.hpp"
 #include "kilonet/layers/recurrent.hpp"
-#include "quantise/lstm.hpp"
-#include "quantise/rescaling.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/packing.hpp"
 #include "schedule/spelling.hpp"

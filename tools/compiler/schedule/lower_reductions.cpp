@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "integers/rescaling.hpp"
+#include "integers/tables.hpp"
 #include "kilonet/layers/pool2d.hpp"
-#include "quantise/rescaling.hpp"
-#include "quantise/tables.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
@@ -134,7 +134,7 @@ Layer lower(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::UnitLength& /*normalise*/, const Operands& operands) {
+Layer lower(const op::L2Norm& /*normalise*/, const Operands& operands) {
   const Tensor& input = operands.input();
   require_output(operands.output(), 128, 0);
   if (input.shape.back() > 1 << 15)
@@ -145,7 +145,7 @@ Layer lower(const op::UnitLength& /*normalise*/, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::Normalise& normalise, const Operands& operands) {
+Layer lower(const op::LayerNorm& normalise, const Operands& operands) {
   Layer layer = layer_of_runs("Normalise", operands);
   const Tensor& input = operands.input();
   if (input.is_float()) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "graph/layer_names.hpp"
-#include "quantise/filters.hpp"
-#include "quantise/rescaling.hpp"
+#include "integers/filters.hpp"
+#include "integers/rescaling.hpp"
 #include "schedule/lower.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"

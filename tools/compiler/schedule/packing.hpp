@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "integers/filters.hpp"
 #include "kilonet/tensor/channel.hpp"
 #include "kilonet/tensor/memory.hpp"
-#include "quantise/filters.hpp"
 #include "schedule/layer.hpp"
 
 namespace kilonet::compiler {

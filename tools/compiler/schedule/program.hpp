@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "integers/conversions.hpp"
 #include "kilonet/model/lines.hpp"
-#include "quantise/conversions.hpp"
 #include "schedule/layer.hpp"
 #include "schedule/options.hpp"
 

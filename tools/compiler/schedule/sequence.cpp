@@ -144,7 +144,7 @@ void Sequence::read_ring_in_place(Lowered& step) {
     return;
   if (steps_.empty() || steps_.back().node.output() != part_of(step.node.inputs[0]).whole) return;
   const Node& recall = steps_.back().node;
-  if (!is_one_of<op::Recall>(recall.operation) || part_of(step.node.inputs[0]).is_shared ||
+  if (!is_one_of<op::RingRead>(recall.operation) || part_of(step.node.inputs[0]).is_shared ||
       readers_[step.node.inputs[0]] > 1 ||
       operands.input().shape[1] != graph_.tensors[recall.output()].shape[0])
     return;

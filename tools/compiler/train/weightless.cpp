@@ -39,7 +39,7 @@ class BackwardPass {
     tape_.hand_over(dy_, x());
   }
 
-  void operator()(const op::Normalise& normalise) const {
+  void operator()(const op::LayerNorm& normalise) const {
     const int count = operands_.output().shape.back();
     tape_.call(fmt::format("through_normalise<{}, {}>", operands_.output().size() / count, count),
                {tape_.constant(Floats{normalise.epsilon}), tape_.values(x()), dy_});

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "calibrate/assign.hpp"
-#include "calibrate/probe.hpp"
+#include "quantise/assign.hpp"
+#include "quantise/probe.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/quantiser.hpp"
 #include "emit/header.hpp"
 #include "evaluate/quality.hpp"
+#include "quantise/quantiser.hpp"
 
 namespace kilonet::compiler {
 

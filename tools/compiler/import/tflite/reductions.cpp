@@ -83,7 +83,7 @@ Values read_unit_length(Reader reader) {
   if (!activation_of(reader.find_options<tflite::L2NormOptions>()).is_none())
     refuse("its fused activation is not supported; make it a layer of its own");
   const Value x = reader.input();
-  if (!x->is_float()) return {reader.builder().apply(op::UnitLength{}, {x})};
+  if (!x->is_float()) return {reader.builder().apply(op::L2Norm{}, {x})};
   const Value length = power(reduce(Reduction::kSum, x * x, {-1}, true), 0.5F);
   return {x / map({Function::kClamp, 1e-6F, INFINITY}, length)};
 }

@@ -1,0 +1,158 @@
+#include "quantise/probe.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/matrix.hpp"
+#include "quantise/emulator.hpp"
+#include "quantise/observe.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+constexpr std::size_t kFewestRuns = 32;
+
+std::size_t runs_to_probe(const Graph& graph) {
+  constexpr double kMostWork = 1e9;
+  constexpr double kWorkOfNode = 2000;
+  constexpr double kWorkOfInput = 100;  // Which bounds the memory too.
+  double work = 0;
+  for (const Node& node : graph.nodes) work += kWorkOfNode + work_of({graph, node});
+  for (const TensorId id : graph.inputs) work += kWorkOfInput * graph.tensors[id].size();
+  const auto runs = std::max(static_cast<std::size_t>(kMostWork / work), kFewestRuns);
+  return graph.states.empty() ? std::min<std::size_t>(runs, 1024)
+                              : std::clamp<std::size_t>(runs, 512, 16'384);
+}
+
+constexpr std::size_t kStretches = 8;
+
+/// Whether about `count` of `total` runs include this one. Without state, one of each few is picked
+/// in a way that no order of classes can follow.
+bool is_probed(std::size_t index, std::size_t count, std::size_t total, bool has_state) {
+  if (count >= total) return true;
+  if (has_state) return index % detail::divide_up(total, kStretches) < count / kStretches;
+  return is_picked(index, detail::divide_up(total, count));
+}
+
+/// Whether the least change of its inputs can give quite another result.
+bool decides(const Operands& operands) {
+  const Operation& operation = operands.node.operation;
+  const auto* const unary = std::get_if<op::Unary>(&operation);
+  const auto* const binary = std::get_if<op::Binary>(&operation);
+  return operands.output().is_index() || operands.input().is_index() ||
+         is_one_of<op::Detect>(operation) || moves_by_index(operation) ||
+         (unary != nullptr && unary->function >= Function::kFloor &&
+          unary->function <= Function::kRound) ||
+         (binary != nullptr && binary->kind >= op::Binary::Kind::kGreater &&
+          binary->kind <= op::Binary::Kind::kEqual);
+}
+
+/// The real values that an output is decided from, or none if it is no decision.
+std::set<TensorId> grounds_of(const Graph& graph, TensorId output) {
+  std::set<TensorId> grounds = {output};
+  bool is_decided = false;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (grounds.count(node->output()) == 0) continue;
+    const bool is_decision = decides({graph, *node});
+    if (!is_decision && !moves_values(node->operation) && !converts(node->operation)) continue;
+    is_decided = is_decided || is_decision;
+    grounds.erase(node->output());
+    for (const TensorId id : node->inputs) {
+      if (!graph.tensors[id].data) grounds.insert(id);
+    }
+  }
+  return is_decided ? grounds : std::set<TensorId>();
+}
+
+}  // namespace
+
+double work_of(const Operands& operands) {
+  const bool recurrent = is_one_of<op::Recurrent>(operands.node.operation);
+  double work = 8.0 * operands.output().size();
+  for (const WeightMatrix& matrix : matrices_of(operands)) {
+    const int sums = recurrent
+                         ? operands.input().size() / operands.input().shape.back() * matrix.channels
+                         : operands.output().size();
+    work += static_cast<double>(sums) * (matrix.depth + (recurrent ? 32 : 0));
+  }
+  return work;
+}
+
+Probe::Probe(const Graph& graph, const Samples& samples, Quality::Values values)
+    : graph_(std::make_shared<Graph>(graph)) {
+  std::vector<TensorId> tensors;
+  for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+    const std::string name = "output " + literal(graph.tensors[graph.outputs[output]].name);
+    const std::set<TensorId> grounds = grounds_of(graph, graph.outputs[output]);
+    for (const TensorId id : grounds) {
+      judged_.push_back({output, id, "what decides " + name});
+      tensors.push_back(id);
+    }
+    if (!grounds.empty()) continue;
+    judged_.push_back({output, std::nullopt, name});
+    tensors.push_back(graph.outputs[output]);
+  }
+  blank_ = Quality(graph, tensors, values);
+
+  const std::size_t count = runs_to_probe(graph);
+  std::size_t index = 0;
+  samples.for_each("choosing samples", [&](const Sample& sample) {
+    add_if_probed(sample, index++, count, samples.size());
+  });
+  run_in_float();
+}
+
+Probe Probe::quicker() const {
+  const std::size_t count =
+      std::max(samples_.size() / 8, graph_->states.empty() ? kFewestRuns : 512);
+  Probe fewer = *this;
+  fewer.samples_.clear();
+  for (std::size_t i = 0; i < samples_.size(); ++i)
+    fewer.add_if_probed(samples_[i], i, count, samples_.size());
+  fewer.run_in_float();
+  return fewer;
+}
+
+/// A stretch of runs starts afresh.
+void Probe::add_if_probed(const Sample& sample, std::size_t index, std::size_t count,
+                          std::size_t total) {
+  const bool has_state = !graph_->states.empty();
+  if (!is_probed(index, count, total, has_state)) return;
+  samples_.push_back(sample);
+  if (index > 0 && !is_probed(index - 1, count, total, has_state)) samples_.back().starts = true;
+}
+
+void Probe::run_in_float() {
+  Evaluator evaluator(*graph_);
+  exact_.clear();
+  for (const Sample& sample : samples_) {
+    if (sample.starts) evaluator.reset();
+    exact_.push_back(judged_values(evaluator.run(sample.inputs), evaluator.graph()));
+  }
+}
+
+Quality Probe::quality_of(const Graph& quantised) const {
+  Emulator emulator(quantised);
+  Quality quality = blank_;
+  for (std::size_t i = 0; i < samples_.size(); ++i) {
+    if (samples_[i].starts) emulator.reset();
+    quality.add(exact_[i], judged_values(emulator.run(samples_[i].inputs), emulator.graph()));
+  }
+  return quality;
+}
+
+std::string Probe::describe(const OutputPart& part) const {
+  return judged_[part.output].name + (part.name.empty() ? "" : " (" + part.name + ")");
+}
+
+std::vector<Floats> Probe::judged_values(const std::vector<Floats>& outputs,
+                                         const Graph& values) const {
+  std::vector<Floats> judged;
+  judged.reserve(judged_.size());
+  for (const auto& [output, inner, name] : judged_)
+    judged.push_back(inner ? values.tensors[*inner].floats() : outputs[output]);
+  return judged;
+}
+
+}  // namespace kilonet::compiler
