@@ -1,6 +1,6 @@
+#include "builder/layers.hpp"
+#include "builder/loops.hpp"
 #include "catch.hpp"
-#include "graph/layers.hpp"
-#include "graph/loops.hpp"
 
 namespace kilonet::compiler {
 

@@ -1,7 +1,7 @@
 #include "schedule/order.hpp"
 
+#include "builder/layers.hpp"
 #include "catch.hpp"
-#include "graph/layers.hpp"
 
 namespace kilonet::compiler {
 

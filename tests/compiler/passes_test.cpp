@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "builder/layers.hpp"
 #include "catch.hpp"
 #include "evaluate/evaluate.hpp"
-#include "graph/layers.hpp"
 
 namespace kilonet::compiler {
 namespace {

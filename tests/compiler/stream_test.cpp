@@ -1,7 +1,7 @@
 #include "passes/stream.hpp"
 
+#include "builder/layers.hpp"
 #include "catch.hpp"
-#include "graph/layers.hpp"
 #include "passes/passes.hpp"
 #include "support/refusal.hpp"
 

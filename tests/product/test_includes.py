@@ -14,11 +14,10 @@ LIBRARY_ORDER = """
     version.hpp numeric tensor backend layers model offload profile pipeline kilonet.hpp
     signal signal.hpp train training.hpp selftest compat host"""
 COMPILER_ORDER = """
-    support graph evaluate data integers passes import schedule train emit host quantise verify
-    audio export report cli"""
+    support graph evaluate builder data integers passes import schedule train emit host quantise
+    verify audio export report cli"""
 # Files that include a later folder all the same.
 BACKWARD = {
-    ("graph/builder.cpp", "evaluate"),
     ("schedule/program.cpp", "train"),
 }
 

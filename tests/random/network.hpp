@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 
 namespace kilonet::compiler {
 

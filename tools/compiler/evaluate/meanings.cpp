@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/traits.hpp"
+
 namespace kilonet::compiler {
 namespace {
 
@@ -58,7 +60,7 @@ class Labeller {
         return !graph_.tensors[id].data && graph_.tensors[id].shape == graph_.tensors[output].shape;
       };
       const auto whole = std::find_if(node.inputs.begin(), node.inputs.end(), is_whole);
-      if (is_one_of<op::Unary, op::Binary>(node.operation) && whole != node.inputs.end()) {
+      if (is_elementwise(node.operation) && whole != node.inputs.end()) {
         inherit(*whole, {output, is_probability});
       } else if (is_probability) {
         labels_of(output, true);

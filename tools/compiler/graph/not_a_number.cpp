@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/matrix.hpp"
+#include "graph/traits.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -26,10 +27,7 @@ bool has_nan(const Tensor& tensor) {
 
 /// A comparison with NaN is false, and so a number.
 bool is_comparison(const Operation& operation) {
-  using Test = op::Binary::Kind;
-  const auto* binary = std::get_if<op::Binary>(&operation);
-  return binary != nullptr && (binary->kind == Test::kGreater || binary->kind == Test::kAtLeast ||
-                               binary->kind == Test::kEqual);
+  return is_one_of<op::Binary>(operation) && traits_of(operation).continuity == Traits::kDecides;
 }
 
 /// Whether it may leave a NaN behind in every runtime.
@@ -73,7 +71,7 @@ void propagate_nan(const Operands& operands, Tensor& result) {
     const Tensor& input = operands.input(i);
     if (!has_nan(input)) continue;
     Floats values = result.floats();
-    if (is_one_of<op::Unary, op::Binary>(operation)) {
+    if (is_elementwise(operation)) {
       const Floats given =
           permuted(input.floats(), Walk::repeating(input.shape, result.shape).offsets());
       std::transform(given.begin(), given.end(), values.begin(), values.begin(),

@@ -29,6 +29,11 @@ SlidingWindow* window_of(Operation& operation) {
   return nullptr;
 }
 
+bool reads_padding(const SlidingWindow& window, PictureShape in, PictureShape out) {
+  return detail::is_padded(window.rows.slide, in.height, out.height) ||
+         detail::is_padded(window.columns.slide, in.width, out.width);
+}
+
 Walk walk_of(const op::Transpose& transpose, const Shape& shape) {
   return {permuted(shape, transpose.order), permuted(strides_of(shape), transpose.order)};
 }

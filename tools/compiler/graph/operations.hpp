@@ -35,6 +35,8 @@ struct WindowAxis {
 struct SlidingWindow {
   WindowAxis rows;
   WindowAxis columns;
+
+  bool is_padded() const { return rows.is_padded() || columns.is_padded(); }
 };
 
 /// kilonet::function has the formulas. kIdentity may change the scale or the type; to an index it
@@ -273,13 +275,9 @@ bool is_one_of(const Operation& operation) {
   return (std::holds_alternative<Ops>(operation) || ...);
 }
 
-inline bool moves_values(const Operation& operation) {
-  return is_one_of<op::Reshape, op::Transpose, op::Slice, op::Gather, op::Concat>(operation);
-}
-
-inline bool moves_by_index(const Operation& operation) {
-  return is_one_of<op::Take, op::Put>(operation);
-}
+/// Whether its effect is Traits::kMoves, and Traits::kMovesByIndex. graph/traits.hpp has the rest.
+bool moves_values(const Operation& operation);
+bool moves_by_index(const Operation& operation);
 
 /// Whether it keeps the real values, in whatever format.
 inline bool converts(const Operation& operation) {
@@ -322,5 +320,8 @@ struct PictureShape {
   Shape dims() const { return {height, width, channels}; }
   int pixels() const { return height * width; }
 };
+
+/// Whether the window reaches into its padding for some pixel of `out`.
+bool reads_padding(const SlidingWindow& window, PictureShape in, PictureShape out);
 
 }  // namespace kilonet::compiler

@@ -31,13 +31,37 @@ Cadence Cadence::joined_with(Cadence other) const {
 }
 
 std::string_view name_of(ElementType type) {
-  constexpr std::string_view kNames[] = {"float32", "int8", "uint8", "int16", "int32", "int64"};
-  return kNames[static_cast<int>(type)];
+  switch (type) {
+    case ElementType::kFloat32:
+      return "float32";
+    case ElementType::kInt8:
+      return "int8";
+    case ElementType::kUint8:
+      return "uint8";
+    case ElementType::kInt16:
+      return "int16";
+    case ElementType::kInt32:
+      return "int32";
+    case ElementType::kInt64:
+      break;
+  }
+  return "int64";
 }
 
 int bytes_of(ElementType type) {
-  constexpr int kBytes[] = {4, 1, 1, 2, 4, 8};
-  return kBytes[static_cast<int>(type)];
+  switch (type) {
+    case ElementType::kInt8:
+    case ElementType::kUint8:
+      return 1;
+    case ElementType::kInt16:
+      return 2;
+    case ElementType::kFloat32:
+    case ElementType::kInt32:
+      return 4;
+    case ElementType::kInt64:
+      break;
+  }
+  return 8;
 }
 
 Bounds<std::int32_t> limits_of(ElementType type) {

@@ -112,7 +112,9 @@ struct Tensor {
     return scaling.scales.at(scaling.scales.size() == 1 ? 0 : channel);
   }
   /// Whether it holds whole numbers, such as sizes or indices. Layers compute them in int32.
-  bool is_index() const { return type >= ElementType::kInt32 && scaling.scales.empty(); }
+  bool is_index() const {
+    return (type == ElementType::kInt32 || type == ElementType::kInt64) && scaling.scales.empty();
+  }
   bool has_format_of(const Tensor& other) const {
     return type == other.type && scaling == other.scaling;
   }
@@ -157,6 +159,9 @@ struct Origin {
                                            is_added});
   }
 };
+
+/// For a boolean input or output, which is uint8 with scale 1.
+inline Tensor boolean_format() { return {"", ElementType::kUint8, {}, {{1}}, {}}; }
 
 /// The elements that `bytes` holds.
 template <typename T>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 #include "support/files.hpp"
 
 namespace kilonet::compiler {
@@ -53,8 +53,8 @@ class ModelFile {
   std::size_t subgraph() const { return subgraph_; }
 
   /// Those of these layers that have weights get a bias, if the file gives them none.
-  void add_biases(LayerChoice layers) { learners_ = std::move(layers); }
-  const LayerChoice& learners() const { return learners_; }
+  void add_biases(LayerChoice layers) { trained_layers_ = std::move(layers); }
+  const LayerChoice& trained_layers() const { return trained_layers_; }
 
   bool has_probes() const { return !probes_.empty(); }
   /// The axis that is taken for time because it is open, or -1.
@@ -76,7 +76,7 @@ class ModelFile {
   std::vector<std::string> custom_names_;
   std::string signature_;
   std::size_t subgraph_ = 0;
-  LayerChoice learners_;
+  LayerChoice trained_layers_;
   bool probes_time_ = false;
   /// The input and the axis.
   std::vector<std::pair<std::string, int>> probes_;

@@ -12,45 +12,45 @@
 namespace kilonet::compiler {
 namespace {
 
-using Intervals = std::vector<Interval>;
+using RawIntervals = std::vector<RawInterval>;
 
-Interval all_of(const Tensor& tensor) {
+RawInterval all_of(const Tensor& tensor) {
   if (tensor.is_float()) return {};
   return {double(limits_of(tensor.type).low), double(limits_of(tensor.type).high)};
 }
 
-Interval hull(Interval a, double value) {
+RawInterval hull(RawInterval a, double value) {
   return {std::min(a.low, value), std::max(a.high, value)};
 }
 
-Interval clamped(Interval values, Activation activation, const Tensor& output) {
+RawInterval clamped(RawInterval values, Activation activation, const Tensor& output) {
   if (output.is_float()) {
     const auto within = [&](double value) {
       return std::clamp(value, double(activation.low), double(activation.high));
     };
-    return within(values.low) == 0 && within(values.high) == 0 ? Interval{0, 0} : Interval{};
+    return within(values.low) == 0 && within(values.high) == 0 ? RawInterval{0, 0} : RawInterval{};
   }
   const Bounds<std::int32_t> bounds = bounds_of(activation, output);
-  const Interval limits = {double(bounds.low), double(bounds.high)};
+  const RawInterval limits = {double(bounds.low), double(bounds.high)};
   return {detail::clamp(values.low, limits), detail::clamp(values.high, limits)};
 }
 
 /// The range of each channel's sum of products. Doubles hold such integers exactly.
 template <typename Weights>
-Intervals products_of(const Operands& operands, const ChannelRanges& ranges,
-                      const Weights& weights) {
+RawIntervals products_of(const Operands& operands, const ChannelRanges& ranges,
+                         const Weights& weights) {
   const WeightMatrix matrix = matrices_of(operands).front();
   const int channels = operands.input().shape.back();
-  Intervals inputs;
+  RawIntervals inputs;
   const bool is_padded = reads_padding(operands);
   for (int channel = 0; channel < channels; ++channel) {
-    const Interval input = interval_of(ranges, operands.graph, matrix.values, channel);
+    const RawInterval input = interval_of(ranges, operands.graph, matrix.values, channel);
     inputs.push_back(is_padded ? hull(input, operands.input().zero_point()) : input);
   }
-  Intervals sums(matrix.channels, Interval{0, 0});
+  RawIntervals sums(matrix.channels, RawInterval{0, 0});
   for (int i = 0; i < matrix.channels * matrix.depth; ++i) {
     const int out = i / matrix.depth;
-    const Interval input =
+    const RawInterval input =
         inputs[matrix.transposed ? out / (matrix.channels / channels) : i % channels];
     const auto weight = double(weights[i]);
     if (weight == 0) continue;
@@ -61,11 +61,11 @@ Intervals products_of(const Operands& operands, const ChannelRanges& ranges,
 }
 
 /// Before the activation.
-Intervals weighted_ranges(const Operands& operands, const ChannelRanges& ranges) {
+RawIntervals weighted_ranges(const Operands& operands, const ChannelRanges& ranges) {
   const WeightMatrix matrix = matrices_of(operands).front();
   const auto results = [&](const auto& weights,
                            const std::function<double(std::size_t, double)>& stage) {
-    Intervals sums = products_of(operands, ranges, weights);
+    RawIntervals sums = products_of(operands, ranges, weights);
     for (std::size_t out = 0; out < sums.size(); ++out)
       sums[out] = {stage(out, sums[out].low), stage(out, sums[out].high)};
     return sums;
@@ -89,39 +89,39 @@ Intervals weighted_ranges(const Operands& operands, const ChannelRanges& ranges)
 }
 
 /// For a layer that keeps channels apart. Empty if nothing is known.
-std::function<Interval(Interval)> mapping_of(const Operands& operands) {
+std::function<RawInterval(RawInterval)> mapping_of(const Operands& operands) {
   const Operation& operation = operands.node.operation;
   const Tensor& input = operands.input();
-  if (is_one_of<op::Reshape, op::Pool>(operation)) return [](Interval values) { return values; };
+  if (is_one_of<op::Reshape, op::Pool>(operation)) return [](RawInterval values) { return values; };
   if (const auto* pad = std::get_if<op::Pad>(&operation);
       pad != nullptr && input.shape.back() == operands.output().shape.back())
-    return [value = double(pad->value)](Interval values) { return hull(values, value); };
+    return [value = double(pad->value)](RawInterval values) { return hull(values, value); };
   if (const auto* reduce = std::get_if<op::Reduce>(&operation);
       reduce != nullptr && input.shape.back() == operands.output().shape.back()) {
     if (input.is_float() || reduce->kind == op::Reduce::Kind::kMax)
-      return [](Interval values) { return values; };
+      return [](RawInterval values) { return values; };
     return [stage = mean_stage(*reduce, operands),
-            count = input.size() / operands.output().size()](Interval values) {
+            count = input.size() / operands.output().size()](RawInterval values) {
       const auto mean = [&](double value) {
         return double(
             stage.rescale.to<std::int32_t>(static_cast<std::int32_t>(value) * count + stage.bias));
       };
-      return Interval{mean(values.low), mean(values.high)};
+      return RawInterval{mean(values.low), mean(values.high)};
     };
   }
   const auto* unary = std::get_if<op::Unary>(&operation);
   if (unary == nullptr || bytes_of(input.type) != 1 || bytes_of(operands.output().type) != 1)
     return {};
-  return [table = lookup_table(*unary, operands)](Interval values) {
-    Interval results = {HUGE_VAL, -HUGE_VAL};
+  return [table = lookup_table(*unary, operands)](RawInterval values) {
+    RawInterval results = {HUGE_VAL, -HUGE_VAL};
     for (auto value = static_cast<int>(values.low); value <= values.high; ++value)
       results = hull(results, table[value & 0xFF]);
     return results;
   };
 }
 
-Intervals ranges_of(const Operands& operands, const ChannelRanges& ranges) {
-  Intervals results;
+RawIntervals ranges_of(const Operands& operands, const ChannelRanges& ranges) {
+  RawIntervals results;
   if (is_weighted(operands.node.operation)) {
     results = weighted_ranges(operands, ranges);
   } else if (const auto known = ranges.find(operands.node.inputs[0]); known != ranges.end()) {
@@ -130,7 +130,7 @@ Intervals ranges_of(const Operands& operands, const ChannelRanges& ranges) {
                      mapping);
   }
   const Activation* const activation = activation_of(operands.node.operation);
-  for (Interval& result : results)
+  for (RawInterval& result : results)
     result = clamped(result, activation == nullptr ? Activation{} : *activation, operands.output());
   // After a Reshape, the last axis need not hold whole sets of channels.
   if (!results.empty() && operands.output().shape.back() % static_cast<int>(results.size()) != 0)
@@ -145,13 +145,13 @@ ChannelRanges channel_ranges(const Graph& graph) {
   const std::vector<int> readers = graph.count_readers();
   for (const Node& node : graph.nodes) {
     if (graph.tensors[node.output()].rank() == 0 || shares_weights(node, readers)) continue;
-    Intervals results = ranges_of({graph, node}, ranges);
+    RawIntervals results = ranges_of({graph, node}, ranges);
     if (!results.empty()) ranges[node.output()] = std::move(results);
   }
   return ranges;
 }
 
-Interval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId id, int index) {
+RawInterval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId id, int index) {
   const auto known = ranges.find(id);
   return known == ranges.end() ? all_of(graph.tensors[id])
                                : known->second[index % known->second.size()];
@@ -163,11 +163,8 @@ bool shares_weights(const Node& node, const std::vector<int>& readers) {
 
 bool reads_padding(const Operands& operands) {
   const SlidingWindow* const window = window_of(operands.node.operation);
-  if (window == nullptr) return false;
-  const auto in = PictureShape::of(operands.input().shape);
-  const auto out = PictureShape::of(operands.output().shape);
-  return detail::is_padded(window->rows.slide, in.height, out.height) ||
-         detail::is_padded(window->columns.slide, in.width, out.width);
+  return window != nullptr && reads_padding(*window, PictureShape::of(operands.input().shape),
+                                            PictureShape::of(operands.output().shape));
 }
 
 }  // namespace kilonet::compiler

@@ -9,15 +9,15 @@
 namespace kilonet::compiler {
 
 /// Of raw values. For floats, only a constant 0 is known.
-using Interval = Bounds<double>;
+using RawInterval = Bounds<double>;
 
 /// Element i of a tensor lies in intervals[i % size]. A tensor that is missing can hold anything.
-using ChannelRanges = std::map<TensorId, std::vector<Interval>>;
+using ChannelRanges = std::map<TensorId, std::vector<RawInterval>>;
 
 ChannelRanges channel_ranges(const Graph& graph);
 
 /// Of a tensor's element `index`.
-Interval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId id, int index);
+RawInterval interval_of(const ChannelRanges& ranges, const Graph& graph, TensorId id, int index);
 
 /// Whether some window of a layer with weights reaches into its padding.
 bool reads_padding(const Operands& operands);

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "passes/loose_cell.hpp"
+#include "passes/decomposed_cell.hpp"
 #include "passes/passes.hpp"
 #include "passes/recognise.hpp"
 #include "passes/rewriter.hpp"
@@ -17,7 +17,7 @@ using Cell = op::Recurrent::Cell;
 
 /// A cell whose terms are sorted into those of its input and those of its hidden state.
 struct Step {
-  LooseCell cell;
+  DecomposedCell cell;
   TensorId input;
   /// None if it is 0, and the exporter has folded it away.
   std::optional<TensorId> old_hidden;
@@ -92,7 +92,7 @@ class Finder {
     std::vector<Step> steps;
     const Node* const node = wiring_.made_by<op::Binary>(hidden);
     if (node == nullptr) return steps;
-    for (const LooseCell& cell : cells_ending_in(*node, wiring_)) {
+    for (const DecomposedCell& cell : cells_ending_in(*node, wiring_)) {
       const std::vector<Term>& terms = cell.sums[0].value().terms;
       for (std::size_t input = 0; input < terms.size() && terms.size() <= 2; ++input) {
         Step step = {cell, terms[input].values, {}};

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "graph/weighted.hpp"
+#include "builder/weighted.hpp"
 #include "passes/recognise.hpp"
 #include "passes/rewriter.hpp"
 #include "passes/wiring.hpp"
@@ -61,7 +61,7 @@ Value dilated(Node node, Blocks blocks, Rewriter& rewriter, const Wiring& wiring
   if (node.inputs.size() > 2) weights.bias = rewriter[node.inputs[2]];
   const Value x =
       rewriter.builder().reinterpret(reshape(rewriter[blocks.picture], whole), batch.scaling);
-  const Value y = weigh(node.operation, x, weights);
+  const Value y = apply_weighted(node.operation, x, weights);
   return transpose(reshape(y, blocks.shape(PictureShape::of(wiring[node.output()].shape))),
                    Blocks::to_batch().order);
 }

@@ -3,54 +3,44 @@
 #include <optional>
 
 #include "graph/biases.hpp"
+#include "passes/gains.hpp"
 #include "passes/passes.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-/// gain * x + offset, for each index of the last axis.
-struct Affine {
-  TensorId x;
-  Floats gains;
-  Floats offsets;
-  bool adds;
-};
+/// With an entry for each index of the last axis.
+struct ChannelGains : ConstantArithmetic, Gains {};
 
-std::optional<Affine> affine_of(const Operands& operands) {
-  using Kind = op::Binary::Kind;
-  const auto* binary = std::get_if<op::Binary>(&operands.node.operation);
-  if (binary == nullptr || !operands.output().is_float() || operands.output().rank() == 0)
-    return {};
-  const bool constant_first = operands.input(0).data.has_value();
-  const Tensor& constant = operands.input(constant_first ? 0 : 1);
-  const TensorId x = operands.node.inputs[constant_first ? 1 : 0];
-  if (!constant.data || constant.size() != constant.shape.back() ||
-      operands.graph.tensors[x].shape != operands.output().shape) {
-    return {};
-  }
+std::optional<ChannelGains> channel_gains_of(const Operands& operands) {
+  const std::optional<ConstantArithmetic> arithmetic = arithmetic_of(operands);
+  if (!arithmetic || operands.output().rank() == 0) return {};
+  const Tensor& constant = operands.graph.tensors[arithmetic->constant];
+  if (constant.size() != constant.shape.back()) return {};
   Floats values = constant.floats();
-  values.resize(operands.output().shape.back(), values[0]);
-  Affine affine = {x, {}, {}, binary->kind == Kind::kAdd || binary->kind == Kind::kSub};
-  for (const float value : values) {
-    float gain = NAN;
-    float offset = 0;
-    if (binary->kind == Kind::kMul) gain = value;
-    if (binary->kind == Kind::kDiv && !constant_first) gain = 1 / value;
-    if (affine.adds) {
-      const bool subtracts = binary->kind == Kind::kSub;
-      gain = subtracts && constant_first ? -1 : 1;
-      offset = subtracts && !constant_first ? -value : value;
-    }
-    if (!std::isfinite(gain) || !std::isfinite(offset)) return {};
-    affine.gains.push_back(gain);
-    affine.offsets.push_back(offset);
-  }
-  return affine;
+  values.resize(operands.output().shape.back(), float{values[0]});
+  const std::optional<Gains> by = arithmetic->gains_for(values);
+  if (!by) return {};
+  return ChannelGains{*arithmetic, *by};
 }
 
-class Folder {
+/// A large offset of the input stays apart, since in the bias it would cancel against the sum and
+/// cost digits.
+bool has_small_offsets(const Tensor& weights, const Gains& by) {
+  constexpr float kLargestOffset = 8;
+  constexpr float kLargestTerm = 8;
+  const Floats values = weights.floats();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float offset = by.offsets[i % by.offsets.size()];
+    if (std::abs(offset) > kLargestOffset || std::abs(values[i] * offset) > kLargestTerm)
+      return false;
+  }
+  return true;
+}
+
+class LayerFolder {
  public:
-  explicit Folder(Graph& graph) : graph_(graph), readers_(graph.count_readers()) {
+  explicit LayerFolder(Graph& graph) : graph_(graph), readers_(graph.count_readers()) {
     for (Node& node : graph.nodes) writers_[node.output()] = &node;
   }
 
@@ -58,18 +48,18 @@ class Folder {
     const auto* unary = std::get_if<op::Unary>(&node.operation);
     const bool clamps = unary != nullptr && unary->function == Function::kClamp &&
                         graph_.tensors[node.output()].is_float();
-    const std::optional<Affine> affine = affine_of({graph_, node});
-    if (!clamps && !affine) return;
-    const TensorId x = clamps ? node.inputs[0] : affine->x;
+    const std::optional<ChannelGains> by = channel_gains_of({graph_, node});
+    if (!clamps && !by) return;
+    const TensorId x = clamps ? node.inputs[0] : by->x;
     Node* const previous = sole_writer(x);
     Activation* const activation =
         previous == nullptr ? nullptr : activation_of(previous->operation);
     if (activation == nullptr || !activation->is_none()) return;
-    if (affine) {
-      if (!is_one_of<op::Dense, op::Conv, op::Depthwise>(previous->operation)) return;
+    if (by) {
+      if (!is_weighted(previous->operation)) return;
       if (!graph_.is_trained(*previous)) {
-        scale_outputs(*previous, *affine);
-      } else if (!adopt_bias(*previous, node, *affine)) {
+        set_shared_weights(*previous, with_scaled_outputs<float>({graph_, *previous}, *by));
+      } else if (!adopt_bias(*previous, *by)) {
         return;
       }
     }
@@ -84,16 +74,16 @@ class Folder {
       return false;
     Node* const previous = sole_writer(node.inputs[0]);
     if (previous == nullptr) return false;
-    const std::optional<Affine> affine = affine_of({graph_, *previous});
-    if (!affine || !activation_of(previous->operation)->is_none()) return false;
+    const std::optional<ChannelGains> by = channel_gains_of({graph_, *previous});
+    if (!by || !activation_of(previous->operation)->is_none()) return false;
     // Whether an offset folds depends on its value.
-    if (affine->adds && graph_.updatable) return false;
+    if (by->adds() && graph_.updatable) return false;
     const SlidingWindow* const window = window_of(node.operation);
-    const bool padded =
-        window != nullptr && (window->rows.is_padded() || window->columns.is_padded());
-    if (padded && affine->offsets != Floats(affine->offsets.size())) return false;
-    if (!scale_inputs(node, *affine)) return false;
-    absorb(node, *previous, affine->x);
+    const bool padded = window != nullptr && window->is_padded();
+    if (padded && by->offsets != Floats(by->offsets.size())) return false;
+    if (!has_small_offsets(graph_.tensors[node.inputs[1]], *by)) return false;
+    set_shared_weights(node, with_scaled_inputs<float>({graph_, node}, *by));
+    absorb(node, *previous, by->x);
     return true;
   }
 
@@ -116,18 +106,16 @@ class Folder {
   void absorb(Node& keeper, Node& folded, TensorId x) const {
     keeper.absorbed.insert(keeper.absorbed.end(), folded.absorbed.begin(), folded.absorbed.end());
     keeper.absorbed.push_back(folded.source);
-    folded.operation = op::Reshape{graph_.tensors[x].shape};
-    folded.inputs = {x};
+    bypass(folded, graph_, x);
   }
 
   /// A trained layer that has no bias of its own takes a plain sum's constant, as the file has it.
-  bool adopt_bias(Node& layer, const Node& sum, const Affine& affine) {
-    Tensor bias = graph_.tensors[sum.inputs[sum.inputs[0] == affine.x ? 1 : 0]];
+  bool adopt_bias(Node& layer, const ChannelGains& by) {
+    Tensor bias = graph_.tensors[by.constant];
     const bool has_bias =
         layer.inputs.size() > 2 && !is_added_bias(graph_.tensors[layer.inputs[2]]);
     if (has_bias || !bias.origin || !bias.origin->gains.empty() ||
-        std::get<op::Binary>(sum.operation).kind != op::Binary::Kind::kAdd ||
-        bias.size() != static_cast<int>(affine.offsets.size()))
+        by.kind != op::Binary::Kind::kAdd || bias.size() != static_cast<int>(by.offsets.size()))
       return false;
     bias.shape = {bias.size()};
     layer.inputs.resize(3);
@@ -135,53 +123,18 @@ class Folder {
     return true;
   }
 
-  Floats bias_of(const Node& node, std::size_t channels) const {
-    return node.inputs.size() > 2 ? graph_.tensors[node.inputs[2]].floats() : Floats(channels);
-  }
-
-  /// As new tensors, since other layers may share the old ones. The rounds of a loop share the new.
-  void set_weights(Node& node, const Floats& weights, const Floats& bias) {
+  /// The rounds of a loop share their new weights, as they did the old.
+  void set_shared_weights(Node& node, const ScaledWeights& scaled) {
     const TensorId old = node.inputs[1];
-    Tensor tensor = graph_.tensors[old];
-    node.inputs.resize(std::max<std::size_t>(node.inputs.size(), 3));
-    tensor.set_floats(weights);
-    if (scaled_.count(old) == 0 || graph_.tensors[scaled_[old]].data != tensor.data)
-      scaled_[old] = graph_.add(tensor);
-    node.inputs[1] = scaled_[old];
-    tensor.shape = {static_cast<int>(bias.size())};
-    tensor.set_floats(bias);
-    node.inputs[2] = graph_.add(tensor);
-  }
-
-  void scale_outputs(Node& node, const Affine& affine) {
-    const std::size_t channels = affine.gains.size();
-    Floats weights = graph_.tensors[node.inputs[1]].floats();
-    Floats bias = bias_of(node, channels);
-    const std::size_t run =
-        is_one_of<op::Depthwise>(node.operation) ? 1 : weights.size() / channels;
-    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] *= affine.gains[i / run % channels];
-    for (std::size_t i = 0; i < channels; ++i)
-      bias[i] = affine.gains[i] * bias[i] + affine.offsets[i];
-    set_weights(node, weights, bias);
-  }
-
-  /// A large offset stays apart, since in the bias it would cancel against the sum and cost digits.
-  bool scale_inputs(Node& node, const Affine& affine) {
-    constexpr float kLargestOffset = 8;
-    constexpr float kLargestTerm = 8;
-    Floats weights = graph_.tensors[node.inputs[1]].floats();
-    Floats bias = bias_of(node, graph_.tensors[node.inputs[1]].shape[0]);
-    const std::size_t depth = weights.size() / bias.size();
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      const std::size_t channel = i % affine.gains.size();
-      const float term = weights[i] * affine.offsets[channel];
-      if (std::abs(affine.offsets[channel]) > kLargestOffset || std::abs(term) > kLargestTerm)
-        return false;
-      bias[i / depth] += term;
-      weights[i] *= affine.gains[channel];
+    const std::string_view bytes(reinterpret_cast<const char*>(scaled.weights.data()),
+                                 scaled.weights.size() * sizeof(float));
+    const auto known = scaled_.find(old);
+    if (known != scaled_.end() && graph_.tensors[known->second].data == bytes) {
+      node.inputs[1] = known->second;
+      return set_bias(graph_, node, scaled.bias);
     }
-    set_weights(node, weights, bias);
-    return true;
+    set_weights(graph_, node, scaled);
+    scaled_[old] = node.inputs[1];
   }
 
   Graph& graph_;
@@ -194,7 +147,7 @@ class Folder {
 }  // namespace
 
 Graph fold_into_layers(Graph graph) {
-  Folder folder(graph);
+  LayerFolder folder(graph);
   for (Node& node : graph.nodes) {
     folder.fold_into_previous(node);
     while (folder.fold_previous_into(node)) {

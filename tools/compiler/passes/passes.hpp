@@ -2,7 +2,7 @@
 // floats but for rounding.
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/dump.hpp"
 
 namespace kilonet::compiler {
 
@@ -31,7 +31,7 @@ namespace kilonet::compiler {
 /// Drops the nodes that no output or state depends on.
 [[nodiscard]] Graph remove_dead_nodes(Graph graph);
 
-/// All the passes, with the graph verified after each.
-[[nodiscard]] Graph simplify(Graph graph);
+/// All the passes. After each, the graph loses its dead nodes, and is verified and observed.
+[[nodiscard]] Graph simplify(Graph graph, const PassObserver& observer = {});
 
 }  // namespace kilonet::compiler

@@ -1,5 +1,5 @@
-// Tensors that keep each other's channels apart form a bundle. Dense and Conv layers write a bundle
-// and read it, and a channel goes from all its tensors at once.
+// Tensors that keep each other's channels apart have coupled channels. Dense and Conv layers write
+// and read them, and a channel goes from all those tensors at once.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -33,7 +33,7 @@ bool keeps_channels(const Operands& operands) {
   return is_one_of<op::Depthwise, op::Pool, op::Reduce, op::Unary, op::Pad>(operation) && fits(0);
 }
 
-struct Bundle {
+struct CoupledChannels {
   std::vector<TensorId> tensors;
   /// Those that write its tensors, and the Dense and Conv layers that read them.
   std::vector<Node*> writers;
@@ -42,20 +42,20 @@ struct Bundle {
   bool is_fixed = false;
 };
 
-std::map<std::size_t, Bundle> bundles_of(Graph& graph) {
+std::map<std::size_t, CoupledChannels> coupled_channels_of(Graph& graph) {
   DisjointSets sets(graph.tensors.size());
   for (const Node& node : graph.nodes) {
     for (const TensorId id : node.inputs) {
       if (!graph.tensors[id].data && keeps_channels({graph, node})) sets.join(id, node.output());
     }
   }
-  std::map<std::size_t, Bundle> bundles;
+  std::map<std::size_t, CoupledChannels> couplings;
   const auto fix = [&](const std::vector<TensorId>& ids) {
-    for (const TensorId id : ids) bundles[sets.group_of(id)].is_fixed = true;
+    for (const TensorId id : ids) couplings[sets.group_of(id)].is_fixed = true;
   };
   const std::vector<int> readers = graph.count_readers();
   for (Node& node : graph.nodes) {
-    Bundle& written = bundles[sets.group_of(node.output())];
+    CoupledChannels& written = couplings[sets.group_of(node.output())];
     written.tensors.push_back(node.output());
     written.writers.push_back(&node);
     if (graph.tensors[node.inputs[0]].data && !is_one_of<op::Binary>(node.operation))
@@ -63,7 +63,7 @@ std::map<std::size_t, Bundle> bundles_of(Graph& graph) {
     // Each layer would get a copy of its own.
     if (shares_weights(node, readers)) fix({node.inputs[0], node.output()});
     if (mixes_channels(node)) {
-      bundles[sets.group_of(node.inputs[0])].readers.push_back(&node);
+      couplings[sets.group_of(node.inputs[0])].readers.push_back(&node);
     } else if (!keeps_channels({graph, node})) {
       fix(node.inputs);
       fix(node.outputs);
@@ -72,14 +72,14 @@ std::map<std::size_t, Bundle> bundles_of(Graph& graph) {
   fix(graph.inputs);
   fix(graph.outputs);
   for (const State& state : graph.states) fix({state.before, state.after});
-  return bundles;
+  return couplings;
 }
 
 /// 0 unless all that compute have the same, and each tensor's last axis holds whole sets of them.
-int channels_of(const Bundle& bundle, const Graph& graph) {
-  if (bundle.is_fixed || bundle.writers.empty() || !mixes_channels(*bundle.writers[0])) return 0;
-  const int channels = graph.tensors[bundle.tensors[0]].shape.back();
-  for (const Node* writer : bundle.writers) {
+int channels_of(const CoupledChannels& coupled, const Graph& graph) {
+  if (coupled.is_fixed || coupled.writers.empty() || !mixes_channels(*coupled.writers[0])) return 0;
+  const int channels = graph.tensors[coupled.tensors[0]].shape.back();
+  for (const Node* writer : coupled.writers) {
     const int last = graph.tensors[writer->output()].shape.back();
     if (is_one_of<op::Reshape, op::Unary>(writer->operation) ? last % channels != 0
                                                              : last != channels)
@@ -94,8 +94,8 @@ class Pruning {
       : graph_(graph), ranges_(ranges), kept_(channels) {}
 
   /// Returns whether any channel went.
-  bool apply(const Bundle& bundle) {
-    for (const Node* reader : bundle.readers) keep_needed(*reader);
+  bool apply(const CoupledChannels& coupled) {
+    for (const Node* reader : coupled.readers) keep_needed(*reader);
     auto count = std::count(kept_.begin(), kept_.end(), true);
     for (auto channel = kept_.begin();
          channel != kept_.end() && (count == 0 || count % kGranule != 0); ++channel) {
@@ -104,11 +104,11 @@ class Pruning {
     }
     if (count == channels()) return false;
 
-    for (Node* reader : bundle.readers) {
+    for (Node* reader : coupled.readers) {
       fold_constants(*reader);
       cut(reader->inputs[1], -1, false);
     }
-    for (Node* writer : bundle.writers) cut_output(*writer, static_cast<int>(count));
+    for (Node* writer : coupled.writers) cut_output(*writer, static_cast<int>(count));
     return true;
   }
 
@@ -117,7 +117,7 @@ class Pruning {
 
   /// How far a constant input lies from real 0, if a bias can stand for it.
   std::optional<std::int64_t> constant_of(const Node& reader, int channel) const {
-    const Interval values = interval_of(ranges_, graph_, reader.inputs[0], channel);
+    const RawInterval values = interval_of(ranges_, graph_, reader.inputs[0], channel);
     if (values.low != values.high) return std::nullopt;
     const std::int64_t steps =
         std::llround(values.low) - graph_.tensors[reader.inputs[0]].zero_point();
@@ -198,22 +198,24 @@ class Pruning {
 
 /// From the outputs back, since a channel that goes may leave its own inputs unread.
 bool prune_once(Graph& graph) {
-  std::vector<Bundle> bundles;
-  for (auto& entry : bundles_of(graph)) {
-    if (channels_of(entry.second, graph) > kGranule) bundles.push_back(std::move(entry.second));
+  std::vector<CoupledChannels> couplings;
+  for (auto& entry : coupled_channels_of(graph)) {
+    if (channels_of(entry.second, graph) > kGranule) couplings.push_back(std::move(entry.second));
   }
-  if (bundles.empty()) return false;
+  if (couplings.empty()) return false;
   ChannelRanges ranges;
   try {
     ranges = channel_ranges(graph);
   } catch (const Refusal&) {
     return false;  // That layer cannot be compiled either, and is then refused by name.
   }
-  std::sort(bundles.begin(), bundles.end(),
-            [](const Bundle& a, const Bundle& b) { return a.writers[0] > b.writers[0]; });
+  std::sort(couplings.begin(), couplings.end(),
+            [](const CoupledChannels& a, const CoupledChannels& b) {
+              return a.writers[0] > b.writers[0];
+            });
   bool pruned = false;
-  for (const Bundle& bundle : bundles)
-    pruned = Pruning(graph, ranges, channels_of(bundle, graph)).apply(bundle) || pruned;
+  for (const CoupledChannels& coupled : couplings)
+    pruned = Pruning(graph, ranges, channels_of(coupled, graph)).apply(coupled) || pruned;
   return pruned;
 }
 

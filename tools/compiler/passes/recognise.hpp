@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "graph/graph.hpp"
+#include "graph/dump.hpp"
 
 namespace kilonet::compiler {
 
@@ -19,8 +19,14 @@ namespace kilonet::compiler {
 [[nodiscard]] Graph find_recurrent_layers(Graph graph);
 
 /// All of them.
-[[nodiscard]] inline Graph with_layers_recognised(Graph graph) {
-  return find_recurrent_layers(join_pieces(fold_dilations(std::move(graph))));
+[[nodiscard]] inline Graph with_layers_recognised(Graph graph, const PassObserver& observer = {}) {
+  graph = fold_dilations(std::move(graph));
+  observer("fold_dilations", graph);
+  graph = join_pieces(std::move(graph));
+  observer("join_pieces", graph);
+  graph = find_recurrent_layers(std::move(graph));
+  observer("find_recurrent_layers", graph);
+  return graph;
 }
 
 }  // namespace kilonet::compiler

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 
 namespace kilonet::compiler {
 

@@ -5,7 +5,7 @@
 namespace kilonet::compiler {
 
 TensorId add_ring(Graph& graph, const SourceLayer& reader, TensorId id, int axis,
-                  const Look& look) {
+                  const RingWindow& window) {
   const Tensor step = graph.tensors[id];
   const auto declare = [&](Tensor like, Shape shape, Cadence cadence) {
     like.shape = std::move(shape);
@@ -18,7 +18,7 @@ TensorId add_ring(Graph& graph, const SourceLayer& reader, TensorId id, int axis
     return graph.states.emplace_back(State{before, declare(like, shape, step.cadence),
                                            graph.add(graph.tensors[before].zeros())});
   };
-  const State ring = add_state(step, {look.length, step.size()});
+  const State ring = add_state(step, {window.length, step.size()});
   const State head = add_state({step.name, ElementType::kInt32, {}, {{1}}, {}}, {1});
   graph.nodes.push_back(
       {reader, {}, op::RingPush{}, {ring.before, head.before, id}, {ring.after, head.after}});
@@ -26,17 +26,17 @@ TensorId add_ring(Graph& graph, const SourceLayer& reader, TensorId id, int axis
   std::vector<TensorId> latest = {ring.after, head.after};
   const auto apply = [&](Operation operation, const Shape& shape) {
     graph.nodes.push_back(
-        {reader, {}, std::move(operation), latest, {declare(step, shape, look.cadence)}});
+        {reader, {}, std::move(operation), latest, {declare(step, shape, window.cadence)}});
     latest = graph.nodes.back().outputs;
   };
-  apply(op::RingRead{look.stride, look.steps}, {look.steps, step.size()});
+  apply(op::RingRead{window.stride, window.steps}, {window.steps, step.size()});
   const int inner = strides_of(step.shape)[axis];
-  if (const int outer = step.size() / inner; outer > 1 && look.steps > 1) {
-    apply(op::Reshape{{look.steps, outer, inner}}, {look.steps, outer, inner});
-    apply(op::Transpose{{1, 0, 2}}, {outer, look.steps, inner});
+  if (const int outer = step.size() / inner; outer > 1 && window.steps > 1) {
+    apply(op::Reshape{{window.steps, outer, inner}}, {window.steps, outer, inner});
+    apply(op::Transpose{{1, 0, 2}}, {outer, window.steps, inner});
   }
   Shape shape = step.shape;
-  shape[axis] = look.steps;
+  shape[axis] = window.steps;
   apply(op::Reshape{shape}, shape);
   return latest[0];
 }

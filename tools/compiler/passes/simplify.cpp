@@ -23,14 +23,22 @@ Graph remove_dead_nodes(Graph graph) {
   return graph;
 }
 
-Graph simplify(Graph graph) {
+Graph simplify(Graph graph, const PassObserver& observer) {
   graph = with_source_views(std::move(graph));
-  // Some gains lie on the last axis before the transposes move, and others after.
-  for (const auto pass : {remove_dead_nodes, fold_into_layers, sink_transposes, fold_into_layers,
-                          fold_padding, fold_crops, fold_into_layers, trim_recurrent}) {
+  const auto run = [&](std::string_view name, Graph (*pass)(Graph)) {
     graph = remove_dead_nodes(pass(std::move(graph)));
     verify(graph);
-  }
+    observer(name, graph);
+  };
+  run("remove_dead_nodes", remove_dead_nodes);
+  // Some gains lie on the last axis before the transposes move, and others after.
+  run("fold_into_layers", fold_into_layers);
+  run("sink_transposes", sink_transposes);
+  run("fold_into_layers", fold_into_layers);
+  run("fold_padding", fold_padding);
+  run("fold_crops", fold_crops);
+  run("fold_into_layers", fold_into_layers);
+  run("trim_recurrent", trim_recurrent);
   return graph;
 }
 

@@ -100,7 +100,7 @@ Streamed along_time(const Graph& graph, const StreamOptions& options) {
       std::optional<Streamed>& spare = timeline.slides() ? fallback : pointwise;
       if (!spare && (timeline.slides() || timeline.weighs_steps())) spare = std::move(result);
     } catch (const Refusal& error) {
-      if (timeline.met_a_flaw()) throw;
+      if (timeline.met_edge_effect()) throw;
       if (timeline.slides() && !refusal) refusal = error;
     }
     if (timeline.slides()) found_axis = timing.axis;

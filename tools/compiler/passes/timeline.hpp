@@ -31,28 +31,28 @@ class Timeline {
   /// Whether a layer with weights takes one step at a time, as a pointwise one does.
   bool weighs_steps() const { return weighs_steps_; }
   /// Whether it refused a layer for what a stream cannot give it.
-  bool met_a_flaw() const { return met_a_flaw_; }
+  bool met_edge_effect() const { return met_edge_effect_; }
   /// The first layer that takes a whole window before any has slid along it.
   const std::optional<Node>& early_join() const { return early_join_; }
 
  private:
   /// Steps of a tensor that a stream computes otherwise than a window does, and the layer to blame.
-  struct Flaw {
+  struct EdgeEffect {
     int steps = 0;
     SourceLayer cause = {};
     bool is_recurrent = false;
   };
 
   /// A tensor with a time axis. Step i comes in run first + i * period of its cadence.
-  struct Course {
+  struct TimeSeries {
     int axis;
     int steps;
     bool has_slid = false;
     /// Its first steps, which depend on where the window starts, and its last, which on the end.
-    Flaw start = {};
-    Flaw end = {};
+    EdgeEffect start = {};
+    EdgeEffect end = {};
     /// Of its first steps, those that are zeros from a Pad, and never come.
-    Flaw zeros = {};
+    EdgeEffect zeros = {};
   };
 
   void visit(Node& node);
@@ -65,12 +65,12 @@ class Timeline {
   void join(Node& node);
 
   Cadence cadence_of(TensorId id) const { return graph_.tensors[id].cadence; }
-  void set_course(TensorId id, const Course& course, Cadence cadence);
+  void set_series(TensorId id, const TimeSeries& series, Cadence cadence);
   Cadence ending_with_window(TensorId id, int step) const;
-  Look look_at(TensorId id, Range steps, Cadence cadence) const;
-  void read_through_ring(Node& node, TensorId& input, const Look& look);
+  RingWindow ring_window(TensorId id, Range steps, Cadence cadence) const;
+  void read_through_ring(Node& node, TensorId& input, const RingWindow& ring);
   bool starts_afresh();
-  void require_no_flaw(const Flaw& start, const Course& course, Range steps);
+  void require_no_edge_effect(const EdgeEffect& start, const TimeSeries& series, Range steps);
   void require_all_steps(TensorId id);
   void require_length() const;
   [[noreturn]] void refuse_padding(const SourceLayer& layer);
@@ -78,7 +78,7 @@ class Timeline {
   Graph graph_;
   Timing timing_;
   StreamOptions options_;
-  std::map<TensorId, Course> courses_;
+  std::map<TensorId, TimeSeries> series_;
   /// Tensors without a time axis whose values for a window are known only at its end.
   std::set<TensorId> evolving_;
   /// The layer that a refusal names.
@@ -86,7 +86,7 @@ class Timeline {
   bool slides_ = false;
   bool recurs_ = false;
   bool weighs_steps_ = false;
-  bool met_a_flaw_ = false;
+  bool met_edge_effect_ = false;
   std::optional<Node> early_join_;
 };
 

@@ -13,29 +13,19 @@ namespace {
 bool is_narrow(Numbers numbers) { return numbers < Numbers::kQ16; }
 
 bool needs_16_bits(const Operation& operation, Numbers narrow) {
-  const auto* const binary = std::get_if<op::Binary>(&operation);
-  return is_one_of<op::Recurrent, op::Softmax, op::LayerNorm>(operation) ||
-         (narrow == Numbers::kAffine8 && binary != nullptr &&
-          binary->kind > op::Binary::Kind::kDiv);
+  const Traits::Precision precision = traits_of(operation).precision;
+  return precision == Traits::k16Bits ||
+         (precision == Traits::kQ8Bits && narrow == Numbers::kAffine8);
 }
 
 /// Whole numbers stay as they are, which counts as float here. What leads to them is not rounded.
 bool stays_unquantised(const Operands& operands) {
-  const Operation& operation = operands.node.operation;
-  if (const auto* unary = std::get_if<op::Unary>(&operation); unary != nullptr &&
-                                                              unary->function >= Function::kFloor &&
-                                                              unary->function <= Function::kRound)
-    return true;
-  const auto* const binary = std::get_if<op::Binary>(&operation);
-  return operands.output().is_index() || is_one_of<op::Detect>(operation) ||
-         (binary != nullptr && binary->kind >= op::Binary::Kind::kPower);
+  return operands.output().is_index() ||
+         traits_of(operands.node.operation).precision == Traits::kFloatOnly;
 }
 
 bool picks_values(const Operation& operation) {
-  using Kind = op::Binary::Kind;
-  const auto* const binary = std::get_if<op::Binary>(&operation);
-  return keeps_format(operation) ||
-         (binary != nullptr && (binary->kind == Kind::kMinimum || binary->kind == Kind::kMaximum));
+  return keeps_format(operation) || traits_of(operation).effect == Traits::kSelects;
 }
 
 /// Whether a layer that writes `own` can read other integers as they are.
@@ -177,13 +167,6 @@ class Assigner {
 };
 
 }  // namespace
-
-bool keeps_format(const Operation& operation) {
-  const auto* const reduce = std::get_if<op::Reduce>(&operation);
-  return moves_values(operation) || moves_by_index(operation) ||
-         is_one_of<op::Pad, op::Pool>(operation) ||
-         (reduce != nullptr && reduce->kind == op::Reduce::Kind::kMax);
-}
 
 Assignment assign_numbers(const Graph& graph, const Mix& mix) {
   return Assigner(graph, mix).finish();

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "graph/traits.hpp"
 #include "quantise/format.hpp"
 
 namespace kilonet::compiler {
@@ -18,9 +19,6 @@ struct Assignment {
 
   TensorId origin_of(TensorId id) const { return origins.count(id) != 0 ? origins.at(id) : id; }
 };
-
-/// Whether a node gives raw values of its inputs, or their average, and so keeps their format.
-bool keeps_format(const Operation& operation);
 
 Assignment assign_numbers(const Graph& graph, const Mix& mix);
 

@@ -6,7 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "quantise/gains.hpp"
+#include "graph/traits.hpp"
+#include "passes/gains.hpp"
 #include "quantise/ranges.hpp"
 #include "support/disjoint_sets.hpp"
 
@@ -14,7 +15,7 @@ namespace kilonet::compiler {
 namespace {
 
 /// Tensors that share their gains. A value's channel is its flat index modulo `channels`.
-struct Space {
+struct EqualisationRegion {
   int channels = 0;
   std::vector<TensorId> tensors;
   std::vector<Node*> writers;
@@ -40,14 +41,14 @@ bool passes_gains(const Operands& operands) {
   }
   if (const auto* binary = std::get_if<op::Binary>(&operation)) {
     return binary->kind == Kind::kAdd || binary->kind == Kind::kSub ||
-           binary->kind == Kind::kMaximum || binary->kind == Kind::kMinimum;
+           traits_of(operation).effect == Traits::kSelects;
   }
   if (const auto* pad = std::get_if<op::Pad>(&operation)) return pad->value == 0;
   if (const auto* slice = std::get_if<op::Slice>(&operation)) return slice->spans.back().step == 1;
   return is_one_of<op::Pool, op::Reduce, op::Concat>(operation);
 }
 
-std::vector<Space> spaces_of(Graph& graph) {
+std::vector<EqualisationRegion> regions_of(Graph& graph) {
   // One index more stands for the tensors that must keep their values.
   const std::size_t fixed = graph.tensors.size();
   DisjointSets sets(fixed + 1);
@@ -73,29 +74,31 @@ std::vector<Space> spaces_of(Graph& graph) {
       continue;
     for (const TensorId id : node.outputs) sets.join(id, fixed);
   }
-  std::map<std::size_t, Space> spaces;
+  std::map<std::size_t, EqualisationRegion> regions;
   for (Node& node : graph.nodes) {
-    Space& space = spaces[sets.group_of(node.output())];
-    space.tensors.push_back(node.output());
-    space.channels = std::gcd(space.channels, runs[node.output()]);
+    EqualisationRegion& region = regions[sets.group_of(node.output())];
+    region.tensors.push_back(node.output());
+    region.channels = std::gcd(region.channels, runs[node.output()]);
     if (!matrices_of({graph, node}).empty())
-      spaces[sets.group_of(node.inputs[0])].readers.push_back(&node);
+      regions[sets.group_of(node.inputs[0])].readers.push_back(&node);
     if (!is_weighted(node.operation)) continue;
-    space.writers.push_back(&node);
-    space.channels = std::gcd(space.channels, graph.tensors[node.output()].shape.back());
+    region.writers.push_back(&node);
+    region.channels = std::gcd(region.channels, graph.tensors[node.output()].shape.back());
   }
-  spaces.erase(sets.group_of(fixed));
-  std::vector<Space> result;
-  result.reserve(spaces.size());
-  for (const auto& entry : spaces) result.push_back(entry.second);
+  regions.erase(sets.group_of(fixed));
+  std::vector<EqualisationRegion> result;
+  result.reserve(regions.size());
+  for (const auto& entry : regions) result.push_back(entry.second);
   return result;
 }
 
-void apply(Graph& graph, const Space& space, const Floats& gains) {
+void apply(Graph& graph, const EqualisationRegion& region, const Floats& gains) {
   Floats inverses;
   for (const float gain : gains) inverses.push_back(1 / gain);
-  for (Node* const node : space.writers) scale_outputs(graph, *node, {gains});
-  for (Node* const node : space.readers) scale_inputs(graph, *node, {inverses});
+  for (Node* const node : region.writers)
+    set_weights(graph, *node, with_scaled_outputs<double>({graph, *node}, {gains}));
+  for (Node* const node : region.readers)
+    set_weights(graph, *node, with_scaled_inputs<double>({graph, *node}, {inverses}));
 }
 
 /// As shares of the greatest, and at least `floor`.
@@ -111,13 +114,14 @@ void raise_to(Floats& levels, const Floats& others) {
 }
 
 /// A channel that was seldom seen may be far louder on other samples.
-Floats value_levels(const Graph& graph, const Space& space, const Observations& seen) {
-  Floats levels(space.channels);
-  for (const TensorId id : space.tensors) {
+Floats value_levels(const Graph& graph, const EqualisationRegion& region,
+                    const Observations& seen) {
+  Floats levels(region.channels);
+  for (const TensorId id : region.tensors) {
     const Floats& peaks = seen.tensors.at(id).channel_peaks;
     const double sightings =
-        static_cast<double>(seen.runs) * graph.tensors[id].size() / space.channels;
-    if (peaks.size() % space.channels == 0)
+        static_cast<double>(seen.runs) * graph.tensors[id].size() / region.channels;
+    if (peaks.size() % region.channels == 0)
       raise_to(
           levels,
           shares(peaks, static_cast<float>(std::clamp(2 / std::sqrt(sightings), 1.0 / 64, 1.0))));
@@ -126,17 +130,17 @@ Floats value_levels(const Graph& graph, const Space& space, const Observations& 
 }
 
 /// Each row has a scale of its own, so it counts by its shares.
-Floats weight_levels(const Graph& graph, const Space& space) {
-  Floats levels(space.channels);
-  for (const Node* const node : space.readers) {
+Floats weight_levels(const Graph& graph, const EqualisationRegion& region) {
+  Floats levels(region.channels);
+  for (const Node* const node : region.readers) {
     const Operands operands = {graph, *node};
     const WeightMatrix matrix = matrices_of(operands).front();
     Floats weights = real_weights(operands, matrix);
     for (float& weight : weights) weight *= weight;
-    Floats powers(space.channels);
+    Floats powers(region.channels);
     for (auto row = weights.begin(); row != weights.end(); row += matrix.depth) {
       const Floats row_shares = shares({row, row + matrix.depth}, 0);
-      for (int i = 0; i < matrix.depth; ++i) powers[i % space.channels] += row_shares[i];
+      for (int i = 0; i < matrix.depth; ++i) powers[i % region.channels] += row_shares[i];
     }
     for (float& power : powers) power = matrix.transposed ? 1 : std::sqrt(power);
     raise_to(levels, shares(powers, 1.0F / 64));
@@ -177,8 +181,8 @@ Floats evening_gains(const Operands& operands, const Floats& peaks) {
 
 Graph with_even_inputs(Graph graph, const Observations& seen) {
   std::set<TensorId> equalisable;
-  for (const Space& space : spaces_of(graph))
-    equalisable.insert(space.tensors.begin(), space.tensors.end());
+  for (const EqualisationRegion& region : regions_of(graph))
+    equalisable.insert(region.tensors.begin(), region.tensors.end());
   for (Node& node : std::exchange(graph.nodes, {})) {
     const TensorId id = node.inputs[0];
     const bool is_open = !matrices_of({graph, node}).empty() && equalisable.count(id) == 0 &&
@@ -207,40 +211,40 @@ Graph with_even_inputs(Graph graph, const Observations& seen) {
 /// gain = weights^(1 - bias) / values^bias. A depthwise layer has a scale for each input channel,
 /// so its weights lose nothing.
 Graph equalised(Graph graph, const Observations& seen, Format format) {
-  for (const Space& space : spaces_of(graph)) {
+  for (const EqualisationRegion& region : regions_of(graph)) {
     const auto is_depthwise = [](const Node* node) {
       return is_one_of<op::Depthwise>(node->operation);
     };
     const float bias = format == Format::kInt16x8 ? 0
-                       : std::all_of(space.readers.begin(), space.readers.end(), is_depthwise)
+                       : std::all_of(region.readers.begin(), region.readers.end(), is_depthwise)
                            ? 0.75F
                            : 0.5F;
-    const Floats values = value_levels(graph, space, seen);
-    Floats gains = weight_levels(graph, space);
-    for (int i = 0; i < space.channels; ++i)
+    const Floats values = value_levels(graph, region, seen);
+    Floats gains = weight_levels(graph, region);
+    for (int i = 0; i < region.channels; ++i)
       gains[i] = std::pow(gains[i], 1 - bias) / std::pow(values[i], bias);
-    apply(graph, space, gains);
+    apply(graph, region, gains);
   }
   return graph;
 }
 
 Graph aligned_to_powers_of_two(Graph graph, const Observations& seen) {
   constexpr int kTries = 8;
-  const std::map<TensorId, Demand> demands = demands_of(graph, seen);
-  for (const Space& space : spaces_of(graph)) {
+  const std::map<TensorId, Distribution> distributions = distributions_of(graph, seen);
+  for (const EqualisationRegion& region : regions_of(graph)) {
     const auto gain_of = [](std::ptrdiff_t index) {
       return std::exp2(static_cast<double>(index) / kTries);
     };
     std::vector<double> errors(kTries);
     for (int i = 0; i < kTries; ++i) {
-      for (const TensorId id : space.tensors) {
-        Demand demand = demands.at(id);
-        demand.reach *= gain_of(i);
-        for (Mass& mass : demand.masses) mass.value *= gain_of(i);
-        errors[i] += relative_error(demand, scaling_for(demand, Numbers::kQ8));
+      for (const TensorId id : region.tensors) {
+        Distribution distribution = distributions.at(id);
+        distribution.reach *= gain_of(i);
+        for (Mass& mass : distribution.masses) mass.value *= gain_of(i);
+        errors[i] += relative_error(distribution, scaling_for(distribution, Numbers::kQ8));
       }
     }
-    apply(graph, space,
+    apply(graph, region,
           {static_cast<float>(
               gain_of(std::min_element(errors.begin(), errors.end()) - errors.begin()))});
   }
@@ -248,12 +252,12 @@ Graph aligned_to_powers_of_two(Graph graph, const Observations& seen) {
 }
 
 Graph shifted(Graph graph, const std::map<TensorId, int>& shifts) {
-  for (const Space& space : spaces_of(graph)) {
+  for (const EqualisationRegion& region : regions_of(graph)) {
     std::set<int> asked;
-    for (const TensorId id : space.tensors) {
+    for (const TensorId id : region.tensors) {
       if (shifts.count(id) != 0) asked.insert(shifts.at(id));
     }
-    if (!asked.empty()) apply(graph, space, {std::ldexp(1.0F, *asked.begin())});
+    if (!asked.empty()) apply(graph, region, {std::ldexp(1.0F, *asked.begin())});
   }
   return graph;
 }

@@ -52,7 +52,7 @@ bool absorb_arithmetic(const Graph& graph, const Readings& readings, PortValues&
   };
   bool absorbed = false;
   for (Node* const node : readings.readers) {
-    const std::optional<ConstantArithmetic> arithmetic = arithmetic_of({graph, *node});
+    const std::optional<ElementGains> arithmetic = element_gains_of({graph, *node});
     if (!arithmetic) continue;
     const Labels& labels = readings.labels.at(arithmetic->x);
     if (!std::all_of(labels.begin(), labels.end(), is_read_once)) continue;
@@ -76,9 +76,9 @@ struct InputChannel {
   double offset = 0;
 };
 
-class InputEvener {
+class InputEqualiser {
  public:
-  InputEvener(Graph& graph, const Readings& readings, PortValues& values)
+  InputEqualiser(Graph& graph, const Readings& readings, PortValues& values)
       : graph_(graph), readings_(readings), values_(values), groups_(values.size() + 1) {
     std::vector<int> other_readings = readings.counts;
     for (Node* const node : readings.readers) {
@@ -112,7 +112,7 @@ class InputEvener {
         by.gains.push_back(static_cast<float>(channel.gain));
         by.offsets.push_back(static_cast<float>(channel.offset));
       }
-      scale_inputs(graph_, *node, by);
+      set_weights(graph_, *node, with_scaled_inputs<double>({graph_, *node}, by));
     }
   }
 
@@ -128,8 +128,7 @@ class InputEvener {
     const Operands operands = {graph_, node};
     const WeightMatrix matrix = matrices_of(operands).front();
     const SlidingWindow* const window = window_of(node.operation);
-    const bool pads =
-        window != nullptr && (window->rows.is_padded() || window->columns.is_padded());
+    const bool pads = window != nullptr && window->is_padded();
     const Labels& labels = readings_.labels.at(node.inputs[0]);
     int element = 0;
     for (const float weight : real_weights(operands, matrix)) {
@@ -172,7 +171,7 @@ DisjointSets give_inputs_own_scales(Graph& graph, const std::set<std::size_t>& p
                                     PortValues& values) {
   Readings readings(graph, ports, values);
   while (absorb_arithmetic(graph, readings, values)) readings = Readings(graph, ports, values);
-  InputEvener(graph, readings, values).even_out();
+  InputEqualiser(graph, readings, values).even_out();
   for (const std::size_t port : ports) {
     for (const int label : values.labels_of(port))
       values[label].is_idle = readings.counts[label] == 0;

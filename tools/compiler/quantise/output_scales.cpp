@@ -16,9 +16,9 @@ struct OutputPiece {
 };
 
 /// A tensor whose values it changes is no longer one of the source model, and loses its view.
-class OutputEvener {
+class OutputEqualiser {
  public:
-  OutputEvener(Graph& graph, PortValues& values)
+  OutputEqualiser(Graph& graph, PortValues& values)
       : graph_(graph), values_(values), readers_(graph.count_readers()) {
     for (Node& node : graph.nodes) writers_[node.output()] = &node;
   }
@@ -63,7 +63,7 @@ class OutputEvener {
   std::vector<OutputPiece> sources_behind(const OutputPiece& piece) {
     Node* const writer = own_writer(piece);
     if (writer == nullptr) return {};
-    if (const std::optional<ConstantArithmetic> arithmetic = arithmetic_of({graph_, *writer})) {
+    if (const std::optional<ElementGains> arithmetic = element_gains_of({graph_, *writer})) {
       substitute(piece, *arithmetic);
       bypass(*writer, graph_, arithmetic->x);
     }
@@ -132,7 +132,7 @@ class OutputEvener {
       from_real.gains.push_back(ranges[channel].is_empty() ? 0 : 1 / to_real.gains.back());
       from_real.offsets.push_back(-to_real.offsets[channel] * from_real.gains.back());
     }
-    scale_outputs(graph_, layer, from_real);
+    set_weights(graph_, layer, with_scaled_outputs<double>({graph_, layer}, from_real));
     graph_.tensors[layer.output()].view.reset();
     substitute(piece, to_real);
   }
@@ -177,7 +177,7 @@ class OutputEvener {
 }  // namespace
 
 void give_output_own_scales(Graph& graph, std::size_t output, PortValues& values) {
-  OutputEvener(graph, values)
+  OutputEqualiser(graph, values)
       .even_out({&graph.outputs[output], values.labels_of(graph.inputs.size() + output)});
 }
 

@@ -104,34 +104,15 @@ OwnScales PortValues::scales_of(std::size_t port) const {
   return scales;
 }
 
-std::optional<ConstantArithmetic> arithmetic_of(const Operands& operands) {
-  using Kind = op::Binary::Kind;
-  const auto* const binary = std::get_if<op::Binary>(&operands.node.operation);
-  const Tensor& output = operands.output();
-  if (binary == nullptr || binary->kind > Kind::kDiv || !binary->activation.is_none() ||
-      !output.is_float())
-    return std::nullopt;
-  const std::size_t x = operands.input(0).data ? 1 : 0;
-  const Tensor& constant = operands.input(1 - x);
-  if (!constant.data || operands.input(x).shape != output.shape ||
-      (binary->kind == Kind::kDiv && x == 1))
-    return std::nullopt;
-  ConstantArithmetic arithmetic = {{}, operands.node.inputs[x]};
-  for (const float value :
-       permuted(constant.floats(), Walk::repeating(constant.shape, output.shape).offsets())) {
-    const float sign = binary->kind == Kind::kSub ? -1 : 1;
-    const bool adds = binary->kind <= Kind::kSub;
-    const float gain = adds ? (x == 1 ? sign : 1) : binary->kind == Kind::kMul ? value : 1 / value;
-    if (!std::isnormal(gain) || !std::isfinite(value)) return std::nullopt;
-    arithmetic.gains.push_back(gain);
-    arithmetic.offsets.push_back(adds ? (x == 1 ? value : sign * value) : 0);
-  }
-  return arithmetic;
-}
-
-void bypass(Node& node, const Graph& graph, TensorId x) {
-  node.operation = op::Reshape{graph.tensors[x].shape};
-  node.inputs = {x};
+std::optional<ElementGains> element_gains_of(const Operands& operands) {
+  const std::optional<ConstantArithmetic> arithmetic = arithmetic_of(operands);
+  if (!arithmetic || !activation_of(operands.node.operation)->is_none()) return std::nullopt;
+  const Tensor& constant = operands.graph.tensors[arithmetic->constant];
+  const std::optional<Gains> by = arithmetic->gains_for(permuted(
+      constant.floats(), Walk::repeating(constant.shape, operands.output().shape).offsets()));
+  const auto has_inverse = [](float gain) { return std::isnormal(gain); };
+  if (!by || !std::all_of(by->gains.begin(), by->gains.end(), has_inverse)) return std::nullopt;
+  return ElementGains{*by, arithmetic->x};
 }
 
 std::vector<double> spreads_with_room(std::vector<double> spreads,

@@ -7,8 +7,8 @@
 
 #include "data/samples.hpp"
 #include "evaluate/labels.hpp"
+#include "passes/gains.hpp"
 #include "quantise/format.hpp"
-#include "quantise/gains.hpp"
 
 namespace kilonet::compiler {
 
@@ -68,13 +68,12 @@ class PortValues {
   std::vector<PortElement> elements_;
 };
 
-/// A node that adds a constant to `x`, or multiplies it by one. It has an entry for each element.
-struct ConstantArithmetic : Gains {
+/// For a node that only adds a constant to `x`, or multiplies it by one, in a way that can be
+/// undone. It has an entry for each element.
+struct ElementGains : Gains {
   TensorId x;
 };
-std::optional<ConstantArithmetic> arithmetic_of(const Operands& operands);
-/// Lets the node pass `x` on as it is.
-void bypass(Node& node, const Graph& graph, TensorId x);
+std::optional<ElementGains> element_gains_of(const Operands& operands);
 
 /// `spreads` are the greatest deviations of channels, and `weights` what a unit of each counts for.
 /// A channel that was quiet on the samples gets the room to count half as much as a mean one.

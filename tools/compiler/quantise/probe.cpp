@@ -4,6 +4,7 @@
 #include <set>
 
 #include "graph/matrix.hpp"
+#include "graph/traits.hpp"
 #include "quantise/emulator.hpp"
 #include "quantise/observe.hpp"
 #include "support/text.hpp"
@@ -37,32 +38,25 @@ bool is_probed(std::size_t index, std::size_t count, std::size_t total, bool has
 
 /// Whether the least change of its inputs can give quite another result.
 bool decides(const Operands& operands) {
-  const Operation& operation = operands.node.operation;
-  const auto* const unary = std::get_if<op::Unary>(&operation);
-  const auto* const binary = std::get_if<op::Binary>(&operation);
   return operands.output().is_index() || operands.input().is_index() ||
-         is_one_of<op::Detect>(operation) || moves_by_index(operation) ||
-         (unary != nullptr && unary->function >= Function::kFloor &&
-          unary->function <= Function::kRound) ||
-         (binary != nullptr && binary->kind >= op::Binary::Kind::kGreater &&
-          binary->kind <= op::Binary::Kind::kEqual);
+         traits_of(operands.node.operation).continuity == Traits::kDecides;
 }
 
 /// The real values that an output is decided from, or none if it is no decision.
-std::set<TensorId> grounds_of(const Graph& graph, TensorId output) {
-  std::set<TensorId> grounds = {output};
+std::set<TensorId> decision_inputs_of(const Graph& graph, TensorId output) {
+  std::set<TensorId> inputs = {output};
   bool is_decided = false;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (grounds.count(node->output()) == 0) continue;
+    if (inputs.count(node->output()) == 0) continue;
     const bool is_decision = decides({graph, *node});
     if (!is_decision && !moves_values(node->operation) && !converts(node->operation)) continue;
     is_decided = is_decided || is_decision;
-    grounds.erase(node->output());
+    inputs.erase(node->output());
     for (const TensorId id : node->inputs) {
-      if (!graph.tensors[id].data) grounds.insert(id);
+      if (!graph.tensors[id].data) inputs.insert(id);
     }
   }
-  return is_decided ? grounds : std::set<TensorId>();
+  return is_decided ? inputs : std::set<TensorId>();
 }
 
 }  // namespace
@@ -84,12 +78,12 @@ Probe::Probe(const Graph& graph, const Samples& samples, Quality::Values values)
   std::vector<TensorId> tensors;
   for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
     const std::string name = "output " + literal(graph.tensors[graph.outputs[output]].name);
-    const std::set<TensorId> grounds = grounds_of(graph, graph.outputs[output]);
-    for (const TensorId id : grounds) {
+    const std::set<TensorId> inputs = decision_inputs_of(graph, graph.outputs[output]);
+    for (const TensorId id : inputs) {
       judged_.push_back({output, id, "what decides " + name});
       tensors.push_back(id);
     }
-    if (!grounds.empty()) continue;
+    if (!inputs.empty()) continue;
     judged_.push_back({output, std::nullopt, name});
     tensors.push_back(graph.outputs[output]);
   }

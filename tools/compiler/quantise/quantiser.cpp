@@ -58,11 +58,11 @@ DisjointSets format_groups(const Graph& graph) {
 }
 
 /// A cell computes with 16 fraction bits, and up to 2^13.
-Scaling cell_scaling(const Demand& demand) {
-  const int bits = scaling_for(demand, Numbers::kQ16).fraction_bits();
+Scaling cell_scaling(const Distribution& distribution) {
+  const int bits = scaling_for(distribution, Numbers::kQ16).fraction_bits();
   if (bits < 2)
     refuse("its state reaches {:.3g}, beyond an integer cell; keep it in float with --layer-format",
-           demand.reach);
+           distribution.reach);
   return Scaling::q(std::min(bits, detail::kCellBits));
 }
 
@@ -96,21 +96,22 @@ std::vector<TensorId> q_tensors(const Assignment& assigned) {
 /// The scaling of each group.
 class Scalings {
  public:
-  Scalings(const Assignment& assigned, const std::map<TensorId, Demand>& demands)
+  Scalings(const Assignment& assigned, const std::map<TensorId, Distribution>& distributions)
       : groups_(format_groups(assigned.graph)) {
     for (const auto& entry : assigned.numbers) {
       if (entry.second == Numbers::kFloat) continue;
       const TensorId id = entry.first;
       const Tensor& tensor = assigned.graph.tensors[id];
-      demands_[groups_.group_of(id)].merge(tensor.data ? Demand::of_constant(tensor.floats())
-                                                       : demands.at(assigned.origin_of(id)));
+      distributions_[groups_.group_of(id)].merge(tensor.data
+                                                     ? Distribution::of_constant(tensor.floats())
+                                                     : distributions.at(assigned.origin_of(id)));
     }
     // A stream may keep any sequence or picture in a ring, and a saved state of format 1 holds the
     // raw values without their scales. So their ranges are part of that format, and have no tails.
     for (const auto& entry : assigned.numbers) {
       const Tensor& tensor = assigned.graph.tensors[entry.first];
       if (tensor.rank() > 2 || (tensor.rank() == 2 && tensor.shape[0] > 1))
-        demands_[groups_.group_of(entry.first)].tails.clear();
+        distributions_[groups_.group_of(entry.first)].tails.clear();
     }
   }
 
@@ -120,34 +121,34 @@ class Scalings {
     if (is_one_of<op::Softmax>(node.operation)) scalings_[output] = Scaling::q(15);
     auto* const layer = std::get_if<op::Recurrent>(&node.operation);
     if (layer == nullptr) return;
-    scalings_[output] = cell_scaling(demands_[output]);
+    scalings_[output] = cell_scaling(distributions_[output]);
     if (layer->cell != op::Recurrent::Cell::kLstm) return;
-    Demand memory = Demand::of(seen.memories.at(node.output()), seen.rows,
-                               {-layer->memory_limit, layer->memory_limit});
+    Distribution memory = Distribution::of(seen.memories.at(node.output()), seen.rows,
+                                           {-layer->memory_limit, layer->memory_limit});
     if (node.outputs.size() > 2) {
       const std::size_t carried = groups_.group_of(node.outputs[2]);
-      demands_[carried].merge(memory);
-      scalings_[carried] = cell_scaling(demands_[carried]);
+      distributions_[carried].merge(memory);
+      scalings_[carried] = cell_scaling(distributions_[carried]);
     }
     layer->memory_scale = cell_scaling(memory).scales[0];
   }
 
   const Scaling& of(TensorId id, Numbers numbers) {
     const std::size_t group = groups_.group_of(id);
-    if (scalings_.count(group) == 0) scalings_[group] = scaling_for(demands_[group], numbers);
+    if (scalings_.count(group) == 0) scalings_[group] = scaling_for(distributions_[group], numbers);
     return scalings_[group];
   }
 
   void adopt(TensorId id, Numbers numbers, int fraction_bits) {
     const std::size_t group = groups_.group_of(id);
     if (of(id, numbers).fraction_bits() == fraction_bits) return;
-    require_suitable(demands_[group], numbers, fraction_bits);
+    require_suitable(distributions_[group], numbers, fraction_bits);
     scalings_[group] = Scaling::q(fraction_bits);
   }
 
  private:
   DisjointSets groups_;
-  std::map<std::size_t, Demand> demands_;
+  std::map<std::size_t, Distribution> distributions_;
   std::map<std::size_t, Scaling> scalings_;
 };
 
@@ -201,7 +202,7 @@ Quantiser::Quantiser(Graph graph, const Samples& samples, QuantiserOptions optio
 
 void Quantiser::learn_values(const Samples& samples) {
   seen_ = observe(graph_, samples, options_.for_narrow_weights);
-  demands_ = demands_of(graph_, seen_);
+  distributions_ = distributions_of(graph_, seen_);
 }
 
 /// Inside the model a gain can bring the values to the formats.
@@ -225,7 +226,7 @@ Quantised Quantiser::quantise(const Mix& mix) const {
   make_float_ports_real(assigned);
   Graph graph = assigned.graph;
   graph.calibrated = true;
-  Scalings scalings(assigned, demands_);
+  Scalings scalings(assigned, distributions_);
   const auto is_float = [&](const Node& node) {
     return assigned.numbers.at(node.output()) == Numbers::kFloat;
   };

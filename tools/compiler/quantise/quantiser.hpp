@@ -56,7 +56,7 @@ class Quantiser {
   QuantiserOptions options_;
   std::vector<int> adopted_;
   Observations seen_;
-  std::map<TensorId, Demand> demands_;
+  std::map<TensorId, Distribution> distributions_;
 };
 
 }  // namespace kilonet::compiler

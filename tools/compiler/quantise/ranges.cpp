@@ -49,18 +49,18 @@ Activation range_of(const Node& node, const std::vector<Activation>& ranges) {
   return range;
 }
 
-double squared_error(const Demand& demand, double step, double low, double high) {
+double squared_error(const Distribution& distribution, double step, double low, double high) {
   double error = 0;
-  for (const auto& [value, weight] : demand.masses) {
+  for (const auto& [value, weight] : distribution.masses) {
     const double lost = value - std::clamp(value, low, high);
     error += weight * (lost * lost + std::min(value * value, step * step / 12));
   }
   return error;
 }
 
-double squared_error(const Demand& demand, const Scaling& scaling) {
+double squared_error(const Distribution& distribution, const Scaling& scaling) {
   const auto step = double(scaling.scales[0]);
-  return squared_error(demand, step, (INT8_MIN - scaling.zero_point) * step,
+  return squared_error(distribution, step, (INT8_MIN - scaling.zero_point) * step,
                        (INT8_MAX - scaling.zero_point) * step);
 }
 
@@ -84,11 +84,12 @@ Scaling affine_between(double low, double high) {
 }
 
 /// Moves each end in turn, from the outermost value inward.
-Scaling least_affine_error(Demand demand) {
-  if (!demand.exact)
-    demand.masses.insert(demand.masses.end(), demand.tails.begin(), demand.tails.end());
+Scaling least_affine_error(Distribution distribution) {
+  if (!distribution.exact)
+    distribution.masses.insert(distribution.masses.end(), distribution.tails.begin(),
+                               distribution.tails.end());
   double outermost[] = {0, 0};
-  for (const Mass& mass : demand.masses) {
+  for (const Mass& mass : distribution.masses) {
     outermost[0] = std::min(outermost[0], mass.value);
     outermost[1] = std::max(outermost[1], mass.value);
   }
@@ -98,52 +99,55 @@ Scaling least_affine_error(Demand demand) {
     double tried[] = {best[0], best[1]};
     for (int shrink = 0; shrink < 200; ++shrink) {
       tried[end] = outermost[end] * std::pow(0.98, shrink);
-      const double error = squared_error(demand, (tried[1] - tried[0]) / 255, tried[0], tried[1]);
+      const double error =
+          squared_error(distribution, (tried[1] - tried[0]) / 255, tried[0], tried[1]);
       if (error >= least) continue;
       least = error;
       best[end] = tried[end];
     }
   }
-  if (demand.exact) {
-    Scaling whole = affine_between(double(demand.exact->low), double(demand.exact->high));
-    if (squared_error(demand, whole) < 2 * least) return whole;
+  if (distribution.exact) {
+    Scaling whole =
+        affine_between(double(distribution.exact->low), double(distribution.exact->high));
+    if (squared_error(distribution, whole) < 2 * least) return whole;
   }
   return affine_between(best[0], best[1]);
 }
 
 }  // namespace
 
-Demand Demand::of_constant(const Floats& values) {
-  Demand demand;
+Distribution Distribution::of_constant(const Floats& values) {
+  Distribution distribution;
   for (const float value : values) {
     if (!std::isfinite(value)) continue;
-    demand.masses.push_back({double(value), 1});
-    demand.reach = std::max(demand.reach, std::abs(double(value)) * (1 + 0x1p-15));
+    distribution.masses.push_back({double(value), 1});
+    distribution.reach = std::max(distribution.reach, std::abs(double(value)) * (1 + 0x1p-15));
   }
-  return demand;
+  return distribution;
 }
 
 /// The fewer the samples, the further beyond them the next may lie. One value out there stands for
 /// it.
-Demand Demand::of(const Histogram& histogram, std::size_t rows, Activation limits) {
+Distribution Distribution::of(const Histogram& histogram, std::size_t rows, Activation limits) {
   const double doubt = 1 / std::sqrt(static_cast<double>(rows));
   const auto limited = [&](double value) {
     return std::clamp(value, double(limits.low), double(limits.high));
   };
-  Demand demand;
-  demand.masses = histogram.masses();
+  Distribution distribution;
+  distribution.masses = histogram.masses();
   double count = 2;
-  for (const Mass& mass : demand.masses) count += mass.weight;
+  for (const Mass& mass : distribution.masses) count += mass.weight;
   for (const float end : {histogram.low(), histogram.high()}) {
-    demand.masses.push_back({double(end) * (1 + doubt / 2), 1});
-    demand.tails.push_back({limited(double(end) * (1 + 1.5 / std::log(count))), 1});
-    demand.reach = std::max(demand.reach, std::abs(limited(double(end) * (1.5 + doubt))));
+    distribution.masses.push_back({double(end) * (1 + doubt / 2), 1});
+    distribution.tails.push_back({limited(double(end) * (1 + 1.5 / std::log(count))), 1});
+    distribution.reach =
+        std::max(distribution.reach, std::abs(limited(double(end) * (1.5 + doubt))));
   }
-  for (Mass& mass : demand.masses) mass.value = limited(mass.value);
-  return demand;
+  for (Mass& mass : distribution.masses) mass.value = limited(mass.value);
+  return distribution;
 }
 
-void Demand::merge(const Demand& other) {
+void Distribution::merge(const Distribution& other) {
   masses.insert(masses.end(), other.masses.begin(), other.masses.end());
   tails.insert(tails.end(), other.tails.begin(), other.tails.end());
   reach = std::max(reach, other.reach);
@@ -171,7 +175,7 @@ std::vector<Activation> useful_ranges(const Graph& graph, const Observations& se
   return ranges;
 }
 
-std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& seen) {
+std::map<TensorId, Distribution> distributions_of(const Graph& graph, const Observations& seen) {
   std::vector<Activation> ranges(graph.tensors.size());
   for (const Node& node : graph.nodes) {
     ranges[node.output()] = range_of(node, ranges);
@@ -180,18 +184,19 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
   for (const State& state : graph.states)
     ranges[state.before] = {0, 0};  // It shares the format of `after`.
   const std::vector<Activation> useful = useful_ranges(graph, seen);
-  std::map<TensorId, Demand> demands;
+  std::map<TensorId, Distribution> distributions;
   for (const auto& [id, observed] : seen.tensors) {
     const Histogram& histogram = observed.histogram;
     const Activation range = joined(ranges[id], {histogram.low(), histogram.high()});
-    Demand& demand = demands[id] =
-        Demand::of(histogram, seen.rows,
-                   {std::max(range.low, useful[id].low), std::min(range.high, useful[id].high)});
-    demand.reach = std::min(Demand::of(histogram, seen.rows, range).reach,
-                            2 * double(std::max(-useful[id].low, useful[id].high)));
+    Distribution& distribution = distributions[id] = Distribution::of(
+        histogram, seen.rows,
+        {std::max(range.low, useful[id].low), std::min(range.high, useful[id].high)});
+    distribution.reach = std::min(Distribution::of(histogram, seen.rows, range).reach,
+                                  2 * double(std::max(-useful[id].low, useful[id].high)));
   }
   for (const TensorId id : graph.inputs)
-    demands[id].exact = {seen.tensors.at(id).histogram.low(), seen.tensors.at(id).histogram.high()};
+    distributions[id].exact = {seen.tensors.at(id).histogram.low(),
+                               seen.tensors.at(id).histogram.high()};
   // Each scale was fitted to its own extremes. The next of each lies about 1 / ln(count) beyond.
   for (const auto& [port, scales] : graph.own_scales) {
     const TensorId id = port_of(graph, port);
@@ -201,9 +206,9 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
     // A handful of values may miss most of the range.
     const double spread = 1 + 1 / std::log(values + 2) + 12 / (values * values);
     for (const float end : {histogram.low(), histogram.high()})
-      demands[id].masses.push_back({double(end) * spread, count});
-    demands[id].reach *= 1 + 32 / (values * values) + 8 / values;
-    demands[id].exact.reset();
+      distributions[id].masses.push_back({double(end) * spread, count});
+    distributions[id].reach *= 1 + 32 / (values * values) + 8 / values;
+    distributions[id].exact.reset();
   }
   // Other samples may be surer of their class than these were.
   std::set<TensorId> shares;
@@ -211,43 +216,44 @@ std::map<TensorId, Demand> demands_of(const Graph& graph, const Observations& se
     const bool moves_shares = moves_values(node.operation) && shares.count(node.inputs[0]) != 0;
     if (!moves_shares && !is_one_of<op::Softmax>(node.operation)) continue;
     shares.insert(node.output());
-    demands[node.output()].merge({{{1, static_cast<double>(seen.runs)}}, 1, {}});
+    distributions[node.output()].merge({{{1, static_cast<double>(seen.runs)}}, 1, {}});
   }
-  return demands;
+  return distributions;
 }
 
-Scaling scaling_for(const Demand& demand, Numbers numbers) {
-  if (numbers == Numbers::kAffine8) return least_affine_error(demand);
-  if (numbers == Numbers::kQ16) return Scaling::q(bits_to_reach(demand.reach, 16));
-  const int coarsest = bits_to_reach(demand.reach, 8);
+Scaling scaling_for(const Distribution& distribution, Numbers numbers) {
+  if (numbers == Numbers::kAffine8) return least_affine_error(distribution);
+  if (numbers == Numbers::kQ16) return Scaling::q(bits_to_reach(distribution.reach, 16));
+  const int coarsest = bits_to_reach(distribution.reach, 8);
   Scaling best = Scaling::q(coarsest);
   for (int bits = coarsest + 1; bits <= std::min(coarsest + 8, kFractionBits.high); ++bits) {
-    if (squared_error(demand, Scaling::q(bits)) < squared_error(demand, best))
+    if (squared_error(distribution, Scaling::q(bits)) < squared_error(distribution, best))
       best = Scaling::q(bits);
   }
   return best;
 }
 
 /// 8 bits can spare one, which is four times the error, and 16 bits four.
-void require_suitable(const Demand& demand, Numbers numbers, int fraction_bits) {
-  const Scaling own = scaling_for(demand, numbers);
+void require_suitable(const Distribution& distribution, Numbers numbers, int fraction_bits) {
+  const Scaling own = scaling_for(distribution, numbers);
   const int own_bits = own.fraction_bits();
   const auto fits = [&](const Mass& mass) {
     return std::abs(mass.value) <= std::exp2(15 - fraction_bits);
   };
   const bool suits =
       numbers == Numbers::kQ8
-          ? squared_error(demand, Scaling::q(fraction_bits)) <= 5 * squared_error(demand, own)
-          : (fraction_bits >= own_bits - 4 || demand.reach == 0) &&
-                std::all_of(demand.masses.begin(), demand.masses.end(), fits);
+          ? squared_error(distribution, Scaling::q(fraction_bits)) <=
+                5 * squared_error(distribution, own)
+          : (fraction_bits >= own_bits - 4 || distribution.reach == 0) &&
+                std::all_of(distribution.masses.begin(), distribution.masses.end(), fits);
   if (!suits) {
     refuse("its values need {} fraction bits, and the header has {}; this model needs a new header",
            own_bits, fraction_bits);
   }
 }
 
-double relative_error(const Demand& demand, const Scaling& scaling) {
-  return squared_error(demand, scaling) / (squared_error(demand, 0, 0, 0) + 1e-100);
+double relative_error(const Distribution& distribution, const Scaling& scaling) {
+  return squared_error(distribution, scaling) / (squared_error(distribution, 0, 0, 0) + 1e-100);
 }
 
 }  // namespace kilonet::compiler

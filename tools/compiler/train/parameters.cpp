@@ -24,13 +24,13 @@ bool overlap(const Origin& a, const Origin& b) {
 bool is_filled_in(const Tensor& bias) { return !bias.origin && bias.data == bias.zeros().data; }
 
 /// The layers that learn, and those whose work they took over.
-std::set<int> learners_in(const Graph& head) {
-  std::set<int> learners;
+std::set<int> trained_layers_in(const Graph& head) {
+  std::set<int> trained_layers;
   for (const Node& node : head.nodes) {
     if (!head.is_trained(node)) continue;
-    for (const SourceLayer& source : sources_of(node)) learners.insert(source.index);
+    for (const SourceLayer& source : sources_of(node)) trained_layers.insert(source.index);
   }
-  return learners;
+  return trained_layers;
 }
 
 /// A converter stores equal tensors once, so layers with a bias of zeros seem to share it. These
@@ -97,12 +97,13 @@ Parameters::Parameters(const Graph& head, const Graph& imported, const TrainRequ
         users[{node.source.index, input}].push_back(&node);
     }
   }
-  const std::set<int> learners = learners_in(head);
+  const std::set<int> trained_layers = trained_layers_in(head);
   const auto take = [&](const Operands& operands, std::size_t input) {
     const std::set<int> others = chance_sharers(operands, input, imported);
     // A checkpoint that lists a lone bias may mean it for all who share it, so export must too.
-    const bool is_ambiguous = biases_only && !std::includes(learners.begin(), learners.end(),
-                                                            others.begin(), others.end());
+    const bool is_ambiguous =
+        biases_only &&
+        !std::includes(trained_layers.begin(), trained_layers.end(), others.begin(), others.end());
     if (others.empty() || is_ambiguous || !request.adds_biases) {
       add(in_training_order(operands, input), operands.node, input);
     } else {
@@ -178,11 +179,11 @@ const Parameter* Parameters::of(const Node& node, std::size_t input) const {
 }
 
 void Parameters::require_own(const Graph& imported, const Graph& head) const {
-  const std::set<int> learners = learners_in(head);
+  const std::set<int> trained_layers = trained_layers_in(head);
   for (const Node& node : imported.nodes) {
     for (const TensorId id : node.inputs) {
       const Origin* const read = imported.tensors[id].origin.get();
-      if (read == nullptr || !read->gains.empty() || learners.count(node.source.index) != 0)
+      if (read == nullptr || !read->gains.empty() || trained_layers.count(node.source.index) != 0)
         continue;
       for (const Parameter& parameter : all_) {
         if (!parameter.tensor.origin || !overlap(*read, *parameter.tensor.origin)) continue;

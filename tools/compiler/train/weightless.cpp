@@ -1,18 +1,15 @@
 // The backward passes of the layers without weights. Going forward they are those of inference.
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <stdexcept>
 
+#include "graph/traits.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 #include "train/tape.hpp"
 
 namespace kilonet::compiler {
 namespace {
-
-[[noreturn]] void refuse_backward() {
-  refuse("it has no backward pass; train only the layers after it");
-}
 
 class BackwardPass {
  public:
@@ -23,7 +20,6 @@ class BackwardPass {
         dy_(tape.gradient(node.output())) {}
 
   void operator()(const op::Unary& unary) const {
-    if (unary.function >= Function::kSin && unary.function <= Function::kRound) refuse_backward();
     const bool at_output = has_slope_at_output(unary);
     tape_.call(
         fmt::format("through<{}, {}, function::At{}>", operands_.output().size(),
@@ -39,10 +35,10 @@ class BackwardPass {
     tape_.hand_over(dy_, x());
   }
 
-  void operator()(const op::LayerNorm& normalise) const {
+  void operator()(const op::LayerNorm& norm) const {
     const int count = operands_.output().shape.back();
     tape_.call(fmt::format("through_normalise<{}, {}>", operands_.output().size() / count, count),
-               {tape_.constant(Floats{normalise.epsilon}), tape_.values(x()), dy_});
+               {tape_.constant(Floats{norm.epsilon}), tape_.values(x()), dy_});
     tape_.hand_over(dy_, x());
   }
 
@@ -120,7 +116,7 @@ class BackwardPass {
 
   template <typename Other>
   void operator()(const Other& /*operation*/) const {
-    refuse_backward();
+    throw std::logic_error("its traits state a gradient, but BackwardPass has none");
   }
 
  private:
@@ -173,7 +169,6 @@ class BackwardPass {
     if (kind == Kind::kMinimum) return flow(wins, {other, own});
     if (kind == Kind::kMask && is_first) return flow("IfSet", {other});
     if (kind == Kind::kPrelu && is_first) return flow("Leak", {own, other});
-    if (kind >= Kind::kPower) refuse_backward();
     if (kind == Kind::kPrelu) refuse("its slopes depend on a trained layer; make them constant");
   }
 
@@ -197,11 +192,7 @@ std::optional<int> offset_in_input(const Operands& operands) {
 }  // namespace
 
 bool has_slope_at_output(const op::Unary& unary) {
-  using F = Function;
-  if (unary.function == F::kElu) return unary.a >= 0 && unary.b > 0;  // So that it only rises.
-  constexpr Function kListed[] = {F::kIdentity,    F::kClamp,    F::kLogistic, F::kTanh,
-                                  F::kHardSigmoid, F::kSoftsign, F::kExp,      F::kSqrt};
-  return std::count(std::begin(kListed), std::end(kListed), unary.function) != 0;
+  return traits_of(unary).gradient == Traits::kGradientFromOutput;
 }
 
 void pass_bounds(Tape& tape, const Node& node) {
@@ -220,7 +211,11 @@ Backward record_weightless(Tape& tape, const Node& node) {
       softmax != nullptr && softmax->beta != 1)
     refuse("training takes a softmax whose beta is 1; export the model so");
   tape.infer();
-  return [&tape, &node] { std::visit(BackwardPass(tape, node), node.operation); };
+  return [&tape, &node] {
+    if (traits_of(node.operation).gradient == Traits::kNoGradient)
+      refuse("it has no backward pass; train only the layers after it");
+    std::visit(BackwardPass(tape, node), node.operation);
+  };
 }
 
 }  // namespace kilonet::compiler

@@ -74,7 +74,7 @@ class Heads {
     Weights weights = {transpose(reshape(kernel, {x.dim(-1), kOpen}), {1, 0}),
                        call_.weight_if("use_bias")};
     if (weights.bias) weights.bias = reshape(*weights.bias, {kOpen});
-    return weigh(op::Dense{}, x, weights);
+    return apply_weighted(op::Dense{}, x, weights);
   }
 
   /// [batch, step, heads * depth]

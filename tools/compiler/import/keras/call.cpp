@@ -179,7 +179,7 @@ std::optional<Value> Call::weight_if(const std::string& flag_key) {
 
 std::optional<Value> Call::bias_for(Value kernel, const Shape& shape) {
   if (flag("use_bias", true)) return weight();
-  if (!builder().is_learner()) return std::nullopt;
+  if (!builder().is_trained()) return std::nullopt;
   return builder().add_bias(kernel, {layer_.bias_name, ElementType::kFloat32, shape, {}, {}});
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/keras/layer.hpp"
 #include "support/refusal.hpp"
 

@@ -113,7 +113,7 @@ Graph import_keras(ModelFile& file, const std::string& configuration, int keras_
                    Load load) {
   const Json description = parse_json(configuration);
   KerasLayer model = parse_layer(description);
-  Builder builder(file.budget(), file.learners());
+  Builder builder(file.budget(), file.trained_layers());
   KerasContext context = {builder, keras_version};
   check_support(model, context.refusals);
   context.refusals.throw_if_any();

@@ -1,7 +1,7 @@
 // The Keras layers with weights or windows, but for the recurrent ones.
 #include <algorithm>
 
-#include "graph/einsum.hpp"
+#include "builder/einsum.hpp"
 #include "import/keras/call.hpp"
 #include "support/text.hpp"
 
@@ -48,7 +48,8 @@ Value with_channels(Call& call, const char* key, Value y) {
 
 Values read_dense(Call& call) {
   const Weights weights = call.with_bias(transpose(call.weight(), {1, 0}));
-  return {activate(call, with_channels(call, "units", weigh(op::Dense{}, call.x(), weights)))};
+  return {
+      activate(call, with_channels(call, "units", apply_weighted(op::Dense{}, call.x(), weights)))};
 }
 
 template <int Rank>
@@ -64,7 +65,7 @@ Values read_conv(Call& call) {
 }
 
 /// As in TensorFlow, it is the gradient of the convolution that would give its input.
-Spread spread_of(Call& call, int length, detail::Slide slide, int extra) {
+TransposedAxis transposed_axis_of(Call& call, int length, detail::Slide slide, int extra) {
   const bool same = call.text("padding", "valid") == "same";
   if (!same) call.require("padding", "valid");
   const std::int64_t span = (std::int64_t{slide.size} - 1) * slide.dilation + 1;
@@ -86,14 +87,15 @@ Values read_transposed(Call& call) {
   const Shape dilations = call.sizes("dilation_rate", Rank, 1);
   const Shape extras = call.sizes("output_padding", Rank, kOpen);
   const auto work = [&](Value x) {
-    std::vector<Spread> spreads(2);
+    std::vector<TransposedAxis> transposed_axes(2);
     for (int i = 0; i < Rank; ++i) {
       if (sizes[i] != kernel.dim(i) || x.dim(-1) != kernel.dim(3))
         refuse("its options or its input contradict its weights; check the input's shape");
-      spreads[i] = spread_of(call, x.dim(1 + i), {sizes[i], strides[i], dilations[i]}, extras[i]);
+      transposed_axes[i] =
+          transposed_axis_of(call, x.dim(1 + i), {sizes[i], strides[i], dilations[i]}, extras[i]);
     }
-    const Value y =
-        convolve_transposed(Rank == 1 ? unsqueeze(x, {2}) : x, weights, spreads[0], spreads[1]);
+    const Value y = convolve_transposed(Rank == 1 ? unsqueeze(x, {2}) : x, weights,
+                                        transposed_axes[0], transposed_axes[1]);
     return with_channels(call, "filters", Rank == 1 ? squeeze(y, {2}) : y);
   };
   return {activate(call, with_channels_last(call, work))};
@@ -107,7 +109,7 @@ Value convolve_depthwise(Call& call, Value x, Value kernel, std::optional<Value>
     refuse("its options or its input contradict its weights; check the input's shape");
   }
   const Value values = reshape(kernel, {1, kernel.dim(0), kernel.dim(1), kOpen});
-  return weigh(op::Depthwise{kernel_window(call, x, Rank), {}}, x, {values, bias});
+  return apply_weighted(op::Depthwise{kernel_window(call, x, Rank), {}}, x, {values, bias});
 }
 
 template <int Rank>
@@ -126,7 +128,8 @@ Values read_separable(Call& call) {
   return {activate(call, with_channels_last(call, [&](Value x) {
                      return with_channels(
                          call, "filters",
-                         weigh(op::Conv{}, convolve_depthwise<Rank>(call, x, kernel, {}), mixing));
+                         apply_weighted(op::Conv{}, convolve_depthwise<Rank>(call, x, kernel, {}),
+                                        mixing));
                    }))};
 }
 

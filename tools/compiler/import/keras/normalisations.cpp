@@ -45,7 +45,7 @@ Values read_layer_normalisation(Call& call) {
   const Value x = call.x();
   const float epsilon = call.number("epsilon", 1e-3F);
   if (!call.flag("rms_scaling", false))
-    return {scaled_and_centred(call, normalise(x, axes, epsilon), axes)};
+    return {scaled_and_centred(call, layer_norm(x, axes, epsilon), axes)};
   for (const char* overruled : {"scale", "center"}) call.find(overruled);
   return {scaled_by_root(call, x, x - reduce(Reduction::kMean, x, axes, true), epsilon)};
 }
@@ -68,7 +68,7 @@ Values read_group_normalisation(Call& call) {
   if (groups < 1 || x.dim(1) % groups != 0)
     refuse("its groups do not divide its {} channels; check the input's shape", x.dim(1));
   const Value y =
-      normalise(reshape(x, {x.dim(0), groups, kOpen}), {2}, call.number("epsilon", 1e-3F));
+      layer_norm(reshape(x, {x.dim(0), groups, kOpen}), {2}, call.number("epsilon", 1e-3F));
   return {scaled_and_centred(call, move_axis(reshape(y, x->shape), 1, axis), {axis})};
 }
 

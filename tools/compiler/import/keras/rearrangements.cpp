@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 #include "import/keras/call.hpp"
 #include "support/text.hpp"
 

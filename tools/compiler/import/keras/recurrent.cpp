@@ -1,5 +1,5 @@
 // Keras's recurrent layers. Their gates come in our order.
-#include "graph/loops.hpp"
+#include "builder/loops.hpp"
 #include "import/keras/call.hpp"
 #include "support/text.hpp"
 
@@ -81,8 +81,8 @@ Values run_convolving_cell(Call& call, int rank, Value x, States& states, bool b
   const Value recurrent_kernel = next_kernel();
   const Value pictures = with_steps_in_batch(x);
   SlidingWindow window = kernel_window(call, pictures, rank);
-  const Value sums =
-      with_steps_apart(weigh(op::Conv{window, {}}, pictures, call.with_bias(kernel)), x.dim(0));
+  const Value sums = with_steps_apart(
+      apply_weighted(op::Conv{window, {}}, pictures, call.with_bias(kernel)), x.dim(0));
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = i == 0 ? window.rows : window.columns;
     axis = {{axis.slide.size, 1, 1}};
@@ -97,7 +97,7 @@ Values run_convolving_cell(Call& call, int rank, Value x, States& states, bool b
   Values steps;
   add_rounds(call.builder(), [&](int round) {
     if (round == x.dim(1)) return false;
-    const Value recalled = weigh(op::Conv{window, {}}, last[0], {recurrent_kernel, {}});
+    const Value recalled = apply_weighted(op::Conv{window, {}}, last[0], {recurrent_kernel, {}});
     const Values gates =
         split_evenly(take(sums, 1, backward ? -1 - round : round) + recalled, -1, 4);
     last[1] = map(gate, gates[1]) * last[1] + map(gate, gates[0]) * map(squash, gates[2]);

@@ -1,5 +1,5 @@
 // The operations of Keras 3 and the functions of TensorFlow that sum or compare along axes.
-#include "graph/einsum.hpp"
+#include "builder/einsum.hpp"
 #include "import/keras/call.hpp"
 
 namespace kilonet::compiler {
@@ -14,7 +14,7 @@ Value greatest(Value x, const Axes& axes, bool keep) {
 Value mean(Value x, const Axes& axes, bool keep) { return reduce(Reduction::kMean, x, axes, keep); }
 
 Value product(Value x, const Axes& axes, bool keep) {
-  return fold(op::Binary::Kind::kMul, x, axes, keep);
+  return reduce_pairwise(op::Binary::Kind::kMul, x, axes, keep);
 }
 
 Value variance(Value x, const Axes& axes, bool keep) {

@@ -61,7 +61,7 @@ Value filtered(Value x, int axis, const Floats& positions, const Method& method)
     for (const double weight : row) matrix.push_back(static_cast<float>(weight / total));
   }
   const Weights weights = {x.builder().floats(shape, matrix), {}};
-  return move_axis(weigh(op::Dense{}, move_axis(x, axis, -1), weights), -1, axis);
+  return move_axis(apply_weighted(op::Dense{}, move_axis(x, axis, -1), weights), -1, axis);
 }
 
 Value resized(Value x, int axis, int length, const Method& method) {

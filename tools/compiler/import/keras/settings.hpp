@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 
 namespace kilonet::compiler {
 

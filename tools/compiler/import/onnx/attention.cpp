@@ -1,7 +1,7 @@
 // ONNX's attention and rotary embedding. Heads lie as batch, head, time, channels.
 #include <cfloat>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

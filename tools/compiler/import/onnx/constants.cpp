@@ -1,7 +1,7 @@
 // The ONNX operators that exporters compute shapes and constants with.
 #include <cmath>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

@@ -1,8 +1,8 @@
 // ONNX's branches and loops.
 #include <algorithm>
 
-#include "graph/logic.hpp"
-#include "graph/loops.hpp"
+#include "builder/logic.hpp"
+#include "builder/loops.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

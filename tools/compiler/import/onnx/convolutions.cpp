@@ -19,7 +19,7 @@ Value kernel_of(NodeReader& node, bool suits) {
 }
 
 Weights with_bias(NodeReader& node, Value kernel) {
-  return {kernel, node.optional_input(2) ? node.input(2) : learners_bias(kernel, {kernel.dim(0)})};
+  return {kernel, node.optional_input(2) ? node.input(2) : trained_bias(kernel, {kernel.dim(0)})};
 }
 
 /// A sum of convolutions of pictures, one for each tap of the first spatial axis.
@@ -53,7 +53,7 @@ Values read_conv(NodeReader& node) {
 
 /// Where the output's length is given or SAME, an odd cell is cropped at the front, but for
 /// SAME_UPPER. A longer one grows at the back.
-Spread spread_of(NodeReader& node, std::size_t axis, int size) {
+TransposedAxis transposed_axis_of(NodeReader& node, std::size_t axis, int size) {
   const std::size_t rank = node.input()->rank() - 2;
   const int length = node.input()->shape[2 + axis];
   const int stride = per_axis(node, "strides", 1)[axis];
@@ -84,9 +84,10 @@ Values read_transposed_conv(NodeReader& node) {
   const Value kernel = reshape(transpose(grouped, {0, 4, 2, 3, 1}),
                                {kOpen, given.dim(1), given.dim(2), grouped.dim(1)});
   const bool is_picture = x->rank() == 4;
-  const Value y = convolve_transposed(is_picture ? x : unsqueeze(x, {2}), with_bias(node, kernel),
-                                      spread_of(node, 0, kernel.dim(1)),
-                                      is_picture ? spread_of(node, 1, kernel.dim(2)) : Spread{});
+  const Value y = convolve_transposed(
+      is_picture ? x : unsqueeze(x, {2}), with_bias(node, kernel),
+      transposed_axis_of(node, 0, kernel.dim(1)),
+      is_picture ? transposed_axis_of(node, 1, kernel.dim(2)) : TransposedAxis{});
   return {move_axis(is_picture ? y : squeeze(y, {2}), -1, 1)};
 }
 

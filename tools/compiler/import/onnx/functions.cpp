@@ -1,5 +1,5 @@
 // The ONNX operators that work value by value.
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

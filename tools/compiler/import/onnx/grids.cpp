@@ -76,9 +76,9 @@ std::optional<IntegerWeights> integer_weights(const Operands& layer, const Tenso
   const WeightMatrix matrix = matrices_of(layer).front();
   const Floats weights = real_weights(layer, matrix);
   std::optional<Floats> steps = steps_of(weights, matrix.depth);
-  const std::optional<Tensor> off_centre =
+  const std::optional<Tensor> asymmetric =
       steps || is_wide ? std::nullopt : on_grid(layer.input(1));
-  if (off_centre) steps = off_centre->scaling.scales;
+  if (asymmetric) steps = asymmetric->scaling.scales;
   if (!steps || matrix.depth > kDeepest) return {};
   // A channel without weights needs only a step that is fine enough for its bias.
   std::replace(steps->begin(), steps->end(), 0.0F, output.scale() / input.scale() / 4096);
@@ -94,7 +94,7 @@ std::optional<IntegerWeights> integer_weights(const Operands& layer, const Tenso
     bias.push_back(std::llround(real / step));
   }
   result.bias.set_integers(bias);
-  if (off_centre) return IntegerWeights{*off_centre, result.bias};
+  if (asymmetric) return IntegerWeights{*asymmetric, result.bias};
   Integers raw(weights.size());
   const std::vector<int> places = matrix.places();
   for (std::size_t i = 0; i < raw.size(); ++i)

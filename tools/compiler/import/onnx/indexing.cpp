@@ -1,9 +1,9 @@
 // The ONNX operators that take tensors of indices.
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 
 #include <algorithm>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

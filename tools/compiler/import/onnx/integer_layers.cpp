@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
+#include "graph/traits.hpp"
 #include "import/onnx/kernels.hpp"
 #include "kilonet/numeric/real.hpp"
 #include "passes/passes.hpp"
@@ -32,9 +33,7 @@ std::int32_t raw_of(float real, const Tensor& format) {
 
 /// Whether it gives the same if its values are quantised first.
 bool only_picks(const Operation& operation) {
-  using Kind = op::Binary::Kind;
-  if (const auto* binary = std::get_if<op::Binary>(&operation))
-    return binary->kind == Kind::kMaximum || binary->kind == Kind::kMinimum;
+  if (traits_of(operation).effect == Traits::kSelects) return true;
   if (const auto* pool = std::get_if<op::Pool>(&operation)) return !pool->average;
   if (const auto* reduce = std::get_if<op::Reduce>(&operation))
     return reduce->kind == op::Reduce::Kind::kMax;

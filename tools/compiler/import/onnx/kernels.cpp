@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/weighted.hpp"
+#include "builder/weighted.hpp"
 #include "import/onnx/grids.hpp"
 
 namespace kilonet::compiler {
@@ -22,8 +22,8 @@ std::optional<Value> weighted(const Operands& layer, Value x, const Tensor& outp
   if (!weights) return {};
   Builder& builder = x.builder();
   builder.produce(output);
-  return weigh(layer.node.operation, x,
-               {builder.declare(weights->values), builder.declare(weights->bias)});
+  return apply_weighted(layer.node.operation, x,
+                        {builder.declare(weights->values), builder.declare(weights->bias)});
 }
 
 /// An average that changes its scale, as a mean or as a convolution whose weights are all 1.

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 namespace kilonet::compiler {
 

@@ -1,5 +1,5 @@
 // ONNX's comparisons, choices and casts.
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 
 #include <cfloat>
 

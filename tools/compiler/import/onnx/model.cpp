@@ -1,5 +1,5 @@
 // Makes the graph of an ONNX model, with its inputs and outputs.
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "graph/not_a_number.hpp"
 #include "import/formats.hpp"
 #include "import/onnx/integer_layers.hpp"
@@ -63,7 +63,7 @@ void add_output(Scope& scope, const OnnxPort& port) {
 }
 
 Graph walk(const OnnxFile& model, ModelFile& file) {
-  OnnxImport import = {model, Builder(file.budget(), file.learners())};
+  OnnxImport import = {model, Builder(file.budget(), file.trained_layers())};
   Scope scope(import);
   LayerRefusals refusals;
   const std::set<std::string> time_first = time_first_names(model.graph);

@@ -1,7 +1,7 @@
 // The ONNX operators that move values.
 #include <algorithm>
 
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

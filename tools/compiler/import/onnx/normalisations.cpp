@@ -1,7 +1,7 @@
 // ONNX's normalisations, and the softmax family.
 #include <cfloat>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {
@@ -36,7 +36,7 @@ Values read_batch(NodeReader& node) {
 Values read_layer(NodeReader& node) {
   const Value x = node.input();
   const Axes axes = axes_from(node, -1);
-  const Value y = normalise(x, axes, epsilon_of(node)) * node.input(1);
+  const Value y = layer_norm(x, axes, epsilon_of(node)) * node.input(1);
   const Value result = node.optional_input(2) ? y + node.input(2) : y;
   if (node.output_count() < 2) return {result};
   const Value mean = reduce(Reduction::kMean, x, axes, true);
@@ -60,7 +60,7 @@ Value normalise_groups(NodeReader& node, int groups) {
     return along(values, x, {1});
   };
   const Value rows = reshape(x, {x.dim(0), groups, kOpen});
-  Value y = reshape(normalise(rows, {2}, epsilon_of(node)), x->shape);
+  Value y = reshape(layer_norm(rows, {2}, epsilon_of(node)), x->shape);
   if (!is_all(node.input(1), 1)) y = y * for_channels(node.input(1));
   return is_all(node.input(2), 0) ? y : y + for_channels(node.input(2));
 }

@@ -1,5 +1,5 @@
 // ONNX's matrix products.
-#include "graph/einsum.hpp"
+#include "builder/einsum.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {

@@ -2,7 +2,7 @@
 // integer kernel get it later, from with_integer_layers().
 #include <cfloat>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/integer_layers.hpp"
 #include "import/onnx/reader.hpp"
 #include "kilonet/numeric/real.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {

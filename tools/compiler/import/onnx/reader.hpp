@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 #include "import/onnx/scope.hpp"
 #include "support/refusal.hpp"
 

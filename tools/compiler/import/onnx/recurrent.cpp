@@ -81,7 +81,7 @@ Values parameters_of(NodeReader& node, const op::Recurrent& layer, int direction
   std::optional<Value> bias = node.optional_input(kBias);
   // Zeros that the model computes stand for no bias.
   if (!bias || (!(*bias)->origin && (*bias)->shape == shape && is_all(*bias, 0)))
-    bias = learners_bias(node.input(1), shape);
+    bias = trained_bias(node.input(1), shape);
   const Values biases = split_evenly(bias ? take(*bias, 0, direction) : zeros({shape[1]}), 0, 2);
   Values values = {take(node.input(1), 0, direction), biases[0], take(node.input(2), 0, direction),
                    biases[1]};

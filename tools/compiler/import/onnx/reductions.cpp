@@ -1,6 +1,6 @@
 // ONNX's reductions, searches and running sums.
-#include "graph/indexing.hpp"
-#include "graph/logic.hpp"
+#include "builder/indexing.hpp"
+#include "builder/logic.hpp"
 #include "import/onnx/reader.hpp"
 
 namespace kilonet::compiler {
@@ -14,7 +14,9 @@ Value sum(Value x, const Axes& axes) { return reduce(Reduction::kSum, x, axes, t
 Value mean(Value x, const Axes& axes) { return reduce(Reduction::kMean, x, axes, true); }
 Value greatest(Value x, const Axes& axes) { return reduce(Reduction::kMax, x, axes, true); }
 Value least(Value x, const Axes& axes) { return reduce_min(x, axes, true); }
-Value product(Value x, const Axes& axes) { return fold(op::Binary::Kind::kMul, x, axes, true); }
+Value product(Value x, const Axes& axes) {
+  return reduce_pairwise(op::Binary::Kind::kMul, x, axes, true);
+}
 Value sum_of_squares(Value x, const Axes& axes) { return sum(x * x, axes); }
 Value l1_norm(Value x, const Axes& axes) { return sum(map({Function::kAbs}, x), axes); }
 Value l2_norm(Value x, const Axes& axes) { return power(sum_of_squares(x, axes), 0.5F); }

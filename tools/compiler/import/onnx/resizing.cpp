@@ -107,7 +107,7 @@ struct Filter {
           std::transform(row, row + stretch.from, row, [&](float share) { return share / total; });
     }
     const Value weights = x.builder().floats({stretch.to, stretch.from}, matrix);
-    return move_axis(weigh(op::Dense{}, move_axis(x, axis, -1), {weights, {}}), -1, axis);
+    return move_axis(apply_weighted(op::Dense{}, move_axis(x, axis, -1), {weights, {}}), -1, axis);
   }
 };
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 #include "import/onnx/file.hpp"
 
 namespace kilonet::compiler {

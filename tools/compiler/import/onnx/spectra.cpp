@@ -65,8 +65,8 @@ Values read_transform(NodeReader& node) {
       slice(Fourier{length, to_half ? length / 2 + 1 : length, gains, inverse}.matrix(x), 1,
             {0, from_half ? 1 : 2});
   const int depth = x.dim(-2) * x.dim(-1);
-  const Value y =
-      weigh(op::Dense{}, reshape(x, {kOpen, depth}), {reshape(matrix, {kOpen, depth}), {}});
+  const Value y = apply_weighted(op::Dense{}, reshape(x, {kOpen, depth}),
+                                 {reshape(matrix, {kOpen, depth}), {}});
   Shape shape = x->shape;
   shape.back() = matrix.dim(1);
   shape[shape.size() - 2] = matrix.dim(0);

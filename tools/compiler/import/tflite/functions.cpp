@@ -1,5 +1,5 @@
 // The TFLite operators of one value, and the changes of type.
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/tflite/reader.hpp"
 
 namespace kilonet::compiler {

@@ -14,7 +14,7 @@ Values read_gru(const OperatorReader& reader) {
   const int sums = hidden_weights.dim(0);
   const auto bias = [&](std::size_t index) {
     if (reader.has_input(index)) return reader.bias(index);
-    return learners_bias(reader.weights(index - 1, 0), {sums})
+    return trained_bias(reader.weights(index - 1, 0), {sums})
         .value_or(builder.floats({sums}, Floats(sums)));
   };
   const Value initial = reshape(reader.input(5), {kOpen, hidden_weights.dim(1)});

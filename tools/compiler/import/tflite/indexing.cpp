@@ -1,10 +1,10 @@
 // The TFLite operators that make shapes and indices, or move values by indices that may be
 // computed.
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 
 #include <cmath>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/tflite/reader.hpp"
 #include "kilonet/numeric/real.hpp"
 

@@ -44,8 +44,8 @@ Weights weights_of(Reader reader, int axis, tflite::TensorType sums = tflite::Te
   }
   if (!weights.bias && weights.values->data && weights.values->rank() > axis) {
     const bool is_long = reader.input()->type == ElementType::kInt16 && !has_short_sums;
-    weights.bias = learners_bias(weights.values, {weights.values.dim(axis)},
-                                 is_long ? ElementType::kInt64 : ElementType::kInt32);
+    weights.bias = trained_bias(weights.values, {weights.values.dim(axis)},
+                                is_long ? ElementType::kInt64 : ElementType::kInt32);
   }
   return weights;
 }
@@ -73,7 +73,7 @@ Values read_dense(Reader reader) {
     return {activated(weights.bias ? product + *weights.bias : product,
                       options == nullptr ? tflite::FusedActivation::NONE : options->activation())};
   }
-  return {weigh(op::Dense{activation_of(options)}, x, weights)};
+  return {apply_weighted(op::Dense{activation_of(options)}, x, weights)};
 }
 
 Values read_conv(Reader reader) {
@@ -95,13 +95,13 @@ Values read_transposed_conv(Reader original) {
   const Weights weights = kernel_of(reader, 0, options.quantized_bias_type());
   if (shape.size() != 4 || shape[1] < 1 || shape[2] < 1)
     refuse("its output has no fixed height and width; export the model with a fixed shape");
-  const auto spread = [&](int axis, int stride) {
+  const auto along = [&](int axis, int stride) {
     WindowAxis window = {{weights.values.dim(axis), stride}};
     if (is_same(options.padding())) window.pad_same(shape[axis]);
-    return Spread{stride, 1, window.slide.padding, shape[axis]};
+    return TransposedAxis{stride, 1, window.slide.padding, shape[axis]};
   };
-  return {convolve_transposed(reader.input(), weights, spread(1, options.stride_h()),
-                              spread(2, options.stride_w()), activation_of(&options))};
+  return {convolve_transposed(reader.input(), weights, along(1, options.stride_h()),
+                              along(2, options.stride_w()), activation_of(&options))};
 }
 
 Values read_depthwise(Reader reader) {
@@ -114,7 +114,7 @@ Values read_depthwise(Reader reader) {
   }
   const SlidingWindow window =
       window_of(options, x, {weights.values.dim(1), weights.values.dim(2)});
-  return {weigh(op::Depthwise{window, activation_of(&options)}, x, weights)};
+  return {apply_weighted(op::Depthwise{window, activation_of(&options)}, x, weights)};
 }
 
 Values read_matmul(Reader reader) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/formats.hpp"
 #include "import/tflite/subgraphs.hpp"
 #include "support/text.hpp"
@@ -89,7 +89,7 @@ Graph import_tflite(ModelFile& file) {
   }
   file.choose_subgraph(main);
   const tflite::Subgraph& subgraph = *model.subgraphs()->Get(main);
-  Builder builder(file.budget(), file.learners());
+  Builder builder(file.budget(), file.trained_layers());
   SubgraphReader reader(file, builder);
   TfliteTensors tensors = reader.tensors_of(main);
   LayerRefusals refusals;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 #include "import/tflite/reader.hpp"
 #include "kilonet/numeric/real.hpp"
 

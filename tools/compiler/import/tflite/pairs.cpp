@@ -1,5 +1,5 @@
 // The TFLite operators that work value by value on several tensors.
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/tflite/reader.hpp"
 #include "import/tflite/sums.hpp"
 

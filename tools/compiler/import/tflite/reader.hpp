@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 #include "import/tflite/tensors.hpp"
 #include "support/refusal.hpp"
 

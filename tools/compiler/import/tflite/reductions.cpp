@@ -1,7 +1,7 @@
 // The TFLite operators whose outputs each depend on whole axes.
 #include <cmath>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/tflite/reader.hpp"
 #include "import/tflite/sums.hpp"
 
@@ -33,7 +33,7 @@ Values read_minimum(Reader reader) {
 
 template <Pair Which>
 Values read_fold(Reader reader) {
-  return {fold(Which, reader.unscaled_input(), reader.numbers(1), keeps_axes(reader))};
+  return {reduce_pairwise(Which, reader.unscaled_input(), reader.numbers(1), keeps_axes(reader))};
 }
 
 template <bool Least>

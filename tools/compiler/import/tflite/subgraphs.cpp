@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/loops.hpp"
+#include "builder/loops.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 

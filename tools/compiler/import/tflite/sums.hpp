@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 
 namespace kilonet::compiler {
 

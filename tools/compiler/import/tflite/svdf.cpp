@@ -18,7 +18,7 @@ Value rescaled(Value sums, const Tensor& like, bool bounds_steps) {
 
 /// The newest memories, [batch, filters].
 Value filtered(Value x, Value weights, const Tensor& state) {
-  if (x->is_float()) return weigh(op::Dense{}, x, {weights, {}});
+  if (x->is_float()) return apply_weighted(op::Dense{}, x, {weights, {}});
   require_type(weights.tensor(), {ElementType::kInt8});
   require_symmetric(weights.tensor());
   return rescaled(sums_of_products(unsqueeze(x, {0}), unsqueeze(weights, {0}), {}), state, true);

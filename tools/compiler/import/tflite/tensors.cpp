@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "import/tflite/packed.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 #include "tflite_generated.h"
 
 namespace kilonet::compiler {

@@ -1,6 +1,6 @@
 #include "import/tflite/variables.hpp"
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

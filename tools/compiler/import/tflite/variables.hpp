@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 namespace kilonet::compiler {
 

@@ -1,4 +1,4 @@
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "graph/off_centre.hpp"
+#include "builder/asymmetric_weights.hpp"
 
 #include <algorithm>
 
@@ -79,7 +79,7 @@ Value with_repeated_channels(const Operation& operation, Value x, const Parts& p
     columns.push_back(parts.most() * channels);
   const Value weights = parts.scaled(parts.joined(columns));
   for (int& column : columns) column %= channels;
-  return weigh(operation, gather(x, -1, columns), {weights, bias});
+  return apply_weighted(operation, gather(x, -1, columns), {weights, bias});
 }
 
 /// A depthwise layer for `channels` alone. Each row of its input repeats once for each part.
@@ -102,8 +102,8 @@ Value with_repeated_rows(op::Depthwise layer, Value x, const Parts& parts,
   for (int& source : sources) source /= static_cast<int>(parts.counts().size()) / x.dim(-1);
   const std::vector<int> repeated = Walk{{x.dim(1), times}, {1, 0}}.offsets();
   if (bias) bias = gather(reshape(*bias, {kOpen}), 0, channels);
-  return weigh(layer, gather(gather(x, -1, sources), 1, repeated),
-               {parts.scaled(gather(concat(all, 1), 1, taps), channels), bias});
+  return apply_weighted(layer, gather(gather(x, -1, sources), 1, repeated),
+                        {parts.scaled(gather(concat(all, 1), 1, taps), channels), bias});
 }
 
 /// The channels that need more than one part are computed again, and written over their results.
@@ -113,7 +113,9 @@ Value with_second_pass(const op::Depthwise& layer, Value x, const Parts& parts,
   for (int channel = 0; channel < static_cast<int>(parts.counts().size()); ++channel) {
     if (parts.counts()[channel] > 1) channels.push_back(channel);
   }
-  const auto first_pass = [&] { return weigh(layer, x, {parts.scaled(parts.part(0)), bias}); };
+  const auto first_pass = [&] {
+    return apply_weighted(layer, x, {parts.scaled(parts.part(0)), bias});
+  };
   if (channels.empty()) return first_pass();
   const Value again = with_repeated_rows(layer, x, parts, bias, channels);
   if (channels.size() == parts.counts().size()) return again;
@@ -123,7 +125,7 @@ Value with_second_pass(const op::Depthwise& layer, Value x, const Parts& parts,
 
 }  // namespace
 
-Value weigh_off_centre(const Operation& operation, Value x, const Weights& weights) {
+Value apply_asymmetric(const Operation& operation, Value x, const Weights& weights) {
   if (weights.values->type != ElementType::kInt8 || x->type != ElementType::kInt8) {
     refuse("its weights have the zero point {}; quantise them symmetrically",
            weights.values->zero_point());

@@ -1,4 +1,4 @@
-#include "graph/folding.hpp"
+#include "builder/folding.hpp"
 
 #include "kilonet/numeric/real.hpp"
 #include "support/limits.hpp"

@@ -4,10 +4,10 @@
 // or three that fit, and the layer reads its input as often. The sums are the same to the bit.
 #pragma once
 
-#include "graph/weighted.hpp"
+#include "builder/weighted.hpp"
 
 namespace kilonet::compiler {
 
-Value weigh_off_centre(const Operation& operation, Value x, const Weights& weights);
+Value apply_asymmetric(const Operation& operation, Value x, const Weights& weights);
 
 }  // namespace kilonet::compiler

@@ -1,6 +1,6 @@
-#include "graph/loops.hpp"
+#include "builder/loops.hpp"
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

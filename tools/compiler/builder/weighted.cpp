@@ -1,8 +1,8 @@
-#include "graph/weighted.hpp"
+#include "builder/weighted.hpp"
 
 #include <algorithm>
 
-#include "graph/off_centre.hpp"
+#include "builder/asymmetric_weights.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -18,8 +18,8 @@ struct Phases {
   Stride inputs;
   Stride outputs;
 
-  Phases(Spread spread, int size, int length) {
-    const auto [stride, dilation, crop, wanted] = spread;
+  Phases(TransposedAxis transposed, int size, int length) {
+    const auto [stride, dilation, crop, wanted] = transposed;
     if (stride < 1 || dilation < 1 || wanted < 1 || size < 1)
       refuse("its stride, dilation, kernel or output is under 1; export the model again");
     const int gap = stride == 1 ? dilation : 1;
@@ -31,7 +31,9 @@ struct Phases {
       taps[at % stride * count + count - 1 - at / stride] = tap;
     }
 
-    const auto down = [&](int at) { return at / spread.stride - (at % spread.stride < 0 ? 1 : 0); };
+    const auto down = [&](int at) {
+      return at / transposed.stride - (at % transposed.stride < 0 ? 1 : 0);
+    };
     const int first = down(crop) - (count - 1) * gap;
     const int end = down(crop + wanted - 1) + 1;
     if (first >= length || end < 1) refuse("it crops all of its result; export the model again");
@@ -52,14 +54,14 @@ Value with_taps(Value kernel, int axis, const std::vector<int>& taps) {
 
 }  // namespace
 
-Value weigh(Operation operation, Value x, const Weights& weights) {
-  if (weights.values->zero_point() != 0) return weigh_off_centre(operation, x, weights);
+Value apply_weighted(Operation operation, Value x, const Weights& weights) {
+  if (weights.values->zero_point() != 0) return apply_asymmetric(operation, x, weights);
   SlidingWindow* const window = window_of(operation);
   if (window != nullptr && x->rank() == 4 && weights.values->rank() == 4 && x.dim(1) == 1 &&
       window->rows.is_pointwise()) {
     *window = {window->columns, {}};
     const Weights turned = {transpose(weights.values, {0, 2, 1, 3}), weights.bias};
-    return unsqueeze(weigh(operation, squeeze(x, {1}), turned), {1});
+    return unsqueeze(apply_weighted(operation, squeeze(x, {1}), turned), {1});
   }
   Values inputs = {x, weights.values};
   if (weights.bias) inputs.push_back(*weights.bias);
@@ -69,10 +71,11 @@ Value weigh(Operation operation, Value x, const Weights& weights) {
 Value convolve(Value x, const Weights& weights, const SlidingWindow& window,
                Activation activation) {
   const int group = weights.values.dim(-1);
-  if (group == 0 || group >= x.dim(-1)) return weigh(op::Conv{window, activation}, x, weights);
+  if (group == 0 || group >= x.dim(-1))
+    return apply_weighted(op::Conv{window, activation}, x, weights);
   if (group == 1) {
-    return weigh(op::Depthwise{window, activation}, x,
-                 {transpose(weights.values, {3, 1, 2, 0}), weights.bias});
+    return apply_weighted(op::Depthwise{window, activation}, x,
+                          {transpose(weights.values, {3, 1, 2, 0}), weights.bias});
   }
 
   const int groups = x.dim(-1) / group;
@@ -81,13 +84,13 @@ Value convolve(Value x, const Weights& weights, const SlidingWindow& window,
   for (int i = 0; i < groups; ++i) {
     Weights own = {kernels[i], {}};
     if (weights.bias) own.bias = take(reshape(*weights.bias, {groups, kOpen}), 0, i);
-    parts[i] = weigh(op::Conv{window, activation}, parts[i], own);
+    parts[i] = apply_weighted(op::Conv{window, activation}, parts[i], own);
   }
   return concat(parts, -1);
 }
 
-Value convolve_transposed(Value x, const Weights& weights, Spread rows, Spread columns,
-                          Activation activation) {
+Value convolve_transposed(Value x, const Weights& weights, TransposedAxis rows,
+                          TransposedAxis columns, Activation activation) {
   Builder& builder = x.builder();
   const Value stored = weights.values;
   if (x->rank() != 4 || stored->rank() != 4 || stored->size() == 0 || x.dim(3) < stored.dim(3) ||

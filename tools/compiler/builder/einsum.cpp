@@ -1,10 +1,10 @@
-#include "graph/einsum.hpp"
+#include "builder/einsum.hpp"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

@@ -41,9 +41,9 @@ using LayerChoice = std::function<bool(int)>;
 class Builder {
  public:
   Builder() = default;
-  /// For a file, which may ask for too much. `learners` are the layers that are to be trained.
-  explicit Builder(Budget& budget, LayerChoice learners = {})
-      : budget_(&budget), learners_(std::move(learners)) {}
+  /// For a file, which may ask for too much. `trained` are the layers that are to be trained.
+  explicit Builder(Budget& budget, LayerChoice trained = {})
+      : budget_(&budget), trained_(std::move(trained)) {}
   /// Keeps the tensors, the inputs and the states of a graph whose nodes are to be made again.
   explicit Builder(Graph graph);
   Builder(const Builder&) = delete;
@@ -55,7 +55,7 @@ class Builder {
 
   const SourceLayer& source() const { return source_; }
 
-  bool is_learner() const { return learners_ && learners_(source_.index); }
+  bool is_trained() const { return trained_ && trained_(source_.index); }
 
   /// The nodes that follow come from the operator at this offset of a TFLite file.
   void locate(int offset) { operator_offset_ = offset; }
@@ -113,7 +113,7 @@ class Builder {
   std::map<Integers, TensorId> folded_;
   std::multimap<std::uint64_t, TensorId> declared_;
   Budget* budget_ = nullptr;
-  LayerChoice learners_;
+  LayerChoice trained_;
   int operator_offset_ = -1;
   /// By the layer, its operator, and the stored weights or else the computed ones.
   std::map<std::tuple<int, int, const Tensor*>, Value> added_biases_;

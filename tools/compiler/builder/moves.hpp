@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 namespace kilonet::compiler {
 

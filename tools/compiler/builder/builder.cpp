@@ -1,12 +1,12 @@
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "builder/folding.hpp"
 #include "evaluate/evaluate.hpp"
 #include "graph/biases.hpp"
-#include "graph/folding.hpp"
 #include "graph/inference.hpp"
 #include "graph/not_a_number.hpp"
 #include "support/refusal.hpp"
@@ -223,7 +223,7 @@ Values Builder::add_node(Node node, const Shape& shape) {
 
   // A loop's first round may start from a constant, and has the same weights as the others.
   const bool learns =
-      source_.round && is_weighted(operation) && (is_learner() || graph_.is_trained(node));
+      source_.round && is_weighted(operation) && (is_trained() || graph_.is_trained(node));
   if (size_of(shape) == 0) {
     graph_.tensors[node.output()].data.emplace();
   } else if (!learns && has_constant_inputs(operands) && can_evaluate(operands)) {
@@ -313,7 +313,7 @@ Tensor Builder::result_of(const Operands& operands, const Shape& shape) const {
       refuse("it is not supported for {} values such as {}; export the model in float32",
              name_of((input.is_float() ? first : input).type), literal(input.name));
     }
-    type = std::max(type, input.type);
+    if (bytes_of(input.type) > bytes_of(type)) type = input.type;
   }
   return {source_.name, type, shape, {}, {}};
 }

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 
 namespace kilonet::compiler {
 
@@ -14,7 +14,7 @@ struct Weights {
 };
 
 /// Applies a Dense, a Conv or a Depthwise. A picture of one row slides as a sequence.
-Value weigh(Operation operation, Value x, const Weights& weights);
+Value apply_weighted(Operation operation, Value x, const Weights& weights);
 
 /// The weights are [channels, height, width, input channels of a group].
 Value convolve(Value x, const Weights& weights, const SlidingWindow& window,
@@ -22,7 +22,7 @@ Value convolve(Value x, const Weights& weights, const SlidingWindow& window,
 
 /// One axis of a transposed convolution. Tap t of input i adds to output i * stride +
 /// t * dilation - crop, for the `length` outputs from 0 on.
-struct Spread {
+struct TransposedAxis {
   int stride = 1;
   int dilation = 1;
   int crop = 0;
@@ -30,7 +30,7 @@ struct Spread {
 };
 
 /// For a picture, with weights as for convolve().
-Value convolve_transposed(Value x, const Weights& weights, Spread rows, Spread columns,
-                          Activation activation = {});
+Value convolve_transposed(Value x, const Weights& weights, TransposedAxis rows,
+                          TransposedAxis columns, Activation activation = {});
 
 }  // namespace kilonet::compiler

@@ -2,7 +2,7 @@
 // that the device computes are held within their tensor.
 #pragma once
 
-#include "graph/moves.hpp"
+#include "builder/moves.hpp"
 
 namespace kilonet::compiler {
 

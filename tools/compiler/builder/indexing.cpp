@@ -1,8 +1,8 @@
-#include "graph/indexing.hpp"
+#include "builder/indexing.hpp"
 
 #include <algorithm>
 
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 namespace kilonet::compiler {
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "graph/builder.hpp"
+#include "builder/builder.hpp"
 
 namespace kilonet::compiler {
 

@@ -1,4 +1,4 @@
-#include "graph/logic.hpp"
+#include "builder/logic.hpp"
 
 #include <algorithm>
 
@@ -97,8 +97,6 @@ Value remainder(Value a, Value b, bool truncates) {
   const Value differs = compare(Relation::kLess, sign(rest) * sign(b), constant_like(a, 0));
   return rest + combine({Kind::kMask}, b, differs);
 }
-
-Tensor boolean_format() { return {"", ElementType::kUint8, {}, {{1}}, {}}; }
 
 Value as_output(Value x, const Tensor& stated) {
   if (x->has_format_of(stated)) return x;

@@ -1,4 +1,4 @@
-#include "graph/layers.hpp"
+#include "builder/layers.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -116,7 +116,7 @@ Value constant_like(Value x, float value) {
   return x->is_index() ? cast(real, x->type) : real;
 }
 
-Value fold(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes) {
+Value reduce_pairwise(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes) {
   for (const int axis : resolved(axes, x)) {
     if (x.dim(axis) == 0) refuse("it reduces an empty axis; export the model again");
     // Halves meet. An odd value waits for the next turn.
@@ -154,7 +154,8 @@ Value arg_max(Value x, int axis, bool least) {
 
 Value reduce(op::Reduce::Kind kind, Value x, const Axes& axes, bool keep_axes) {
   if (x->is_index() && kind != op::Reduce::Kind::kMean)
-    return fold(kind == op::Reduce::Kind::kSum ? Kind::kAdd : Kind::kMaximum, x, axes, keep_axes);
+    return reduce_pairwise(kind == op::Reduce::Kind::kSum ? Kind::kAdd : Kind::kMaximum, x, axes,
+                           keep_axes);
   const Value result = x.builder().apply(op::Reduce{kind, resolved(axes, x)}, {x});
   return keep_axes || axes.empty() ? result : squeeze(result, axes);
 }
@@ -175,7 +176,7 @@ Value log_softmax(Value x, const Axes& axes) {
   return shifted - map({Function::kLog}, sum);
 }
 
-Value normalise(Value x, const Axes& axes, float epsilon) {
+Value layer_norm(Value x, const Axes& axes, float epsilon) {
   return over_axes(op::LayerNorm{epsilon}, x, axes);
 }
 
@@ -192,14 +193,14 @@ Value matmul(Value a, Value b) {
     const ElementType sums =
         a->type == ElementType::kInt16 ? ElementType::kInt64 : ElementType::kInt32;
     const Value product =
-        weigh(op::Dense{}, a, {weights, learners_bias(weights, {b.dim(-1)}, sums)});
+        apply_weighted(op::Dense{}, a, {weights, trained_bias(weights, {b.dim(-1)}, sums)});
     return reshape(product, with_rank(product->shape, b->rank() - (a->rank() == 1 ? 1 : 0)));
   }
   if (a->rank() == 1) return squeeze(matmul(unsqueeze(a, {0}), b), {-2});
   if (a->data && a->is_float() && a->rank() == 2) {
-    std::optional<Value> bias = learners_bias(a, {a.dim(0), 1});
+    std::optional<Value> bias = trained_bias(a, {a.dim(0), 1});
     if (bias) bias = squeeze(*bias, {1});
-    return move_axis(weigh(op::Dense{}, move_axis(b, -1, -2), {a, bias}), -1, -2);
+    return move_axis(apply_weighted(op::Dense{}, move_axis(b, -1, -2), {a, bias}), -1, -2);
   }
 
   const int rank = std::max(a->rank(), b->rank());

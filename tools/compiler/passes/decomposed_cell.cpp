@@ -1,5 +1,5 @@
 // All tensors are taken by their roots, and as matrices with a row for each sequence of the batch.
-#include "passes/loose_cell.hpp"
+#include "passes/decomposed_cell.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -27,11 +27,11 @@ class Matcher {
         rows_(wiring[hidden].size() / units_) {}
 
   /// h = o * tanh(c), with c = f * old c + i * tanh(g).
-  void add_lstms(std::vector<LooseCell>& cells) const {
+  void add_lstms(std::vector<DecomposedCell>& cells) const {
     for (const auto& [output, recalled] : operands(hidden_, Kind::kMul)) {
       const std::optional<TensorId> memory = under_tanh(recalled);
       if (!memory) continue;
-      LooseCell cell = {{Cell::kLstm}, {}, hidden_, *memory};
+      DecomposedCell cell = {{Cell::kLstm}, {}, hidden_, *memory};
       if (!set_gate(cell, 3, output)) continue;
       if (learns(cell, *memory)) cells.push_back(cell);
       for (const auto& [kept, learnt] : operands(*memory, Kind::kAdd)) {
@@ -44,10 +44,11 @@ class Matcher {
   }
 
   /// h = z * old h + (1 - z) * tanh(n), or the same with 1 - z for z.
-  void add_grus(std::vector<LooseCell>& cells) const {
+  void add_grus(std::vector<DecomposedCell>& cells) const {
     for (const Blend& blend : blends()) {
       for (const bool is_swapped : {false, true}) {
-        LooseCell cell = {{Cell::kGru}, {}, hidden_, 0, is_swapped ? blend.second : blend.first};
+        DecomposedCell cell = {
+            {Cell::kGru}, {}, hidden_, 0, is_swapped ? blend.second : blend.first};
         const std::optional<TensorId> fresh = is_swapped ? blend.first : blend.second;
         const std::optional<TensorId> candidate = fresh ? under_tanh(*fresh) : std::nullopt;
         if (!candidate || !set_gate(cell, 0, blend.share) || !set_candidate(cell, *candidate))
@@ -163,7 +164,7 @@ class Matcher {
   }
 
   /// All gates of a cell have one function. It may come before they are split.
-  bool set_gate(LooseCell& cell, int index, TensorId id) const {
+  bool set_gate(DecomposedCell& cell, int index, TensorId id) const {
     const auto [whole, first] = as_columns(id).value_or(std::pair(id, 0));
     const Node* const node = wiring_.made_by<op::Unary>(whole);
     if (node == nullptr) return false;
@@ -178,7 +179,7 @@ class Matcher {
     return cell.sums[index].has_value();
   }
 
-  bool learns(LooseCell& cell, TensorId product) const {
+  bool learns(DecomposedCell& cell, TensorId product) const {
     for (const auto& [input, fresh] : operands(product, Kind::kMul)) {
       const std::optional<TensorId> candidate = under_tanh(fresh);
       cell.sums[2] = candidate ? sum_of(*candidate) : std::nullopt;
@@ -218,7 +219,7 @@ class Matcher {
   }
 
   /// n = a sum + r * a sum, or else one sum with a product of r * old h.
-  bool set_candidate(LooseCell& cell, TensorId candidate) const {
+  bool set_candidate(DecomposedCell& cell, TensorId candidate) const {
     for (const auto& [own, scaled] : operands(candidate, Kind::kAdd)) {
       for (const auto& [reset, recalled] : operands(scaled, Kind::kMul)) {
         cell.sums[2] = sum_of(own);
@@ -253,8 +254,8 @@ class Matcher {
 
 }  // namespace
 
-std::vector<LooseCell> cells_ending_in(const Node& node, const Wiring& wiring) {
-  std::vector<LooseCell> cells;
+std::vector<DecomposedCell> cells_ending_in(const Node& node, const Wiring& wiring) {
+  std::vector<DecomposedCell> cells;
   const Tensor& hidden = wiring[node.output()];
   if (!is_one_of<op::Binary>(node.operation) || !hidden.is_float() || hidden.rank() == 0)
     return cells;

@@ -1,9 +1,9 @@
 // Computing values, in the terms that frameworks use. Negative axes count from the back.
 #pragma once
 
-#include "graph/biases.hpp"
-#include "graph/moves.hpp"
-#include "graph/weighted.hpp"
+#include "builder/biases.hpp"
+#include "builder/moves.hpp"
+#include "builder/weighted.hpp"
 
 namespace kilonet::compiler {
 
@@ -37,7 +37,7 @@ Value cast(Value x, ElementType type);
 Value constant_like(Value x, float value);
 
 /// Reduces by a function of two values, in as many layers as the axes have bits.
-Value fold(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes);
+Value reduce_pairwise(op::Binary::Kind kind, Value x, const Axes& axes, bool keep_axes);
 
 /// Of floats, or of int32 without a zero point. An `exclusive` sum leaves out its own value.
 Value running_sum(Value x, int axis, bool exclusive, bool backward);
@@ -51,7 +51,7 @@ Value reduce_min(Value x, const Axes& axes, bool keep_axes);
 /// These work over `axes` together.
 Value softmax(Value x, const Axes& axes);
 Value log_softmax(Value x, const Axes& axes);
-Value normalise(Value x, const Axes& axes, float epsilon);
+Value layer_norm(Value x, const Axes& axes, float epsilon);
 
 /// Constant `values`, one for each index of `axes`, with the rank of `x`.
 Value along(Value values, Value x, const Axes& axes);

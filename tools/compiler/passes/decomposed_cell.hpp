@@ -1,4 +1,4 @@
-// One step of a GRU or an LSTM, as found among loose float operators.
+// One step of a GRU or an LSTM, as found among separate float operators.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ struct GateSum {
 };
 
 /// An exporter drops what a zero state makes idle, so a first step may lack sums and states.
-struct LooseCell {
+struct DecomposedCell {
   op::Recurrent layer;
   /// An LSTM's in our order. Of a GRU: update, reset, the candidate, and what the reset gate
   /// scales.
@@ -36,6 +36,6 @@ struct LooseCell {
 };
 
 /// The ways in which a node can be the last operator of a step.
-std::vector<LooseCell> cells_ending_in(const Node& node, const Wiring& wiring);
+std::vector<DecomposedCell> cells_ending_in(const Node& node, const Wiring& wiring);
 
 }  // namespace kilonet::compiler
