@@ -7,7 +7,6 @@
 namespace kilonet::compiler {
 namespace {
 
-using Kind = op::Binary::Kind;
 using Cell = op::Recurrent::Cell;
 using Pair = std::pair<TensorId, TensorId>;
 
@@ -19,6 +18,8 @@ struct Blend {
 };
 
 class Matcher {
+  using Kind = op::Binary::Kind;
+
  public:
   Matcher(const Wiring& wiring, TensorId hidden)
       : wiring_(wiring),
