@@ -8,10 +8,8 @@ target_link_libraries(test_main INTERFACE Catch2::Catch2WithMain)
 add_subdirectory(fuzz)
 add_subdirectory(library)
 
-add_executable(compiler_parts
-  compiler/evaluator_test.cpp compiler/memory_plan_test.cpp compiler/order_test.cpp
-  compiler/passes_test.cpp compiler/ranges_test.cpp compiler/stream_test.cpp compiler/folding_test.cpp
-  compiler/rehearsal_test.cpp compiler/window_test.cpp)
+file(GLOB compiler_tests CONFIGURE_DEPENDS compiler/*.cpp)
+add_executable(compiler_parts ${compiler_tests})
 set_target_properties(compiler_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(compiler_parts PRIVATE MODELS="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/models")
 target_link_libraries(compiler_parts PRIVATE kilonet_compiler test_main)

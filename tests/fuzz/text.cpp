@@ -3,7 +3,7 @@
 
 #include "cli/chip_options.hpp"
 #include "cli/config_file.hpp"
-#include "cli/recipe.hpp"
+#include "driver/recipe.hpp"
 #include "kilonet/selftest/log.hpp"
 #include "target.hpp"
 #include "verify/device_log.hpp"
@@ -51,9 +51,10 @@ void read_as_options(const std::string& text) {
 void read_as_header(const std::string& text) {
   Request given;
   given.model = FIXTURES "/models/torch_dynamo_stream_gru/model.onnx";
-  Request request = read_recipe(text, given).request;
+  CompileOptions request = read_recipe(text, given).request;
   request.calibration = {FIXTURES "/models/torch_dynamo_stream_gru/input_0.npy"};
-  compile_model(import_for(request), request);
+  Diagnostics diagnostics;
+  compile_model(import_for(request), request, diagnostics);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ LIBRARY_ORDER = """
     signal signal.hpp train training.hpp selftest compat host"""
 COMPILER_ORDER = """
     support graph evaluate builder data integers passes import schedule train emit host quantise
-    verify audio export report cli"""
+    verify audio export report driver cli"""
 # Files that include a later folder all the same.
 BACKWARD = {
     ("schedule/program.cpp", "train"),

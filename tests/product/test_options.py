@@ -1,5 +1,7 @@
 """An option that has no effect is an error, and so is a report that cannot be written."""
 
+import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -77,3 +79,36 @@ def test_a_report_that_cannot_be_written_fails(folder, words):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, cwd=folder, check=False)
     assert done.returncode == 1
     assert b"cannot write" in done.stderr
+
+
+def streams_of(folder, *words):
+    command = [BIN / "kilonet", *words]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=True)
+    return done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "note"),
+    [
+        (["inspect"], None),
+        (["inspect", "--split=auto"], "--split auto chose"),
+        (["verify", "--format=int16x16", "--data=x.npy"], "calibrated on these same samples"),
+    ],
+)
+def test_json_carries_the_notes_that_stderr_shows(folder, words, note):
+    report, errors = streams_of(folder, *words, MODEL, "--json")
+    notes = json.loads(report)["notes"]
+    assert notes == re.findall(r"^kilonet: note: (.*)$", errors, re.MULTILINE)
+    assert note in " ".join(notes) if note else notes == []
+
+
+def test_the_graph_is_dumped_after_each_pass_beside_the_same_report(folder):
+    words = ["inspect", MODEL, "--json", *INT8.split()]
+    report, dump = streams_of(folder, *words, "--dump-graph")
+    assert report == streams_of(folder, *words)[0]
+    passes = dict(re.findall(r"^== after ([^:]+): (.*?)(?=^==|\Z)", dump, re.MULTILINE | re.DOTALL))
+    first, *between, last = passes
+    assert (first, last) == ("import", "quantise")
+    assert between
+    assert "int8" not in passes["import"]
+    assert "int8" in passes["quantise"]

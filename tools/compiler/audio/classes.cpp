@@ -110,7 +110,7 @@ bool hold_the_classes(const std::vector<Path>& folders, const std::vector<std::s
 }
 
 /// The classes of `part`, and of each folder beside it that is a part of the same data set.
-ClassNames classes_of_all_parts(const Path& part) {
+ClassNames classes_of_all_parts(const Path& part, Diagnostics& diagnostics) {
   std::vector<ClassNames> parts = {names_of(folders_in(part))};
   std::vector<std::vector<Path>> others;
   for (const Path& other : folders_in(whole_path(part).parent_path()))
@@ -124,9 +124,8 @@ ClassNames classes_of_all_parts(const Path& part) {
         if (sounds_below(folder).empty()) continue;
         heard.insert(class_of(folder));
         if (!all.insert(class_of(folder)).second) continue;
-        fmt::print(stderr,
-                   "kilonet: note: the class of {} keeps its number; --classes sets others\n",
-                   literal(folder.string()));
+        diagnostics.note("the class of {} keeps its number; --classes sets others",
+                         literal(folder.string()));
       }
       parts.push_back(heard);
     }
@@ -135,7 +134,8 @@ ClassNames classes_of_all_parts(const Path& part) {
 }
 
 /// Folders of one name, in different places, are one class.
-Recordings by_class(const std::vector<Path>& folders, std::vector<std::string> classes) {
+Recordings by_class(const std::vector<Path>& folders, std::vector<std::string> classes,
+                    Diagnostics& diagnostics) {
   const bool are_listed = !classes.empty();
   std::map<std::string, std::vector<Path>> files;
   for (const Path& folder : folders) {
@@ -160,7 +160,8 @@ Recordings by_class(const std::vector<Path>& folders, std::vector<std::string> c
     for (const Path& part : parts) {
       const ClassNames held = names_of(folders_in(part));
       const auto is_named = [&](const std::string& name) { return files.count(name) != 0; };
-      if (std::all_of(held.begin(), held.end(), is_named)) names.merge(classes_of_all_parts(part));
+      if (std::all_of(held.begin(), held.end(), is_named))
+        names.merge(classes_of_all_parts(part, diagnostics));
     }
     classes.assign(names.begin(), names.end());
   }
@@ -175,8 +176,8 @@ Recordings by_class(const std::vector<Path>& folders, std::vector<std::string> c
 
 }  // namespace
 
-Recordings find_recordings(const std::vector<std::string>& paths,
-                           std::vector<std::string> classes) {
+Recordings find_recordings(const std::vector<std::string>& paths, std::vector<std::string> classes,
+                           Diagnostics& diagnostics) {
   std::vector<Path> entries(paths.begin(), paths.end());
   const bool is_one_folder = entries.size() == 1 && fs::is_directory(entries[0]);
   if (is_one_folder) entries = entries_of(entries[0]);
@@ -204,7 +205,7 @@ Recordings find_recordings(const std::vector<std::string>& paths,
     }
   }
   if (!folders.empty()) {
-    recordings = by_class(folders, std::move(classes));
+    recordings = by_class(folders, std::move(classes), diagnostics);
   } else if (!classes.empty()) {
     refuse("{}: the recordings lie in no folders by class; drop --classes", paths[0]);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/diagnostics.hpp"
 #include "support/files.hpp"
 
 namespace kilonet::compiler {
@@ -19,6 +20,7 @@ struct Recordings {
 /// Each path is a sound file, or a folder of WAV files. Several such folders are classes, as are
 /// the folders within a single one. `classes` are their names by number. Without those, they count
 /// in the order of their names, with the classes that only the other parts of the data set have.
-Recordings find_recordings(const std::vector<std::string>& paths, std::vector<std::string> classes);
+Recordings find_recordings(const std::vector<std::string>& paths, std::vector<std::string> classes,
+                           Diagnostics& diagnostics);
 
 }  // namespace kilonet::compiler

@@ -5,12 +5,26 @@
 #include <cstdio>
 
 #include "cli/options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/verbs.hpp"
 #include "host/installation.hpp"
+#include "report/terms.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
+
+void print(const std::string& text) {
+  fmt::print("{}", text);
+  std::fflush(stdout);
+}
+
+void print_report(const std::string& report, const Request& request,
+                  const Diagnostics& diagnostics) {
+  if (!request.json) return print(report);
+  Json json = Json::parse(report);
+  json["notes"] = diagnostics.notes();
+  print(dump(json));
+}
 
 void add_json(CLI::App& verb, Request& request) {
   verb.add_flag("--json", request.json, "Print JSON");
@@ -32,7 +46,7 @@ void add_verify_options(CLI::App& verb, Request& request) {
       ->check(CLI::Range(0.0, 100.0));
 }
 
-void add_writing_verbs(CLI::App& app, Request& request) {
+void add_writing_verbs(CLI::App& app, Request& request, Diagnostics& diagnostics) {
   CLI::App& compiling =
       add_model_verb(app, request,
                      {"compile", "Write a model as a C++ header",
@@ -60,7 +74,7 @@ void add_writing_verbs(CLI::App& app, Request& request) {
   compiling.callback([&] {
     if (request.output.empty() && request.bundle.empty())
       throw CLI::RequiredError("--output or --bundle");
-    compile(request);
+    compile(request, diagnostics);
   });
 
   CLI::App& packing = add_verb(app, {"pack", "Write a weight file for a deployed header",
@@ -71,10 +85,10 @@ void add_writing_verbs(CLI::App& app, Request& request) {
   packing.add_option("-o,--output", request.output, "The weight file")->required();
   add_sample_options(packing, request);
   packing.parse_complete_callback([&] { require_effect(packing, request); });
-  packing.callback([&] { pack(request); });
+  packing.callback([&] { pack(request, diagnostics); });
 }
 
-void add_examining_verbs(CLI::App& app, Request& request) {
+void add_examining_verbs(CLI::App& app, Request& request, Diagnostics& diagnostics) {
   CLI::App& inspecting = add_model_verb(
       app, request, {"inspect", "Show layers, MACs and memory", "kws.tflite --optimize ram"});
   add_train_options(inspecting, request.train);
@@ -83,7 +97,7 @@ void add_examining_verbs(CLI::App& app, Request& request) {
       ->needs("--json");
   inspecting.callback([&] {
     if (request.with_weights) request.schedule.show_layers();
-    inspect(request);
+    print_report(inspect(request, diagnostics), request, diagnostics);
   });
 
   CLI::App& running = add_model_verb(app, request,
@@ -100,7 +114,7 @@ void add_examining_verbs(CLI::App& app, Request& request) {
   running.add_option("--dump-layers", request.dump_layers, "A folder for each layer's output");
   running.callback([&] {
     if (!request.dump_layers.empty()) request.schedule.show_layers();
-    run(request);
+    run(request, diagnostics);
   });
 
   CLI::App& verifying =
@@ -114,7 +128,10 @@ void add_examining_verbs(CLI::App& app, Request& request) {
                        "The serial log of a self-test, to compare with this machine");
   verifying.callback([&] {
     request.schedule.split = {};  // It changes no value.
-    request.device_log.empty() ? verify_model(request) : verify_device(request);
+    const auto verify = request.device_log.empty() ? verify_model : verify_device;
+    const Verification result = verify(request, diagnostics);
+    print_report(result.report, request, diagnostics);
+    if (!result.failure.empty()) throw Refusal(result.failure);
   });
 
   CLI::App& reporting = add_model_verb(
@@ -125,7 +142,7 @@ void add_examining_verbs(CLI::App& app, Request& request) {
   add_raw_option(reporting, request);
   reporting.callback([&] {
     request.schedule.split = {};  // The page shows one core.
-    report(request);
+    report(request, diagnostics);
   });
 
   CLI::App& profiling = add_model_verb(
@@ -137,10 +154,10 @@ void add_examining_verbs(CLI::App& app, Request& request) {
       ->needs("--split");
   add_train_options(profiling, request.train);
   add_json(profiling, request);
-  profiling.callback([&] { profile(request); });
+  profiling.callback([&] { print_report(profile(request, diagnostics), request, diagnostics); });
 }
 
-void add_training_verbs(CLI::App& app, Request& request) {
+void add_training_verbs(CLI::App& app, Request& request, Diagnostics& diagnostics) {
   CLI::App& training =
       add_model_verb(app, request,
                      {"train", "Train as the device would, on this machine",
@@ -153,7 +170,7 @@ void add_training_verbs(CLI::App& app, Request& request) {
     if (!request.train.is_asked()) request.train.layers = {"metadata"};
     require_consistent(request);
   });
-  training.callback([&] { train_model(request); });
+  training.callback([&] { train_model(request, diagnostics, print); });
 
   CLI::App& exporting =
       add_model_verb(app, request,
@@ -172,20 +189,21 @@ void add_training_verbs(CLI::App& app, Request& request) {
   add_raw_option(exporting, request);
   hide_idle_options_of_export(exporting);
   exporting.parse_complete_callback([&] { require_effect(exporting, request); });
-  exporting.callback([&] { export_model(request); });
+  exporting.callback([&] { print(export_model(request, diagnostics)); });
 }
 
-void add_modelless_verbs(CLI::App& app, Request& request, FeaturesRequest& features) {
+void add_modelless_verbs(CLI::App& app, Request& request, FeaturesRequest& features,
+                         Diagnostics& diagnostics) {
   CLI::App& listening =
       add_verb(app, {"features", "Turn WAV files into the features that firmware computes",
                      "recordings --preset tf --frame 512 --hop 160 --bands 40 -o train.npz"});
   add_features_options(listening, features);
-  listening.callback([&] { write_features(features); });
+  listening.callback([&] { print(write_features(features, diagnostics)); });
 
   CLI::App& listing = add_verb(app, {"ops", "List the supported operators", "--json"});
   add_json(listing, request);
   listing.add_flag("--markdown", request.markdown, "As a page of the manual")->excludes("--json");
-  listing.callback([&] { list_operators(request); });
+  listing.callback([&] { print(list_operators(request)); });
 }
 
 /// An earlier flush may have failed, and left nothing for this one.
@@ -199,6 +217,8 @@ void require_printed() {
 int run_command_line(int count, char** arguments) {
   Request request;
   FeaturesRequest features;
+  Diagnostics diagnostics(
+      [](const std::string& note) { fmt::print(stderr, "kilonet: note: {}\n", note); });
   CLI::App app("Compiles neural networks for microcontrollers.", "kilonet");
   app.set_version_flag("--version", "kilonet " KILONET_VERSION_TEXT);
   app.add_flag_callback(
@@ -206,10 +226,10 @@ int run_command_line(int count, char** arguments) {
       "Print the folder of Kilonet's headers, for -I");
   app.require_subcommand(0, 1);
   app.footer("`kilonet VERB --help` lists a verb's options, with an example.");
-  add_writing_verbs(app, request);
-  add_examining_verbs(app, request);
-  add_training_verbs(app, request);
-  add_modelless_verbs(app, request, features);
+  add_writing_verbs(app, request, diagnostics);
+  add_examining_verbs(app, request, diagnostics);
+  add_training_verbs(app, request, diagnostics);
+  add_modelless_verbs(app, request, features, diagnostics);
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

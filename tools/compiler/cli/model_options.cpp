@@ -152,6 +152,15 @@ CLI::App& add_model_verb(CLI::App& app, Request& request, const Verb& words) {
       ->allow_extra_args(false);
   verb.add_option("--signature", request.signature,
                   "Which signature of a .tflite file; serving_default by default");
+  verb.add_flag_function(
+      "--dump-graph",
+      [&request](std::int64_t count) {
+        if (count <= 0) return;
+        request.after_pass = PassObserver([](std::string_view pass, const Graph& graph) {
+          fmt::print(stderr, "{}", dump_after(pass, graph));
+        });
+      },
+      "Print the graph after each pass, to stderr");
   verb.option_defaults()->group("Quantising");
   add_format_options(verb, request);
   verb.option_defaults()->group("Cycles and memory");

@@ -3,8 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/features.hpp"
-#include "cli/request.hpp"
+#include "driver/features.hpp"
+#include "driver/request.hpp"
 
 namespace kilonet::compiler {
 

@@ -1,4 +1,4 @@
-#include "cli/quantising.hpp"
+#include "driver/quantising.hpp"
 
 #include <fmt/format.h>
 
@@ -16,12 +16,12 @@ namespace kilonet::compiler {
 namespace {
 
 /// Layer by layer and on whole windows, which changes no result.
-Program plainly_scheduled(const Quantised& model, const Request& request) {
-  ScheduleOptions options = request.schedule;
-  options.show_layers();
-  options.offload = {};
-  if (model.graph.states.empty()) options.reset_period = 0;
-  return schedule(model.graph, options);
+Program plainly_scheduled(const Quantised& model, const CompileOptions& options) {
+  ScheduleOptions plain = options.schedule;
+  plain.show_layers();
+  plain.offload = {};
+  if (model.graph.states.empty()) plain.reset_period = 0;
+  return schedule(model.graph, plain);
 }
 
 /// In dB. Within this of its bound, a model gets own scales if they gain the least gain.
@@ -33,8 +33,8 @@ constexpr double kMargin = 1;
 /// How far the estimate may lie under the figure of the generated code.
 constexpr double kDoubt = 1;
 
-double bound_of(const Mix& asked, const Request& request) {
-  return request.max_loss && request.max_loss->min_snr ? *request.max_loss->min_snr
+double bound_of(const Mix& asked, const CompileOptions& options) {
+  return options.max_loss && options.max_loss->min_snr ? *options.max_loss->min_snr
                                                        : floor_of(asked);
 }
 
@@ -54,15 +54,15 @@ double decibels_on_other_samples(const Quality& quality, const Graph& graph) {
 /// One way to treat a model's ports, in which any mix can be tried.
 class Candidate {
  public:
-  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const Request& request)
-      : samples_(samples), request_(request), asked_(asked) {
+  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const CompileOptions& options)
+      : samples_(samples), options_(options), asked_(asked) {
     const bool for_narrow_weights = asked.base < Format::kInt16x16 || !asked.layers.empty();
     auto quantiser = std::make_shared<Quantiser>(graph, samples,
                                                  QuantiserOptions{asked.base, for_narrow_weights});
-    if (request.settled) quantiser->adopt(request.settled->q_counts, asked, samples);
+    if (options.settled) quantiser->adopt(options.settled->q_counts, asked, samples);
     probe_.emplace(
         quantiser->graph(), samples,
-        request.train.is_asked() ? Quality::Values::kFeatures : Quality::Values::kOutputs);
+        options.train.is_asked() ? Quality::Values::kFeatures : Quality::Values::kOutputs);
     quantiser_ = std::move(quantiser);
   }
 
@@ -100,8 +100,8 @@ class Candidate {
 
   /// Of the generated code. Without labels, a class that is not the float model's counts as lost.
   Comparison measure(const Quantised& model) const {
-    Comparison comparison = compare(model, plainly_scheduled(model, request_), samples_, false);
-    if (request_.max_loss->max_drop && !comparison.agreement)
+    Comparison comparison = compare(model, plainly_scheduled(model, options_), samples_, false);
+    if (options_.max_loss->max_drop && !comparison.agreement)
       refuse("its output has no classes; give --max-loss in decibels, as in 30dB");
     if (!comparison.accuracy) {
       comparison.accuracy = comparison.agreement;
@@ -112,10 +112,10 @@ class Candidate {
 
   /// A floor is held by the estimate, so that it needs no C++ compiler, and --max-loss by the code.
   bool keeps_bound(const Quantised& model, double estimate, double margin) const {
-    const double bound = bound_of(asked_, request_) + margin;
-    if (!request_.max_loss) return estimate >= bound;
-    if (!request_.max_loss->min_snr)
-      return estimate >= bound && shortfalls(measure(model), *request_.max_loss).empty();
+    const double bound = bound_of(asked_, options_) + margin;
+    if (!options_.max_loss) return estimate >= bound;
+    if (!options_.max_loss->min_snr)
+      return estimate >= bound && shortfalls(measure(model), *options_.max_loss).empty();
     return estimate >= bound - kDoubt &&
            decibels_on_other_samples(measure(model).quality, model.graph) >= bound;
   }
@@ -127,7 +127,7 @@ class Candidate {
 
  private:
   const Samples& samples_;
-  const Request& request_;
+  const CompileOptions& options_;
   Mix asked_;
   std::shared_ptr<const Quantiser> quantiser_;
   std::optional<Probe> probe_;
@@ -136,16 +136,16 @@ class Candidate {
 };
 
 /// The features of a frozen body are no outputs.
-OwnScalesChoice ports_to_scale(const Graph& graph, const Request& request) {
-  if (request.settled) {
-    const std::set<std::size_t>& ports = request.settled->own_ports;
+OwnScalesChoice ports_to_scale(const Graph& graph, const CompileOptions& options) {
+  if (options.settled) {
+    const std::set<std::size_t>& ports = options.settled->own_ports;
     if (!ports.empty() && *ports.rbegin() >= graph.inputs.size() + graph.outputs.size())
       refuse("it has fewer inputs or outputs than the header; this model needs a new header");
     return {ports, true};
   }
-  if (request.port_scales == PortScales::kOne || !request.format_fixed_by.empty()) return {};
+  if (options.port_scales == PortScales::kOne || !options.format_fixed_by.empty()) return {};
   OwnScalesChoice choice;
-  const std::size_t outputs = request.train.is_asked() ? 0 : graph.outputs.size();
+  const std::size_t outputs = options.train.is_asked() ? 0 : graph.outputs.size();
   for (std::size_t port = 0; port < graph.inputs.size() + outputs; ++port) {
     if (graph.tensors[port_of(graph, port)].is_float()) choice.ports.insert(port);
   }
@@ -155,17 +155,17 @@ OwnScalesChoice ports_to_scale(const Graph& graph, const Request& request) {
 /// A model that is well above its bound keeps one scale for each port. In int16x8 the weights
 /// should set the noise, so there a port that does is never good enough.
 Candidate best_candidate(const Imported& imported, const Samples& samples, const Mix& asked,
-                         const Request& request) {
+                         const CompileOptions& options) {
   const Graph graph = prepared_for_quantising(imported.graph, samples);
   const auto candidate_of = [&](const Graph& tried) {
-    return Candidate(tried, samples, asked, request);
+    return Candidate(tried, samples, asked, options);
   };
   const auto scaled = [&] {
-    return with_own_scales(graph, samples, values_of(asked.base), ports_to_scale(graph, request));
+    return with_own_scales(graph, samples, values_of(asked.base), ports_to_scale(graph, options));
   };
-  if (request.settled || request.port_scales != PortScales::kAuto) return candidate_of(scaled());
+  if (options.settled || options.port_scales != PortScales::kAuto) return candidate_of(scaled());
   Candidate plain = candidate_of(graph);
-  const double bound = bound_of(asked, request);
+  const double bound = bound_of(asked, options);
   // Few samples show too little of each value's range to give up a model that keeps its bound.
   const double enough = samples.rows() < kFewSamples     ? bound
                         : asked.base == Format::kInt16x8 ? HUGE_VAL
@@ -179,93 +179,91 @@ Candidate best_candidate(const Imported& imported, const Samples& samples, const
 }
 
 /// For a weight file, whose formats are the header's.
-void require_header_bound(const Candidate& candidate, const Request& request) {
+void require_header_bound(const Candidate& candidate, const CompileOptions& options,
+                          Diagnostics& diagnostics) {
   const Quantised& model = candidate.as_asked();
   std::vector<std::string> missed;
-  if (request.max_loss) {
+  if (options.max_loss) {
     const Comparison comparison = candidate.measure(model);
-    missed = shortfalls(comparison, *request.max_loss);
-    if (missed.empty())
-      fmt::print(stderr, "kilonet: note: the signal to noise is {:.1f} dB\n",
-                 comparison.decibels());
+    missed = shortfalls(comparison, *options.max_loss);
+    if (missed.empty()) diagnostics.note("the signal to noise is {:.1f} dB", comparison.decibels());
   }
-  const bool has_floor = !request.keeps_format && !(request.max_loss && request.max_loss->min_snr);
-  if (has_floor && candidate.decibels() < request.settled->floor)
-    missed.push_back(fmt::format("{}, under {} dB", candidate.figure(), request.settled->floor));
+  const bool has_floor = !options.keeps_format && !(options.max_loss && options.max_loss->min_snr);
+  if (has_floor && candidate.decibels() < options.settled->floor)
+    missed.push_back(fmt::format("{}, under {} dB", candidate.figure(), options.settled->floor));
   if (!missed.empty()) {
     refuse(
         "in the header's formats it misses the header's bound: {}; this model needs a new header",
         fmt::join(missed, "; "));
   }
-  if (!request.max_loss) fmt::print(stderr, "kilonet: note: {}\n", candidate.figure());
+  if (!options.max_loss) diagnostics.note("{}", candidate.figure());
 }
 
-Quantised widened(const Candidate& candidate, const Mix& asked, const Request& request) {
+Quantised widened(const Candidate& candidate, const Mix& asked, const CompileOptions& options,
+                  Diagnostics& diagnostics) {
   const std::string cause = fmt::format("in {}, {}, under the floor of {} dB", name_of(asked.base),
                                         candidate.figure(), floor_of(asked));
-  if (!request.format_fixed_by.empty()) {
+  if (!options.format_fixed_by.empty()) {
     throw UnderFloor(fmt::format(
         "{}, and {} cannot widen layers; use a wider format or --emit c, or accept it with "
         "--max-loss none",
-        cause, request.format_fixed_by));
+        cause, options.format_fixed_by));
   }
   const Mix mix =
-      cheapest_mix(candidate.quantiser(), candidate.probe(), asked, request.schedule.target,
+      cheapest_mix(candidate.quantiser(), candidate.probe(), asked, options.schedule.target,
                    [&](const Mix& tried) { return candidate.keeps_bound(tried, kMargin); });
   Quantised model = candidate.in(mix);
   const double estimate = candidate.probe().decibels_of(model.graph);
   if (!candidate.keeps_bound(model, estimate, 0)) {
-    if (request.max_loss)
+    if (options.max_loss)
       refuse("no mix of formats keeps --max-loss; loosen it, or drop --layer-format");
     refuse(
         "{}, and no wider layer mends it; drop --layer-format, or accept it with --max-loss none",
         cause);
   }
-  if (!request.max_loss) {
-    fmt::print(stderr, "kilonet: note: {}; for about {:.1f} dB it is widened by {}\n", cause,
-               std::min(estimate, 120.0), fmt::join(options_for(model, mix), " "));
+  if (!options.max_loss) {
+    diagnostics.note("{}; for about {:.1f} dB it is widened by {}", cause,
+                     std::min(estimate, 120.0), fmt::join(options_for(model, mix), " "));
   }
   return model;
 }
 
-void note_own_scales(const Graph& graph) {
+void note_own_scales(const Graph& graph, Diagnostics& diagnostics) {
   for (const auto& entry : graph.own_scales) {
     const bool is_input = entry.first < graph.inputs.size();
-    fmt::print(
-        stderr, "kilonet: note: the values of {} {} have scales of their own, which {} applies\n",
-        is_input ? "input" : "output", literal(graph.tensors[port_of(graph, entry.first)].name),
-        is_input ? "set_input()" : "output_value()");
+    diagnostics.note("the values of {} {} have scales of their own, which {} applies",
+                     is_input ? "input" : "output",
+                     literal(graph.tensors[port_of(graph, entry.first)].name),
+                     is_input ? "set_input()" : "output_value()");
   }
 }
 
 }  // namespace
 
-Quantised quantise(const Imported& imported, const Samples& samples, const Request& request) {
-  Mix asked = {!request.format.empty() ? format_named(request.format)
-               : request.max_loss      ? Format::kInt8
+Quantised quantise(const Imported& imported, const Samples& samples, const CompileOptions& options,
+                   Diagnostics& diagnostics) {
+  Mix asked = {!options.format.empty() ? format_named(options.format)
+               : options.max_loss      ? Format::kInt8
                                        : Format::kFloat32,
                {}};
-  if (request.settled) asked = request.settled->mix;
-  for (const std::string& choice : request.layer_formats) asked.choose(imported.graph, choice);
-  // A command may quantise the model several times.
-  static std::set<std::string> noted;
-  if (const auto outlier = outlier_in(samples); outlier && noted.insert(*outlier).second)
-    fmt::print(stderr, "kilonet: note: {}\n", *outlier);
+  if (options.settled) asked = options.settled->mix;
+  for (const std::string& choice : options.layer_formats) asked.choose(imported.graph, choice);
+  if (const auto outlier = outlier_in(samples)) diagnostics.note("{}", *outlier);
 
-  const Candidate candidate = best_candidate(imported, samples, asked, request);
+  const Candidate candidate = best_candidate(imported, samples, asked, options);
   Quantised model = candidate.as_asked();
-  if (request.settled) {
-    require_header_bound(candidate, request);
+  if (options.settled) {
+    require_header_bound(candidate, options, diagnostics);
     return model;
   }
-  if (!request.keeps_format && !candidate.keeps_bound(model, candidate.decibels(), 0))
-    model = widened(candidate, asked, request);
-  if (request.max_loss) {
-    std::vector<std::string> options = options_for(model, model.mix);
-    options.insert(options.begin(), "--format " + name_of(asked.base));
-    fmt::print(stderr, "kilonet: note: --max-loss chose {}\n", fmt::join(options, " "));
+  if (!options.keeps_format && !candidate.keeps_bound(model, candidate.decibels(), 0))
+    model = widened(candidate, asked, options, diagnostics);
+  if (options.max_loss) {
+    std::vector<std::string> flags = options_for(model, model.mix);
+    flags.insert(flags.begin(), "--format " + name_of(asked.base));
+    diagnostics.note("--max-loss chose {}", fmt::join(flags, " "));
   }
-  note_own_scales(model.graph);
+  note_own_scales(model.graph, diagnostics);
   return model;
 }
 
@@ -273,9 +271,10 @@ bool keeps_floor(const Quantised& model, const Samples& samples) {
   return Probe(model.quantiser->graph(), samples).decibels_of(model.graph) >= floor_of(model.asked);
 }
 
-ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const Request& request) {
+ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples,
+                         const CompileOptions& options) {
   const auto& [model, program] = compiled;
-  ByLayer result = {plainly_scheduled(model, request), {}};
+  ByLayer result = {plainly_scheduled(model, options), {}};
   result.comparison = compare(model, result.program, samples, true);
   if (program.options.stream) {
     std::vector<Loss> losses = std::move(result.comparison.losses);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "cli/recipe.hpp"
-#include "cli/verbs.hpp"
+#include "driver/recipe.hpp"
+#include "driver/verbs.hpp"
 #include "kilonet/model/weight_file.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -59,7 +59,7 @@ std::string weight_file(const Program& program, std::uint64_t structure, std::ui
 
 }  // namespace
 
-void pack(const Request& given) {
+void pack(const Request& given, Diagnostics& diagnostics) {
   require_distinct(given, {given.output});
   const Recipe recipe = concerning(given.deployed, [&] {
     Recipe read = read_recipe(read_file(given.deployed), given);
@@ -70,7 +70,7 @@ void pack(const Request& given) {
     return read;
   });
   const Imported imported = import_for(recipe.request);
-  const Program program = compile_model(imported, recipe.request).program;
+  const Program program = compile_model(imported, recipe.request, diagnostics).program;
   concerning(given.model, [&] { require_same_structure(program, recipe); });
   write_files(
       {{given.output, weight_file(program, recipe.structure_hash, imported.options.source_hash)}});

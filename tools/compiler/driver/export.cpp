@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "cli/pipeline.hpp"
-#include "cli/sample_options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/verbs.hpp"
 #include "export/flatbuffer.hpp"
 #include "export/later_sums.hpp"
 #include "import/import.hpp"
@@ -60,30 +60,30 @@ std::string range_report(const WiderFormat& format) {
 }
 
 /// Of the arrays that are no tensor of the model file.
-void note_new_keys(const std::vector<LearntTensor>& tensors) {
+void note_new_keys(const std::vector<LearntTensor>& tensors, Diagnostics& diagnostics) {
   for (const LearntTensor& tensor : tensors) {
     const std::string key = literal(tensor.stored->name);
     if (tensor.kind == LearntTensor::Kind::kComputed) {
-      fmt::print(stderr,
-                 "kilonet: note: the model computes the {} of {}; {} has the result, in a "
-                 "checkpoint's order\n",
-                 spelling_of(tensor.role, kRoles).option, describe(tensor.layer), key);
+      diagnostics.note(
+          "the model computes the {} of {}; {} has the result, in a "
+          "checkpoint's order",
+          spelling_of(tensor.role, kRoles).option, describe(tensor.layer), key);
     } else if (tensor.kind == LearntTensor::Kind::kAdded) {
-      fmt::print(stderr,
-                 "kilonet: note: {} has no bias of its own in the file, and has learnt one; build "
-                 "it with a bias, and load {} into that\n",
-                 describe(tensor.layer), key);
+      diagnostics.note(
+          "{} has no bias of its own in the file, and has learnt one; build "
+          "it with a bias, and load {} into that",
+          describe(tensor.layer), key);
     }
   }
 }
 
 /// Of the exported file, as a device runs it, against the model that has learnt.
 std::string error_report(const std::string& bytes, const Graph& learnt, const Samples& samples,
-                         const Request& given) {
+                         const Request& given, Diagnostics& diagnostics) {
   const TemporaryFolder folder;
   const Request request = reading(given, folder.path() / "exported");
   write_files({{request.model, bytes}});
-  Compiled compiled = compile_model(import_for(request), request);
+  Compiled compiled = compile_model(import_for(request), request, diagnostics);
   compiled.model.reference = learnt;
   const Comparison comparison = compare(compiled.model, compiled.program, samples, false);
   std::string text = fmt::format(
@@ -123,7 +123,7 @@ TrainRequest training_in(const Checkpoint& checkpoint) {
 
 }  // namespace
 
-void export_model(const Request& given) {
+std::string export_model(const Request& given, Diagnostics& diagnostics) {
   Request request = reading(given, given.model);
   Request files = given;
   files.inputs = {given.checkpoint};
@@ -151,9 +151,9 @@ void export_model(const Request& given) {
   std::vector<LearntTensor> tensors = learnt_tensors(parameters, weights);
   if (is_npz) {
     tensors = with_biases_in_sums(std::move(tensors), parameters, head, unsimplified);
-    note_new_keys(tensors);
+    note_new_keys(tensors, diagnostics);
     write_files({{given.output, npz_of(tensors)}});
-    return fmt::print("{}", tensors_table(tensors, {}));
+    return tensors_table(tensors, {});
   }
 
   if (given.data.empty() && has_ranges(imported.graph)) {
@@ -170,9 +170,9 @@ void export_model(const Request& given) {
       given.model, [&] { return exported(file.bytes(), file.subgraph(), tensors, formats); });
   std::string text = tensors_table(tensors, result.roundings);
   for (const WiderFormat& format : formats) text += range_report(format);
-  if (samples) text += error_report(result.bytes, learnt, *samples, given);
+  if (samples) text += error_report(result.bytes, learnt, *samples, given, diagnostics);
   write_files({{given.output, result.bytes}});
-  fmt::print("{}", text);
+  return text;
 }
 
 }  // namespace kilonet::compiler

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/request.hpp"
+#include "driver/request.hpp"
+#include "support/diagnostics.hpp"
 #include "train/settings.hpp"
 #include "verify/comparison.hpp"
 
@@ -46,9 +47,11 @@ struct Compiled {
   Program program;
 };
 
-Imported import_for(const Request& request);
+Imported import_for(const CompileOptions& options);
 /// Of a model that learns, the result is the frozen body, and its program holds the head.
-Compiled compile_model(const Imported& imported, const Request& request);
-Compiled compile_trainer(const Imported& imported, const Request& request);
+Compiled compile_model(const Imported& imported, const CompileOptions& options,
+                       Diagnostics& diagnostics);
+Compiled compile_trainer(const Imported& imported, const CompileOptions& options,
+                         Diagnostics& diagnostics);
 
 }  // namespace kilonet::compiler

@@ -1,4 +1,4 @@
-#include "cli/verbs.hpp"
+#include "driver/verbs.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <iterator>
 #include <set>
 
-#include "cli/pipeline.hpp"
-#include "cli/quantising.hpp"
-#include "cli/sample_options.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/quantising.hpp"
+#include "driver/sample_files.hpp"
 #include "report/training.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"
@@ -20,18 +20,18 @@ Style style_of(const Request& request) { return request.json ? Style::kJson : St
 
 }  // namespace
 
-void note_resets(const Imported& imported, const Request& request) {
+void note_resets(const Imported& imported, const Request& request, Diagnostics& diagnostics) {
   if (request.chooses_resets()) return;
   if (imported.reset_period > 0) {
-    fmt::print(stderr,
-               "kilonet: note: {0}: it starts afresh after each {1} steps, as in training, and the "
-               "last of them gives the window's output; --reset-every changes that\n",
-               request.model, imported.reset_period);
+    diagnostics.note(
+        "{0}: it starts afresh after each {1} steps, as in training, and the "
+        "last of them gives the window's output; --reset-every changes that",
+        request.model, imported.reset_period);
   } else if (imported.carries_unasked) {
-    fmt::print(stderr,
-               "kilonet: note: {}: its recurrent state carries from run to run until "
-               "reset(), as in its own runtime; --stateless starts each run afresh\n",
-               request.model);
+    diagnostics.note(
+        "{}: its recurrent state carries from run to run until "
+        "reset(), as in its own runtime; --stateless starts each run afresh",
+        request.model);
   }
 }
 
@@ -62,16 +62,17 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
   }
 }
 
-void inspect(const Request& request) {
-  const Program program = compile_model(import_for(request), request).program;
-  fmt::print("{}", request.with_weights ? weights_report(program)
-                                        : inspect_report(program, style_of(request)));
+std::string inspect(const Request& request, Diagnostics& diagnostics) {
+  const Program program = compile_model(import_for(request), request, diagnostics).program;
+  return request.with_weights ? weights_report(program)
+                              : inspect_report(program, style_of(request));
 }
 
-void verify_model(const Request& request) {
+Verification verify_model(const Request& request, Diagnostics& diagnostics) {
   if (request.data.empty()) refuse("there is nothing to compare on; add --data or --device-log");
   const Imported imported = import_for(request);
-  Samples samples = comparison_samples(request, imported);
+  Samples samples = comparison_samples(request, imported, diagnostics);
+  Verification result;
   std::vector<std::string> missed;
   if (request.format == "all") {
     if (request.raw) refuse("raw values suit one format only; give real ones for --format all");
@@ -79,45 +80,47 @@ void verify_model(const Request& request) {
     for (const Format format : kFormats) {
       Request one = request;
       one.format = name_of(format);
-      const auto [model, program] = compile_model(imported, one);
+      const auto [model, program] = compile_model(imported, one, diagnostics);
       results.push_back({format, compare(model, program, samples, false),
                          measure(program, imported.options, {}, false)});
       for (const std::string& shortfall : shortfalls(results.back().comparison, request.thresholds))
         missed.push_back(one.format + ": " + shortfall);
     }
-    fmt::print("{}", formats_report(results, style_of(request)));
+    result.report = formats_report(results, style_of(request));
   } else {
-    const Compiled compiled = compile_model(imported, request);
+    const Compiled compiled = compile_model(imported, request, diagnostics);
     if (request.raw) samples.take_as_raw(compiled.model.graph);
     const auto [program, comparison] = compare_by_layer(compiled, samples, request);
     missed = shortfalls(comparison, request.thresholds);
-    fmt::print("{}", verify_report(comparison, compiled.model.graph, program, style_of(request)));
+    result.report = verify_report(comparison, compiled.model.graph, program, style_of(request));
   }
   if (request.quantises() && request.calibration.empty()) {
-    fmt::print(stderr,
-               "kilonet: note: it was calibrated on these same samples; --calibration gives a "
-               "fairer test\n");
+    diagnostics.note(
+        "it was calibrated on these same samples; --calibration gives a "
+        "fairer test");
   }
-  std::fflush(stdout);
-  if (!missed.empty()) refuse("{}: {}", request.model, fmt::join(missed, "; "));
+  if (!missed.empty())
+    result.failure = fmt::format("{}: {}", request.model, fmt::join(missed, "; "));
+  return result;
 }
 
-void profile(const Request& request) {
+std::string profile(const Request& request, Diagnostics& diagnostics) {
   if (!request.trace.empty()) require_distinct(request, {request.trace});
   const Imported imported = import_for(request);
-  const auto [model, program] = compile_model(imported, request);
+  const auto [model, program] = compile_model(imported, request, diagnostics);
   const Command flags = split_words(request.cxxflags);
   if (program.head) {
     const TrainingMeasurement training = measure_training(program, imported.options, flags);
     Request plain = request;
     plain.train = {};
     const Measurement inference =
-        measure(compile_model(import_for(plain), plain).program, imported.options, flags, false);
-    return fmt::print("{}", training_profile_report(training, inference, style_of(request)));
+        measure(compile_model(import_for(plain), plain, diagnostics).program, imported.options,
+                flags, false);
+    return training_profile_report(training, inference, style_of(request));
   }
   if (program.groups.empty()) {
     const Measurement measured = measure(program, imported.options, flags, true);
-    return fmt::print("{}", profile_report(program, measured, style_of(request)));
+    return profile_report(program, measured, style_of(request));
   }
   if (!request.trace.empty() && program.groups.size() != 2)
     refuse("the simulator has two cores; drop --trace, or make two groups");
@@ -128,11 +131,11 @@ void profile(const Request& request) {
   const SplitMeasurement measured =
       measure_split(program, schedule(model.graph, alone), imported.options, flags);
   if (!request.trace.empty()) write_files({{request.trace, measured.chrome_trace}});
-  fmt::print("{}", split_profile_report(program, measured, style_of(request)));
+  return split_profile_report(program, measured, style_of(request));
 }
 
-void list_operators(const Request& request) {
-  fmt::print("{}", request.markdown ? operators_page() : operators_report(style_of(request)));
+std::string list_operators(const Request& request) {
+  return request.markdown ? operators_page() : operators_report(style_of(request));
 }
 
 }  // namespace kilonet::compiler

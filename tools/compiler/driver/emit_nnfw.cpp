@@ -1,11 +1,11 @@
-#include "cli/pipeline.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/verbs.hpp"
 #include "emit/nnfw.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 
-std::vector<File> nnfw_files(const Request& request) {
+std::vector<File> nnfw_files(const Request& request, Diagnostics& diagnostics) {
   constexpr int kBatchOfOnertMicro = 32;
   if (!request.train.is_asked())
     refuse("--emit nnfw is for training; add --train with the most layers that may learn");
@@ -28,7 +28,7 @@ std::vector<File> nnfw_files(const Request& request) {
   }
   if (!imported.training->metadata)
     settled.train.batch_size = request.train.batch_size.value_or(kBatchOfOnertMicro);
-  const Program program = compile_model(imported, settled).program;
+  const Program program = compile_model(imported, settled, diagnostics).program;
   const std::string source = concerning(request.model, [&] {
     return emit_nnfw({file.bytes(), imported.graph, *program.head, request.train},
                      imported.options);

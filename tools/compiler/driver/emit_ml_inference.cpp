@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/pipeline.hpp"
-#include "cli/quantising.hpp"
-#include "cli/sample_options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/quantising.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/verbs.hpp"
 #include "emit/ml_models.hpp"
 #include "emit/ml_regression.hpp"
 #include "evaluate/evaluate.hpp"
@@ -34,7 +34,7 @@ void require_usable_options(const Request& request) {
 }
 
 /// A recurrent model takes one time step at a call, if it can.
-Imported import_by_steps(Request request) {
+Imported import_by_steps(Request request, Diagnostics& diagnostics) {
   const bool must_stream = std::exchange(request.stream, false);
   // Whole at first, which also refuses an open time axis: the window needs its length.
   Imported whole = import_for(request);
@@ -54,10 +54,10 @@ Imported import_by_steps(Request request) {
     return steps;
   } catch (const Refusal&) {
     if (must_stream) throw;
-    fmt::print(stderr,
-               "kilonet: note: {}: it cannot run one time step at a time, so each "
-               "Cy_ML_Model_Inference takes a whole window; --stream tells why\n",
-               request.model);
+    diagnostics.note(
+        "{}: it cannot run one time step at a time, so each "
+        "Cy_ML_Model_Inference takes a whole window; --stream tells why",
+        request.model);
     return whole;
   }
 }
@@ -105,8 +105,9 @@ Graph with_output_q(Graph graph, int fraction_bits) {
 
 /// Infineon's middleware converts an output to float only if its Q is at most 7, or 15 in 16 bits.
 /// A finer one is rounded to that, where the model then keeps its floor.
-Program program_for_middleware(const Imported& imported, const Request& request) {
-  Compiled compiled = compile_model(imported, request);
+Program program_for_middleware(const Imported& imported, const Request& request,
+                               Diagnostics& diagnostics) {
+  Compiled compiled = compile_model(imported, request, diagnostics);
   Quantised& model = compiled.model;
   const Program& program = compiled.program;
   const Tensor& output = program.outputs[0].tensor;
@@ -118,35 +119,36 @@ Program program_for_middleware(const Imported& imported, const Request& request)
     if (keeps_floor(model, calibration_samples(request, imported)))
       return concerning(request.model, [&] { return schedule(model.graph, request.schedule); });
   }
-  fmt::print(stderr,
-             "kilonet: note: {}: in {} the output needs a Q of {}, and Infineon's mtb_ml_utils "
-             "convert only 0 to {}; take an output's value as ldexpf(output, -q)\n",
-             request.model, request.format, output.fraction_bits(), most);
+  diagnostics.note(
+      "{}: in {} the output needs a Q of {}, and Infineon's mtb_ml_utils "
+      "convert only 0 to {}; take an output's value as ldexpf(output, -q)",
+      request.model, request.format, output.fraction_bits(), most);
   return program;
 }
 
-MlVariant variant_in(const char* format, const Imported& imported, Request request) {
+MlVariant variant_in(const char* format, const Imported& imported, Request request,
+                     Diagnostics& diagnostics) {
   request.format = format;
   request.format_fixed_by = "--emit ml-inference";
   request.schedule.keep_io = false;  // The engine works on a copy of the input.
   try {
-    return {program_for_middleware(imported, request)};
+    return {program_for_middleware(imported, request, diagnostics)};
   } catch (const UnderFloor& under) {
     const std::string why = fmt::format("{} is left out: {}", format, under.what());
-    fmt::print(stderr, "kilonet: note: {}: {}\n", request.model, why);
+    diagnostics.note("{}: {}", request.model, why);
     return {std::nullopt, fmt::format("Kilonet: model {}: {}", imported.options.name, why)};
   }
 }
 
 }  // namespace
 
-std::vector<File> ml_inference_files(const Request& request) {
+std::vector<File> ml_inference_files(const Request& request, Diagnostics& diagnostics) {
   require_usable_options(request);
-  const Imported imported = import_by_steps(request);
+  const Imported imported = import_by_steps(request, diagnostics);
   concerning(request.model, [&] { require_usable_model(imported.graph); });
   MlVariants variants;
   for (std::size_t i = 0; i < variants.size(); ++i)
-    variants[i] = variant_in(kMlFormats[i], imported, request);
+    variants[i] = variant_in(kMlFormats[i], imported, request, diagnostics);
 
   const std::string& name = imported.options.name;
   const int window = imported.graph.states.empty() ? 0 : imported.inputs[0].window_steps;

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/pipeline.hpp"
-#include "cli/sample_options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/verbs.hpp"
 #include "emit/self_test.hpp"
 #include "report/terms.hpp"
 #include "support/refusal.hpp"
@@ -23,10 +23,10 @@ struct Tested {
   Program program;
 };
 
-Tested tested_by(const Request& request) {
+Tested tested_by(const Request& request, Diagnostics& diagnostics) {
   Imported imported = import_for(request);
   Samples samples = self_test_samples(request, imported);
-  Compiled compiled = compile_model(imported, request);
+  Compiled compiled = compile_model(imported, request, diagnostics);
   if (request.raw) samples.take_as_raw(compiled.model.graph);
   return {std::move(imported), std::move(samples), std::move(compiled.program)};
 }
@@ -41,7 +41,8 @@ std::size_t deciding_run(const std::vector<Verdict>& verdicts) {
   return verdicts.size() - 1;
 }
 
-void print_json(const std::vector<Verdict>& verdicts, const Program& program, bool passes) {
+std::string verdicts_json(const std::vector<Verdict>& verdicts, const Program& program,
+                          bool passes) {
   constexpr const char* kWords[] = {"matches", "differs", "unusable"};
   Json json = {{"passes", passes}};
   for (const Verdict& verdict : verdicts) {
@@ -50,14 +51,14 @@ void print_json(const std::vector<Verdict>& verdicts, const Program& program, bo
          {"message", verdict.text},
          {"layer", verdict.step ? json_of(program.steps[*verdict.step]) : Json()}});
   }
-  fmt::print("{}", dump(json));
+  return dump(json);
 }
 
 }  // namespace
 
-std::vector<File> regression_files(const Request& request) {
+std::vector<File> regression_files(const Request& request, Diagnostics& diagnostics) {
   if (request.data.empty()) refuse("a self-test needs samples; add --data DATA");
-  const auto [imported, samples, program] = tested_by(request);
+  const auto [imported, samples, program] = tested_by(request, diagnostics);
   // Each weight of a convolution over time has met a real value only once the window is full.
   const int least = std::max(
       {kDefaultSamples, imported.stream ? window_of(imported) : 0, program.cycle.first + 1});
@@ -65,15 +66,15 @@ std::vector<File> regression_files(const Request& request) {
                                                   : record_until_varied(program, samples, least);
   require_telling(program, recording);
   if (!request.max_samples && recording.size() < samples.size()) {
-    fmt::print(stderr,
-               "kilonet: note: the self-test holds the first {} of {} samples; --max-samples "
-               "changes that\n",
-               recording.size(), samples.size());
+    diagnostics.note(
+        "the self-test holds the first {} of {} samples; --max-samples "
+        "changes that",
+        recording.size(), samples.size());
   }
   return emit_self_test(program, imported.options, recording);
 }
 
-void verify_device(const Request& request) {
+Verification verify_device(const Request& request, Diagnostics& diagnostics) {
   if (request.data.empty()) refuse("add the --data that the self-test was made with");
   const Thresholds& least = request.thresholds;
   if (least.min_snr || least.min_accuracy || least.min_agreement || least.max_drop)
@@ -88,7 +89,7 @@ void verify_device(const Request& request) {
     return found;
   });
 
-  const auto [imported, samples, program] = tested_by(request);
+  const auto [imported, samples, program] = tested_by(request, diagnostics);
   const std::vector<Verdict> verdicts = judge(runs, program, imported.options.source_hash, samples);
   const std::size_t deciding = deciding_run(verdicts);
   const bool passes = verdicts[deciding].kind == Kind::kMatches;
@@ -97,13 +98,13 @@ void verify_device(const Request& request) {
     return fmt::format("{}: {}{}", request.device_log, runs.size() > 1 ? which : "",
                        verdicts[run].text);
   };
+  Verification result = {{}, passes ? "" : line_on(deciding)};
   if (request.json) {
-    print_json(verdicts, program, passes);
+    result.report = verdicts_json(verdicts, program, passes);
   } else if (passes || runs.size() > 1) {
-    for (std::size_t run = 0; run < runs.size(); ++run) fmt::print("{}\n", line_on(run));
+    for (std::size_t run = 0; run < runs.size(); ++run) result.report += line_on(run) + '\n';
   }
-  std::fflush(stdout);
-  if (!passes) throw Refusal(line_on(deciding));
+  return result;
 }
 
 }  // namespace kilonet::compiler

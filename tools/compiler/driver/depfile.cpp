@@ -1,4 +1,4 @@
-#include "cli/depfile.hpp"
+#include "driver/depfile.hpp"
 
 #include "support/refusal.hpp"
 #include "support/text.hpp"

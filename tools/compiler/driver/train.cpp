@@ -6,9 +6,9 @@
 #include <random>
 #include <set>
 
-#include "cli/pipeline.hpp"
-#include "cli/sample_options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/verbs.hpp"
 #include "host/live_trainer.hpp"
 #include "report/training.hpp"
 #include "support/progress.hpp"
@@ -134,13 +134,13 @@ int epochs_for(const Request& request, const Training& training) {
 
 }  // namespace
 
-void train_model(const Request& request) {
+void train_model(const Request& request, Diagnostics& diagnostics, const TextSink& print) {
   const bool saves = !request.checkpoint.empty();
   if (saves) require_distinct(request, {request.checkpoint});
   const Imported imported = import_for(request);
   const int epochs = epochs_for(request, imported.training.value());
   const bool resumes = saves && checkpoint_in(request.checkpoint, imported.options.source_hash);
-  const Compiled compiled = compile_model(imported, request);
+  const Compiled compiled = compile_model(imported, request, diagnostics);
   const Program& program = compiled.program;
   Course course(program, imported.options, request.checkpoint);
   LiveTrainer& trainer = course.trainer();
@@ -155,8 +155,7 @@ void train_model(const Request& request) {
   };
   if (resumes) {
     store(Order::kLoad);
-    fmt::print(stderr, "kilonet: note: it goes on from epoch {} of {}\n", trainer.epoch(),
-               request.checkpoint);
+    diagnostics.note("it goes on from epoch {} of {}", trainer.epoch(), request.checkpoint);
   }
   const auto keep = [&](const std::vector<std::string>& paths, const std::string& labels) {
     Samples read({paths, labels, request.csv, course.label_widths()}, imported.inputs,
@@ -168,18 +167,17 @@ void train_model(const Request& request) {
   const Indices held_out =
       request.validation.empty() ? Indices() : keep(request.validation, request.validation_labels);
 
-  fmt::print("Training {} weights on {} samples by {}.\n\nepoch  {:>15}  accuracy{}\n",
-             program.head->parameters.value_count(), samples.size(),
-             describe(program.head->options), "loss",
-             held_out.empty() ? "" : "  validation loss  accuracy");
+  print(fmt::format("Training {} weights on {} samples by {}.\n\nepoch  {:>15}  accuracy{}\n",
+                    program.head->parameters.value_count(), samples.size(),
+                    describe(program.head->options), "loss",
+                    held_out.empty() ? "" : "  validation loss  accuracy"));
   const std::uint32_t first = trainer.epoch();
   std::vector<double> losses;
   const auto show = [&](const Metrics& metrics) {
     losses.push_back(static_cast<double>(metrics.loss()));
-    fmt::print(
+    print(fmt::format(
         "{:>5}{}{}\n", trainer.epoch(), course.columns(metrics),
-        held_out.empty() ? "" : course.columns(course.go_through(held_out, Order::kValidate)));
-    std::fflush(stdout);
+        held_out.empty() ? "" : course.columns(course.go_through(held_out, Order::kValidate))));
   };
   show(course.go_through(samples, Order::kValidate));
   for (int i = 0; i < epochs; ++i) {
@@ -190,8 +188,8 @@ void train_model(const Request& request) {
     });
     if (saves) store(Order::kSave);
   }
-  fmt::print("\n{}", loss_curve(losses, first));
-  if (!saves) fmt::print(stderr, "kilonet: note: nothing was kept; --checkpoint FILE keeps it\n");
+  print(fmt::format("\n{}", loss_curve(losses, first)));
+  if (!saves) diagnostics.note("nothing was kept; --checkpoint FILE keeps it");
 }
 
 }  // namespace kilonet::compiler

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kilonet/signal/settings.hpp"
+#include "support/diagnostics.hpp"
 
 namespace kilonet::compiler {
 
@@ -26,6 +27,7 @@ struct FeaturesRequest {
   std::optional<int> channel;
 };
 
-void write_features(const FeaturesRequest& request);
+/// Returns a summary of what it wrote.
+std::string write_features(const FeaturesRequest& request, Diagnostics& diagnostics);
 
 }  // namespace kilonet::compiler

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/pipeline.hpp"
+#include "driver/pipeline.hpp"
 
 namespace kilonet::compiler {
 
@@ -15,7 +15,8 @@ struct UnderFloor : std::runtime_error {
 };
 
 /// The result keeps --max-loss, or else the floor of its format.
-Quantised quantise(const Imported& imported, const Samples& samples, const Request& request);
+Quantised quantise(const Imported& imported, const Samples& samples, const CompileOptions& options,
+                   Diagnostics& diagnostics);
 
 /// By the estimate, for a result of quantise() whose graph may have been changed since.
 bool keeps_floor(const Quantised& model, const Samples& samples);
@@ -25,7 +26,8 @@ struct ByLayer {
   Program program;
   Comparison comparison;
 };
-ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples, const Request& request);
+ByLayer compare_by_layer(const Compiled& compiled, const Samples& samples,
+                         const CompileOptions& options);
 
 /// A sentence for each threshold that is missed. Refuses one that the samples cannot test.
 std::vector<std::string> shortfalls(const Comparison& comparison, const Thresholds& thresholds);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cli/depfile.hpp"
-#include "cli/pipeline.hpp"
-#include "cli/verbs.hpp"
+#include "driver/depfile.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/verbs.hpp"
 #include "emit/c_interface.hpp"
 #include "host/installation.hpp"
 #include "support/refusal.hpp"
@@ -24,10 +24,10 @@ void require_fresh(const File& file) {
   });
 }
 
-std::vector<File> c_files(const Request& request) {
+std::vector<File> c_files(const Request& request, Diagnostics& diagnostics) {
   const Imported imported = import_for(request);
-  const Program program = compile_model(imported, request).program;
-  if (!request.check) note_resets(imported, request);
+  const Program program = compile_model(imported, request, diagnostics).program;
+  if (!request.check) note_resets(imported, request, diagnostics);
   return emit_c_interface(program, imported.options);
 }
 
@@ -73,22 +73,22 @@ std::vector<File> in_folder(std::vector<File> files, const Request& request) {
   return files;
 }
 
-void compile_header(const Request& request) {
+void compile_header(const Request& request, Diagnostics& diagnostics) {
   const Imported imported = import_for(request);
   const std::string header =
-      emit_header(compile_model(imported, request).program, imported.options);
+      emit_header(compile_model(imported, request, diagnostics).program, imported.options);
   std::vector<File> files = {{request.output, header}};
   if (!request.bundle.empty())
     files = in_folder({{imported.options.name + ".hpp", header}}, request);
   if (writes_depfile(request)) files.push_back(depfile_of(files, imported, request));
   deliver(files, request);
-  if (!request.check) note_resets(imported, request);
+  if (!request.check) note_resets(imported, request, diagnostics);
 }
 
 }  // namespace
 
-void compile(const Request& request) {
-  if (request.emit == "header") return compile_header(request);
+void compile(const Request& request, Diagnostics& diagnostics) {
+  if (request.emit == "header") return compile_header(request, diagnostics);
   if (request.schedule.split.is_asked() || !request.schedule.offload.lists.empty() ||
       !request.custom_operators.empty())
     refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
@@ -96,7 +96,7 @@ void compile(const Request& request) {
                         : request.emit == "nnfw"       ? nnfw_files
                         : request.emit == "regression" ? regression_files
                                                        : ml_inference_files;
-  std::vector<File> files = in_folder(files_of(request), request);
+  std::vector<File> files = in_folder(files_of(request, diagnostics), request);
   if (writes_depfile(request)) files.push_back(depfile_of(files, import_for(request), request));
   deliver(files, request);
 }

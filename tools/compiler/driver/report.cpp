@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/pipeline.hpp"
-#include "cli/quantising.hpp"
-#include "cli/sample_options.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/quantising.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/verbs.hpp"
 #include "report/page/page.hpp"
 
 namespace kilonet::compiler {
@@ -34,13 +34,13 @@ Comparison by_step_of(const Program& program, ByLayer found) {
 
 }  // namespace
 
-void report(const Request& request) {
+void report(const Request& request, Diagnostics& diagnostics) {
   require_distinct(request, {request.output});
   const Imported imported = import_for(request);
   const std::vector<std::string>& data = request.data.empty() ? request.calibration : request.data;
   std::optional<Samples> samples;
-  if (!data.empty()) samples = comparison_samples(request, imported);
-  const Compiled compiled = compile_model(imported, request);
+  if (!data.empty()) samples = comparison_samples(request, imported, diagnostics);
+  const Compiled compiled = compile_model(imported, request, diagnostics);
   const auto& [model, program] = compiled;
   if (samples && request.raw && !request.data.empty()) samples->take_as_raw(model.graph);
 

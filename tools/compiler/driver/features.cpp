@@ -1,4 +1,4 @@
-#include "cli/features.hpp"
+#include "driver/features.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "audio/classes.hpp"
 #include "audio/features.hpp"
 #include "audio/recordings.hpp"
-#include "cli/verbs.hpp"
+#include "driver/verbs.hpp"
 #include "support/archive.hpp"
 #include "support/progress.hpp"
 #include "support/refusal.hpp"
@@ -21,7 +21,8 @@ struct Clips {
   int samples = 0;
 };
 
-Clips read_clips(const Recordings& recordings, const FeaturesRequest& request) {
+Clips read_clips(const Recordings& recordings, const FeaturesRequest& request,
+                 Diagnostics& diagnostics) {
   Clips clips = {{}, request.samples.value_or(0)};
   int shorter = 0;
   int longer = 0;
@@ -48,35 +49,33 @@ Clips read_clips(const Recordings& recordings, const FeaturesRequest& request) {
     progress.advance();
   }
   if (shorter + longer > 0)
-    fmt::print(stderr, "kilonet: note: {} recording(s) were padded with silence, and {} cut\n",
-               shorter, longer);
+    diagnostics.note("{} recording(s) were padded with silence, and {} cut", shorter, longer);
   return clips;
 }
 
-signal::Settings settings_of(const FeaturesRequest& request) {
+signal::Settings settings_of(const FeaturesRequest& request, Diagnostics& diagnostics) {
   signal::Sizes sizes = request.sizes;
   if (sizes.high == 0) sizes.high = sizes.sample_rate / 2.0;
   signal::Settings settings = request.preset(sizes);
   for (const auto& change : request.changes) change(settings);
   require_valid(settings);
   if (const int empty = count_empty_bands(settings); empty > 0)
-    fmt::print(stderr, "kilonet: note: {} band(s) hold no bin of the FFT, and stay at the floor\n",
-               empty);
+    diagnostics.note("{} band(s) hold no bin of the FFT, and stay at the floor", empty);
   return settings;
 }
 
 }  // namespace
 
-void write_features(const FeaturesRequest& request) {
-  const FeatureOptions options = {settings_of(request), request.fixed_point};
-  const Recordings recordings = find_recordings(request.recordings, request.classes);
+std::string write_features(const FeaturesRequest& request, Diagnostics& diagnostics) {
+  const FeatureOptions options = {settings_of(request, diagnostics), request.fixed_point};
+  const Recordings recordings = find_recordings(request.recordings, request.classes, diagnostics);
   Request files;
   files.inputs.assign(recordings.files.begin(), recordings.files.end());
   require_distinct(files, request.header.empty() ? std::vector{request.output}
                                                  : std::vector{request.output, request.header});
 
   const signal::Settings& settings = options.settings;
-  const Clips clips = read_clips(recordings, request);
+  const Clips clips = read_clips(recordings, request, diagnostics);
   const int least = settings.padding == signal::Padding::kReflect
                         ? settings.padded() + 1
                         : settings.span() - 2 * settings.padded();
@@ -101,12 +100,15 @@ void write_features(const FeaturesRequest& request) {
     written.push_back({request.header, settings_header(options, request.name, recordings.classes)});
   write_files(written);
 
-  fmt::print("x: {} recording(s) of {} by {}, as {}\n", x.shape[0], x.shape[1], x.shape[2],
-             settings.time_last ? "values by frames" : "frames by values");
+  std::string summary =
+      fmt::format("x: {} recording(s) of {} by {}, as {}\n", x.shape[0], x.shape[1], x.shape[2],
+                  settings.time_last ? "values by frames" : "frames by values");
   for (int label = 0; label < static_cast<int>(recordings.classes.size()); ++label) {
-    fmt::print("y = {}: {}, {} recording(s)\n", label, literal(recordings.classes[label]),
-               std::count(recordings.labels.begin(), recordings.labels.end(), label));
+    summary +=
+        fmt::format("y = {}: {}, {} recording(s)\n", label, literal(recordings.classes[label]),
+                    std::count(recordings.labels.begin(), recordings.labels.end(), label));
   }
+  return summary;
 }
 
 }  // namespace kilonet::compiler

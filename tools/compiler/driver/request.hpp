@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/samples.hpp"
+#include "graph/dump.hpp"
 #include "quantise/settled.hpp"
 #include "schedule/program.hpp"
 #include "train/options.hpp"
@@ -20,11 +21,10 @@ struct Thresholds {
   std::optional<double> max_drop;
 };
 
-/// Everything that the command line can say. Each verb reads its own part.
-struct Request {
+/// All that shapes the program of a model.
+struct CompileOptions {
   std::string model;
   std::string name;
-  std::string config;
   /// Of a .tflite file, or empty for its default one.
   std::string signature;
   std::string weights_section;
@@ -40,7 +40,6 @@ struct Request {
   bool runs_on = false;
   ScheduleOptions schedule;
   TrainRequest train;
-  std::string checkpoint;
 
   /// Empty for the model's own numbers.
   std::string format;
@@ -56,9 +55,27 @@ struct Request {
   std::vector<std::string> data;
   /// For `data`, or without that for `calibration`.
   std::string labels;
+  CsvOptions csv;
+
+  /// "header", "c", "ml-inference", "nnfw" or "regression".
+  std::string emit = "header";
+  PassObserver after_pass;
+
+  bool chooses_resets() const { return runs_on || schedule.reset_period > 0; }
+
+  /// Whether a float model is to get integer formats.
+  bool quantises() const {
+    return settled || max_loss || !layer_formats.empty() ||
+           (!format.empty() && format != "float32");
+  }
+};
+
+/// All that a verb with a model can be told. Each reads its own part.
+struct Request : CompileOptions {
+  std::string config;
+  std::string checkpoint;
   std::vector<std::string> validation;
   std::string validation_labels;
-  CsvOptions csv;
   /// Whether `data` and `inputs` hold the integers of the quantised inputs.
   bool raw = false;
   Thresholds thresholds;
@@ -69,8 +86,6 @@ struct Request {
   std::string bundle;
   /// For a build system: a file that lists all that was read.
   std::string depfile;
-  /// "header", "c", "ml-inference", "nnfw" or "regression".
-  std::string emit = "header";
   /// The most samples that a self-test holds.
   std::optional<int> max_samples;
   std::string dump_layers;
@@ -86,14 +101,6 @@ struct Request {
   bool json = false;
   bool markdown = false;
   bool with_weights = false;
-
-  bool chooses_resets() const { return runs_on || schedule.reset_period > 0; }
-
-  /// Whether a float model is to get integer formats.
-  bool quantises() const {
-    return settled || max_loss || !layer_formats.empty() ||
-           (!format.empty() && format != "float32");
-  }
 };
 
 }  // namespace kilonet::compiler

@@ -1,5 +1,5 @@
 // From an imported model to a frozen body and a head that learns.
-#include "cli/pipeline.hpp"
+#include "driver/pipeline.hpp"
 #include "graph/layer_names.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -9,38 +9,38 @@
 namespace kilonet::compiler {
 namespace {
 
-void note_sharers(const Parameters& parameters) {
+void note_sharers(const Parameters& parameters, Diagnostics& diagnostics) {
   for (const Parameter& parameter : parameters.all()) {
     for (const SourceLayer& sharer : parameter.sharers) {
-      fmt::print(stderr, "kilonet: note: {} has the {} of {}, so they learn as one\n",
-                 describe(sharer), spelling_of(parameter.role, kRoles).option,
-                 describe(parameter.layer));
+      diagnostics.note("{} has the {} of {}, so they learn as one", describe(sharer),
+                       spelling_of(parameter.role, kRoles).option, describe(parameter.layer));
     }
   }
 }
 
 }  // namespace
 
-Compiled compile_trainer(const Imported& imported, const Request& request) {
-  const TrainRequest& wanted = request.train;
+Compiled compile_trainer(const Imported& imported, const CompileOptions& options,
+                         Diagnostics& diagnostics) {
+  const TrainRequest& wanted = options.train;
   const Training& training = imported.training.value();
   Imported body = imported;
   body.training.reset();
-  concerning(request.model, [&] {
+  concerning(options.model, [&] {
     body.graph = body_of(imported.graph);
-    if (request.quantises() && body.graph.nodes.empty())
+    if (options.quantises() && body.graph.nodes.empty())
       refuse(
           "only frozen layers before the trained ones take a format, and there are none; drop it, "
           "or train fewer layers");
   });
-  Compiled compiled = compile_model(body, request);
-  compiled.program.head = concerning(request.model, [&] {
+  Compiled compiled = compile_model(body, options, diagnostics);
+  compiled.program.head = concerning(options.model, [&] {
     const Graph graph = head_of(imported.graph);
     const Parameters parameters(graph, training.unsimplified, wanted);
     parameters.require_own(training.unsimplified, graph);
-    Head head = schedule_head(graph, parameters, compiled.program.outputs, request.schedule);
+    Head head = schedule_head(graph, parameters, compiled.program.outputs, options.schedule);
     head.options = options_for(wanted, training.metadata, output_kind(graph));
-    note_sharers(parameters);
+    note_sharers(parameters, diagnostics);
     return std::make_shared<Head>(std::move(head));
   });
   return compiled;

@@ -1,4 +1,4 @@
-#include "cli/recipe.hpp"
+#include "driver/recipe.hpp"
 
 #include <algorithm>
 #include <cfloat>
@@ -45,14 +45,14 @@ void visit_options(RequestT& request, Visit visit) {
 }
 
 /// Whether the command line, or the choice of formats, could have given these numbers.
-bool is_in_range(const Request& request) {
+bool is_in_range(const CompileOptions& request) {
   const auto is_exponent = [](int count) { return count >= -FLT_MAX_EXP && count < FLT_MAX_EXP; };
   const std::vector<int> counts = request.settled ? request.settled->q_counts : std::vector<int>();
   return request.time_axis >= -1 && request.schedule.reset_period >= 0 &&
          request.schedule.max_ram >= 0 && std::all_of(counts.begin(), counts.end(), is_exponent);
 }
 
-Recipe parse(const RecipeJson& json, Request request) {
+Recipe parse(const RecipeJson& json, CompileOptions request) {
   if (json.at("version") == 1)
     refuse("Kilonet 0.1.0 wrote it; pack with that version, or compile the header again");
   if (json.at("version") != kRecipeVersion) refuse("a later Kilonet wrote it; pack with that one");
@@ -86,7 +86,7 @@ NameHashes name_hashes(const Port& port) {
   return {hash_of(tensor.name), hash_of(tensor.alias.empty() ? tensor.name : tensor.alias)};
 }
 
-std::string recipe_of(const Compiled& compiled, const Request& request) {
+std::string recipe_of(const Compiled& compiled, const CompileOptions& request) {
   const auto& [model, program] = compiled;
   RecipeJson json = {{"version", kRecipeVersion}, {"target", name_of(request.schedule.target)}};
   visit_options(request, [&](const char* key, const auto& value) { json[key] = value; });
@@ -117,7 +117,7 @@ std::string recipe_of(const Compiled& compiled, const Request& request) {
   return json.dump(-1, ' ', true, RecipeJson::error_handler_t::replace);
 }
 
-Recipe read_recipe(const std::string& header, Request request) {
+Recipe read_recipe(const std::string& header, CompileOptions request) {
   const std::string mark = std::string("\n") + kRecipeMark;
   const std::size_t found = header.find(mark);
   if (found == std::string::npos)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/pipeline.hpp"
+#include "driver/pipeline.hpp"
 
 namespace kilonet::compiler {
 
@@ -16,7 +16,7 @@ NameHashes name_hashes(const Port& port);
 
 struct Recipe {
   /// With the options that shaped the header.
-  Request request;
+  CompileOptions request;
   std::uint64_t structure_hash = 0;
   /// A hash of each step's type, to name the one that differs.
   std::vector<std::uint16_t> steps;
@@ -26,8 +26,8 @@ struct Recipe {
 };
 
 std::uint16_t step_mark(const Step& step);
-std::string recipe_of(const Compiled& compiled, const Request& request);
+std::string recipe_of(const Compiled& compiled, const CompileOptions& request);
 /// Adds the options in the text of a header to `request`.
-Recipe read_recipe(const std::string& header, Request request);
+Recipe read_recipe(const std::string& header, CompileOptions request);
 
 }  // namespace kilonet::compiler

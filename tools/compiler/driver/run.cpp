@@ -1,6 +1,6 @@
 #include "host/run.hpp"
-#include "cli/pipeline.hpp"
-#include "cli/verbs.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/verbs.hpp"
 #include "host/layer_dump.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -33,10 +33,10 @@ void add_layers(const Request& request, std::vector<File> layers, std::vector<Fi
 
 }  // namespace
 
-void run(const Request& request) {
+void run(const Request& request, Diagnostics& diagnostics) {
   require_distinct(request, request.outputs);
   const Imported imported = import_for(request);
-  const Compiled compiled = compile_model(imported, request);
+  const Compiled compiled = compile_model(imported, request, diagnostics);
   const Program& program = compiled.program;
   if (request.raw) require_integer_input(compiled.model.graph);
   require_count(request, "input", request.inputs.size(), program.inputs.size());
@@ -67,16 +67,16 @@ void run(const Request& request) {
                files);
   }
   write_files(files);
-  note_resets(imported, request);
+  note_resets(imported, request, diagnostics);
   for (const Port& port : program.outputs) {
     const Cadence cadence = port.tensor.cadence;
     if (!cadence.skips_runs()) continue;
-    fmt::print(stderr,
-               "kilonet: note: {} is new in row {}, counted from 0, and then every {}; other rows "
-               "repeat the one before{}\n",
-               literal(port.tensor.name), cadence.first,
-               cadence.period == 1 ? "row" : fmt::format("{} rows", cadence.period),
-               imported.reset_period > 0 ? ", and each reset starts that count again" : "");
+    diagnostics.note(
+        "{} is new in row {}, counted from 0, and then every {}; other rows "
+        "repeat the one before{}",
+        literal(port.tensor.name), cadence.first,
+        cadence.period == 1 ? "row" : fmt::format("{} rows", cadence.period),
+        imported.reset_period > 0 ? ", and each reset starts that count again" : "");
   }
 }
 

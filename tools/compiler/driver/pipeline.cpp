@@ -1,0 +1,123 @@
+#include "driver/pipeline.hpp"
+
+#include <algorithm>
+
+#include "driver/quantising.hpp"
+#include "driver/recipe.hpp"
+#include "driver/sample_files.hpp"
+#include "driver/streaming.hpp"
+#include "emit/names.hpp"
+#include "evaluate/evaluate.hpp"
+#include "import/import.hpp"
+#include "passes/passes.hpp"
+#include "passes/recognise.hpp"
+#include "passes/state.hpp"
+#include "support/refusal.hpp"
+#include "support/text.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+void require_float(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    const Tensor& output = graph.tensors[node.output()];
+    if (output.scaling.scales.empty() || output.has_format_of(boolean_format()) ||
+        moves_values(node.operation))
+      continue;
+    refuse("{} is already quantised; drop the options of formats, or give the float model",
+           describe(node.source));
+  }
+}
+
+void require_custom_operators(const Graph& graph, const CompileOptions& options) {
+  for (const std::string& name : options.custom_operators) {
+    const auto is_named = [&](const Node& node) {
+      const auto* custom = std::get_if<op::Custom>(&node.operation);
+      return custom != nullptr && custom->name == name;
+    };
+    if (std::none_of(graph.nodes.begin(), graph.nodes.end(), is_named))
+      refuse("it has no custom operator {}; drop it from --custom", literal(name));
+    if (options.quantises())
+      refuse("Kilonet cannot run {} to calibrate it; quantise the model in its framework",
+             literal(name));
+  }
+}
+
+void note_choice(const SplitOptions& split, Diagnostics& diagnostics) {
+  if (split.gain < 1) {
+    diagnostics.note(
+        "by the estimate, the best split gives only {:.2f} times the frames "
+        "of one core; drop --split, or check it with `kilonet profile`",
+        split.gain);
+  }
+  std::string chosen;
+  for (const GroupChoice& group : split.groups)
+    chosen += fmt::format(" --split {}={}", name_of(group.target), group.layers);
+  diagnostics.note("--split auto chose{}", chosen);
+}
+
+}  // namespace
+
+Imported import_for(const CompileOptions& options) {
+  return concerning(options.model, [&] {
+    const Path path = options.model;
+    ModelFile file(path, options.input_shapes);
+    if (options.stream) file.probe_time();
+    file.allow_custom(options.custom_operators);
+    file.choose_signature(options.signature);
+    Graph graph =
+        options.train.is_asked() ? import_to_train(file, options.train) : import_model(file);
+    options.after_pass("import", graph);
+    require_custom_operators(graph, options);
+    // Training keeps the file's own layers, so that their weights can go back into it.
+    if (!options.train.is_asked())
+      graph = with_layers_recognised(std::move(graph), options.after_pass);
+    const bool carries_unasked = !graph.states.empty() && !options.stateless && !options.stream;
+    if (options.stateless) graph = without_state(std::move(graph));
+    graph.updatable = options.schedule.updatable;
+    graph = with_ports_as_state(std::move(graph), options.state_pairs);
+    Imported imported = {
+        {},
+        {options.name.empty() ? namespace_from(path.stem()) : options.name, options.weights_section,
+         path.filename(), file.hash(), options.offload_section},
+        {},
+        carries_unasked};
+    imported.reset_period = options.schedule.reset_period;
+    imported.has_deliberate_state = has_deliberate_state(graph);
+    imported.paths_read = file.paths_read();
+    if (options.train.is_asked()) imported.training = {metadata_of(file), graph};
+    if (options.stream) {
+      import_as_stream(with_shaped_inputs(std::move(graph)), file, options, imported);
+    } else {
+      imported.graph = simplify(std::move(graph), options.after_pass);
+      imported.inputs = imported.run_inputs = sample_inputs(imported.graph, imported.graph, false);
+    }
+    if (options.quantises() || !options.format.empty()) require_float(imported.graph);
+    return imported;
+  });
+}
+
+Compiled compile_model(const Imported& imported, const CompileOptions& options,
+                       Diagnostics& diagnostics) {
+  if (imported.training) return compile_trainer(imported, options, diagnostics);
+  std::optional<Samples> samples;
+  if (options.quantises()) samples = calibration_samples(options, imported);
+  return concerning(options.model, [&] {
+    Quantised model = samples ? quantise(imported, *samples, options, diagnostics)
+                              : Quantised{imported.graph, {}};
+    if (samples) options.after_pass("quantise", model.graph);
+    ScheduleOptions planned = options.schedule;
+    planned.stream = imported.stream;
+    planned.reset_period = imported.reset_period;
+    Program program = schedule(model.graph, planned);
+    if (options.runs_on && program.bytes.state == 0)
+      refuse("it has no state that could run on; drop --reset-every");
+    if (planned.split.is_auto) note_choice(program.options.split, diagnostics);
+    if (!samples) model.reference = dequantised(model.graph);
+    Compiled compiled = {std::move(model), std::move(program)};
+    if (options.schedule.updatable) compiled.program.recipe = recipe_of(compiled, options);
+    return compiled;
+  });
+}
+
+}  // namespace kilonet::compiler
