@@ -9,11 +9,11 @@ foreach(library IN LISTS libraries)
   endif()
 endforeach()
 
-# HDF5 is linked in, and the other four are headers alone.
+# HDF5 is linked in, and the other five are headers alone.
 file(GLOB libraries RELATIVE "${prefix}/lib/kilonet" "${prefix}/lib/kilonet/*")
 list(TRANSFORM libraries PREPEND "*/")
 execute_process(COMMAND dpkg-query --search ${libraries} */libhdf5_serial.a */CLI/CLI.hpp */Eigen/Core
-  */nlohmann/json.hpp */flatbuffers/flatbuffers.h OUTPUT_VARIABLE listing ERROR_QUIET)
+  */nlohmann/json.hpp */flatbuffers/flatbuffers.h */toml++/toml.h OUTPUT_VARIABLE listing ERROR_QUIET)
 string(REGEX MATCHALL "\n[^:\n]+" packages "\n${listing}")
 list(TRANSFORM packages STRIP)
 foreach(package IN LISTS packages)

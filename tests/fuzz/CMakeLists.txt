@@ -1,6 +1,5 @@
 # With KILONET_FUZZ the targets get libFuzzer. Else each only replays the files in inputs/.
 
-find_package(CLI11 REQUIRED)
 set(HDF5_USE_STATIC_LIBRARIES ON)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json REQUIRED)
@@ -25,4 +24,3 @@ foreach(reader tflite onnx keras samples text library)
 endforeach()
 target_link_libraries(fuzz_onnx PRIVATE onnx_proto)
 target_link_libraries(fuzz_keras PRIVATE hdf5::hdf5_hl HDF5::HDF5 nlohmann_json::nlohmann_json zip)
-target_link_libraries(fuzz_text PRIVATE CLI11::CLI11)

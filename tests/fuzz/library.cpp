@@ -12,6 +12,12 @@ namespace kilonet::compiler {
 namespace {
 
 using detail::CircleFile;
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+/// For reading. `bytes` must outlive it.
+Stream stream_of(const std::string& bytes) {
+  return {fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb"), std::fclose};
+}
 
 /// A trainer's memory, with no byte to spare.
 struct Room {

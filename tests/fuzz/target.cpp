@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include "support/process.hpp"
+
 namespace kilonet::compiler {
 
 Path file_of(const std::string& bytes) {

@@ -71,7 +71,7 @@ def test_refusals_write_nothing(tmp_path):
 
 
 def test_two_bundles_share_a_source_file(tmp_path):
-    (tmp_path / "net.toml").write_text("output = unwritten.hpp")
+    (tmp_path / "net.toml").write_text('output = "unwritten.hpp"')
     for name in ("one", "two"):
         kilonet(
             "compile", MODEL, "--config=net.toml", "--name", name, "--bundle", name, cwd=tmp_path

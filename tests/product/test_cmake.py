@@ -68,7 +68,7 @@ def test_the_header_follows_each_file_that_was_read(tmp_path, generator):
     onnx.save(
         model, folder / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0
     )
-    (folder / "net.toml").write_text('format = int8\ncalibration = "x 1.npy"\n')
+    (folder / "net.toml").write_text('format = "int8"\ncalibration = "x 1.npy"\n')
     np.save(folder / "x 1.npy", np.eye(4))
     succeed(*configure, "-G", generator)
 
@@ -82,7 +82,7 @@ def test_the_header_follows_each_file_that_was_read(tmp_path, generator):
     headers.append(build()[1])
     np.save(folder / "x 1.npy", 9 * np.eye(4))
     headers.append(build()[1])
-    (folder / "net.toml").write_text("format = float32\n")
+    (folder / "net.toml").write_text('format = "float32"\n')
     headers.append(build()[1])
     assert len(set(headers)) == 4
 

@@ -1,8 +1,11 @@
 """--config: options from a file."""
 
-import pytest
+import re
 
-from tests.toolchain import M0PLUS, kilonet, model_file, refusal
+import pytest
+import tomllib
+
+from tests.toolchain import M0PLUS, ROOT, kilonet, model_file, refusal
 
 MODEL = model_file("residual_block")
 FLAGS = ["--name=net", f"--split={M0PLUS}=0,1", "--keep-io=false", "--offload=0", "--offload=2"]
@@ -10,10 +13,10 @@ CLEAN = f'name = "net"\nsplit = ["{M0PLUS}=0,1"]\nkeep-io = false\noffload = ["0
 AS_TYPED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "loose": f"# Ours\n\n name=net # a note\n--split = {M0PLUS}=0,1\nkeep_io=no\n"
-    "offload=0\noffload=2",
+    "loose": f"# Ours\n\n name='net' # a note\n--split = '{M0PLUS}=0,1'\nkeep_io=false\n"
+    "offload=[0, 2]",
     "long_list": CLEAN.replace('["0", "2"]', "[\n  '0',  # one\n  '2',\n]"),
-    "flags_off": CLEAN + "updatable = false\nstream = no\ncxxflags = -Os\n",
+    "flags_off": CLEAN + 'updatable = false\nstream = false\ncxxflags = "-Os"\ncustom = []\n',
 }
 
 
@@ -39,7 +42,7 @@ def test_flags_override_the_file(tmp_path):
 
 
 def test_flags_switch_off_what_would_clash(tmp_path):
-    option = config(tmp_path, f'split = auto\ncores = ["{M0PLUS}@50", "{M0PLUS}"]\n')
+    option = config(tmp_path, f'split = "auto"\ncores = ["{M0PLUS}@50", "{M0PLUS}"]\n')
     updatable = header_of(tmp_path, "--updatable")
     assert header_of(tmp_path, option, "--split=none", "--updatable") == updatable
     assert "kGroupCount = 2" in header_of(tmp_path, option, "--updatable=false")
@@ -47,7 +50,7 @@ def test_flags_switch_off_what_would_clash(tmp_path):
 
 def test_one_file_names_the_model_and_serves_every_verb(tmp_path):
     header = tmp_path / "a #1, b.hpp"
-    option = config(tmp_path, f'model = {MODEL}\noutput = "{header}"\ntarget = {M0PLUS}\n')
+    option = config(tmp_path, f'model = "{MODEL}"\noutput = "{header}"\ntarget = "{M0PLUS}"\n')
     kilonet("compile", option)
     assert f"for {M0PLUS}" in header.read_text()
     assert f"For {M0PLUS}" in kilonet("inspect", option)
@@ -58,22 +61,28 @@ def test_one_file_names_the_model_and_serves_every_verb(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("tagret = cortex-m4", '"tagret" is no option'),
-        ("x", '"x" is no option'),
-        ("[compile]", "is no option"),
-        ("target = cortex-m5", "cortex-m5"),
-        ("target =", "the value is missing"),
-        ("target", "the value is missing"),
-        ("max-ram = 12 apples", "--max-ram"),
-        ("keep-io = maybe", "neither true nor false"),
-        ("split = dsp=0", "is no target"),
-        ('split = ["auto"', "no end"),
-        ('optimize = "speed', "quote"),
-        ("name = again", "--name"),
+        ("tagret = 'cortex-m4'", '"tagret" is no option'),
+        ("[compile]", "under no heading"),
+        ("target = 'cortex-m5'", "cortex-m5"),
+        ("target = cortex-m4", 'Put text in quotes, as target = "cortex-m4"'),
+        ("target =", "not TOML"),
+        ("stream", "stream = true"),
+        ("name = 'again'", "give each key once"),
+        ("--name = 'again'", "--name is given twice"),
+        ("target = 4", "--target: give text"),
+        ("target = ['portable', 'cortex-m4']", "one value"),
+        ("max-ram = '12 apples'", "--max-ram"),
+        ("max-ram = 2e4", "--max-ram: give a whole number"),
+        ("max-ram = 4_294_967_297", "--max-ram"),
+        ("keep-io = 'maybe'", "neither true nor false"),
+        ("keep-io = 0", "true or false"),
+        ("split = 'dsp=0'", "is no target"),
+        ('optimize = "speed', "not TOML"),
+        (r'calibration = "data\new.csv"', "single quotes"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, cause):
-    message = refusal("inspect", MODEL, config(tmp_path, f"name = net\n\n{line}\n"), status=2)
+    message = refusal("inspect", MODEL, config(tmp_path, f"name = 'net'\n\n{line}\n"), status=2)
     assert "net.toml, line 3: " in message
     assert cause in message
 
@@ -81,3 +90,30 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
 def test_a_file_that_cannot_be_read_is_named(tmp_path):
     assert "UTF-8" in refusal("inspect", MODEL, config(tmp_path, CLEAN.encode("utf-16")), status=2)
     assert "none.toml" in refusal("inspect", MODEL, "--config", tmp_path / "none.toml", status=2)
+
+
+@pytest.mark.parametrize("size", ["1_024", "0x400", "'1KiB'"])
+def test_a_number_is_read_as_toml_writes_it(tmp_path, size):
+    large = model_file("same_resnet_tflite")
+    message = refusal("inspect", large, config(tmp_path, f"max-ram = {size}"))
+    assert message == refusal("inspect", large, "--max-ram=1024")
+    assert re.search("1,?024", message)
+
+
+def test_a_list_of_sizes_is_one_shape(tmp_path):
+    option = config(tmp_path, "input-shape = [7, 5, 3]")
+    assert refusal("inspect", MODEL, option) == refusal("inspect", MODEL, "--input-shape=7,5,3")
+
+
+def test_a_key_of_any_depth_is_refused(tmp_path):
+    for depth in (2000, 500_000):
+        option = config(tmp_path, "a." * depth + "a = 1")
+        assert "net.toml" in refusal("inspect", MODEL, option, status=2)
+
+
+def test_the_projects_own_files_are_toml():
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    texts = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    texts += [path.read_text() for path in (ROOT / "examples").glob("*/*.toml")]
+    assert len(texts) >= 2
+    assert all(tomllib.loads(text) for text in texts)

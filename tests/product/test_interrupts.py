@@ -51,3 +51,16 @@ def test_a_compiler_that_fails_has_its_cause_named(tmp_path, script, cause):
 
 def test_a_missing_temporary_folder_is_named(tmp_path):
     assert "set TMPDIR" in refusal(*VERIFY, env=os.environ | {"TMPDIR": str(tmp_path / "none")})
+
+
+def test_under_nohup_a_hang_up_spares_the_compiler(tmp_path):
+    script = 'kill -HUP -$PPID; exec c++ "$@"'
+    command = ["nohup", BIN / "kilonet", *VERIFY]
+    env = environment(tmp_path, script)
+    subprocess.run(command, env=env, start_new_session=True, capture_output=True, check=True)
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_closed_standard_streams_stop_no_child():
+    command = ["sh", "-c", 'exec "$@" <&- 2>&-', "sh", BIN / "kilonet", *VERIFY]
+    assert b"dB" in subprocess.run(command, capture_output=True, check=True).stdout

@@ -35,6 +35,7 @@ def folder(tmp_path):
         (COMPILE, "--labels missing.npy"),
         (COMPILE, "--max-samples 3"),
         (COMPILE, "--raw"),
+        (f"{COMPILE} --stream=false", "--time-axis 1"),
         (f"{COMPILE} --check", "--depfile net.d"),
         (f"{COMPILE} {INT8}", "--data x.npy"),
         (f"{COMPILE} {INT8}", "--labels y.npy"),
@@ -60,7 +61,9 @@ def test_an_option_without_effect_is_wrong_usage(folder, command, idle):
 
 
 def test_a_file_of_options_may_serve_other_commands(folder):
-    (folder / "net.toml").write_text("data = test.csv\nlabels = y.npy\nmax-samples = 3\nraw")
+    (folder / "net.toml").write_text(
+        'data = "test.csv"\nlabels = "y.npy"\nmax-samples = 3\nraw = true'
+    )
     kilonet("compile", MODEL, "-o", "plain.hpp", cwd=folder)
     kilonet("compile", MODEL, "-o", "net.hpp", "--config=net.toml", cwd=folder)
     assert (folder / "net.hpp").read_text() == (folder / "plain.hpp").read_text()

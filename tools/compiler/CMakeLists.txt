@@ -11,25 +11,31 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv>=1.41)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)  # As headers alone.
 
-set(schema "${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/tflite.fbs")
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-add_custom_command(
-  OUTPUT "${generated}/tflite_generated.h"
-  COMMAND flatbuffers::flatc --cpp --scoped-enums -o "${generated}" "${schema}"
-  DEPENDS "${schema}"
-  VERBATIM)
+set(schema_headers "")
+foreach(name tflite circle_training)
+  set(schema "${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/${name}.fbs")
+  add_custom_command(
+    OUTPUT "${generated}/${name}_generated.h"
+    COMMAND flatbuffers::flatc --cpp --scoped-enums -o "${generated}" "${schema}"
+    DEPENDS "${schema}"
+    VERBATIM)
+  list(APPEND schema_headers "${generated}/${name}_generated.h")
+endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
-add_library(kilonet_compiler STATIC "${generated}/tflite_generated.h" ${sources})
+add_library(kilonet_compiler STATIC ${schema_headers} ${sources})
 target_include_directories(kilonet_compiler PUBLIC .)
-target_include_directories(kilonet_compiler SYSTEM PRIVATE "${generated}")
+target_include_directories(kilonet_compiler SYSTEM PRIVATE "${generated}" "${TOMLPLUSPLUS_INCLUDE_DIR}")
 target_compile_definitions(kilonet_compiler PUBLIC KILONET_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(kilonet_compiler
   PUBLIC kilonet::kilonet fmt::fmt
   PRIVATE CLI11::CLI11 Eigen3::Eigen flatbuffers::flatbuffers hdf5::hdf5_hl HDF5::HDF5 nlohmann_json::nlohmann_json
-          onnx_proto PkgConfig::libzip PkgConfig::sndfile Threads::Threads)
+          onnx_proto PkgConfig::libuv PkgConfig::libzip PkgConfig::sndfile Threads::Threads)
 # Sizes and axes are ints, since -1 has a meaning, and they index vectors throughout.
 target_compile_options(kilonet_compiler PUBLIC -Wno-sign-conversion)
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/workbench.hpp"
+#include "host/build_directory.hpp"
 #include "kilonet/signal/mel.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -124,15 +124,15 @@ Array features_of(const std::string& pcm, int samples, const FeatureOptions& opt
   const std::size_t values = settings.values();
   if (frames * values > kMostElements)
     refuse("a recording gives over {} values; cut it into parts", with_commas(kMostElements));
-  const Workbench bench;
-  bench.write("audio.hpp", settings_header(options, "audio", {}));
+  const BuildDirectory directory;
+  directory.write("audio.hpp", settings_header(options, "audio", {}));
   const Path program =
-      bench.build(host_compiler(), "host_features.cpp", {fmt::format("-DSAMPLES={}", samples)});
-  bench.call({program, bench.write("pcm", pcm), bench.file("values")}, kHostRemedy);
+      directory.build(host_compiler(), "host_features.cpp", {fmt::format("-DSAMPLES={}", samples)});
+  directory.call({program, directory.write("pcm", pcm), directory.file("values")}, kHostRemedy);
   const std::size_t clips = pcm.size() / 2 / samples;
   return {"float32",
           {clips, settings.time_last ? values : frames, settings.time_last ? frames : values},
-          read_file(bench.file("values"))};
+          read_file(directory.file("values"))};
 }
 
 }  // namespace kilonet::compiler

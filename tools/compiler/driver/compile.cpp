@@ -89,9 +89,6 @@ void compile_header(const Request& request, Diagnostics& diagnostics) {
 
 void compile(const Request& request, Diagnostics& diagnostics) {
   if (request.emit == "header") return compile_header(request, diagnostics);
-  if (request.schedule.split.is_asked() || !request.schedule.offload.lists.empty() ||
-      !request.custom_operators.empty())
-    refuse("--split, --offload and --custom need the C++ header; drop --emit {}", request.emit);
   const auto files_of = request.emit == "c"            ? c_files
                         : request.emit == "nnfw"       ? nnfw_files
                         : request.emit == "regression" ? regression_files

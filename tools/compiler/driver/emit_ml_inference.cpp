@@ -13,26 +13,6 @@
 namespace kilonet::compiler {
 namespace {
 
-void require_usable_options(const Request& request) {
-  const auto forbid = [](bool given, const char* option, const char* reason) {
-    if (given) refuse("--emit ml-inference {}; drop {}", reason, option);
-  };
-  constexpr const char* kAllFormats = "writes all four formats";
-  forbid(!request.format.empty(), "--format", kAllFormats);
-  forbid(!request.layer_formats.empty(), "--layer-format", kAllFormats);
-  forbid(request.max_loss.has_value(), "--max-loss",
-         "cannot mix formats, and takes only --max-loss none");
-  forbid(request.schedule.updatable, "--updatable",
-         "reads the weights that Cy_ML_Model_Init is given");
-  forbid(request.chooses_resets(), "--reset-every", "leaves resets to Cy_ML_Rnn_State_Control");
-  forbid(!request.weights_section.empty(), "--weights-section",
-         "puts the weights in the section that CY_ML_MODEL_MEM names");
-  forbid(request.max_samples && request.data.empty(), "--max-samples",
-         "writes samples only with --data");
-  if (request.calibration.empty() && request.data.empty())
-    refuse("--emit ml-inference writes integer formats; add --calibration DATA");
-}
-
 /// A recurrent model takes one time step at a call, if it can.
 Imported import_by_steps(Request request, Diagnostics& diagnostics) {
   const bool must_stream = std::exchange(request.stream, false);
@@ -143,7 +123,6 @@ MlVariant variant_in(const char* format, const Imported& imported, Request reque
 }  // namespace
 
 std::vector<File> ml_inference_files(const Request& request, Diagnostics& diagnostics) {
-  require_usable_options(request);
   const Imported imported = import_by_steps(request, diagnostics);
   concerning(request.model, [&] { require_usable_model(imported.graph); });
   MlVariants variants;

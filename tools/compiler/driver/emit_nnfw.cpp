@@ -7,8 +7,6 @@ namespace kilonet::compiler {
 
 std::vector<File> nnfw_files(const Request& request, Diagnostics& diagnostics) {
   constexpr int kBatchOfOnertMicro = 32;
-  if (!request.train.is_asked())
-    refuse("--emit nnfw is for training; add --train with the most layers that may learn");
   const ModelFile file = concerning(request.model, [&] { return ModelFile(request.model, {}); });
   if (!file.is_flatbuffer())
     refuse("{}: nnfw loads .circle and .tflite files; convert the model to one", request.model);

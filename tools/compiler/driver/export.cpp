@@ -10,6 +10,7 @@
 #include "export/later_sums.hpp"
 #include "import/import.hpp"
 #include "report/table.hpp"
+#include "support/process.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 #include "train/cut.hpp"

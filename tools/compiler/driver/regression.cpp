@@ -57,7 +57,6 @@ std::string verdicts_json(const std::vector<Verdict>& verdicts, const Program& p
 }  // namespace
 
 std::vector<File> regression_files(const Request& request, Diagnostics& diagnostics) {
-  if (request.data.empty()) refuse("a self-test needs samples; add --data DATA");
   const auto [imported, samples, program] = tested_by(request, diagnostics);
   // Each weight of a convolution over time has met a real value only once the window is full.
   const int least = std::max(
@@ -75,10 +74,6 @@ std::vector<File> regression_files(const Request& request, Diagnostics& diagnost
 }
 
 Verification verify_device(const Request& request, Diagnostics& diagnostics) {
-  if (request.data.empty()) refuse("add the --data that the self-test was made with");
-  const Thresholds& least = request.thresholds;
-  if (least.min_snr || least.min_accuracy || least.min_agreement || least.max_drop)
-    refuse("thresholds compare with the float model; check them without --device-log");
   const std::vector<DeviceRun> runs = concerning(request.device_log, [&] {
     std::vector<DeviceRun> found = runs_in(read_file(request.device_log));
     if (found.empty()) {

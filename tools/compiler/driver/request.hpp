@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/samples.hpp"
+#include "driver/features.hpp"
 #include "graph/dump.hpp"
 #include "quantise/settled.hpp"
 #include "schedule/program.hpp"
@@ -70,7 +71,7 @@ struct CompileOptions {
   }
 };
 
-/// All that a verb with a model can be told. Each reads its own part.
+/// All that a verb can be told. Each reads its own part.
 struct Request : CompileOptions {
   std::string config;
   std::string checkpoint;
@@ -101,6 +102,9 @@ struct Request : CompileOptions {
   bool json = false;
   bool markdown = false;
   bool with_weights = false;
+  /// Asks the caller for an `after_pass` that prints.
+  bool dumps_graph = false;
+  FeaturesRequest features;
 };
 
 }  // namespace kilonet::compiler

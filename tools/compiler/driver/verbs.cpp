@@ -69,13 +69,11 @@ std::string inspect(const Request& request, Diagnostics& diagnostics) {
 }
 
 Verification verify_model(const Request& request, Diagnostics& diagnostics) {
-  if (request.data.empty()) refuse("there is nothing to compare on; add --data or --device-log");
   const Imported imported = import_for(request);
   Samples samples = comparison_samples(request, imported, diagnostics);
   Verification result;
   std::vector<std::string> missed;
   if (request.format == "all") {
-    if (request.raw) refuse("raw values suit one format only; give real ones for --format all");
     std::vector<FormatResult> results;
     for (const Format format : kFormats) {
       Request one = request;

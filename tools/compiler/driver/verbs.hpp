@@ -1,4 +1,5 @@
-// What each verb does. None prints: it returns its report, and a failure is a Refusal.
+// What each verb does. It takes a request that validate() has passed, and returns its report. None
+// prints, and a failure is a Refusal.
 #pragma once
 
 #include "driver/pipeline.hpp"

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "import/circle.hpp"
 #include "kilonet/compat/nnfw_model.hpp"
 #include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
@@ -49,13 +50,10 @@ struct nnfw_session : kilonet::compat::NnfwSession<::{name}::Trainer<kilonet::Op
 #include <kilonet/compat/nnfw_functions.hpp>
 )";
 
-compat::NnfwBinding binding_of(const Parameter& parameter, detail::CircleFile& file) {
-  constexpr std::uint8_t kFloat32 = 0;
+compat::NnfwBinding binding_of(const Parameter& parameter, const std::string& file) {
   const Origin* const origin = parameter.tensor.origin.get();
   const auto count = static_cast<std::uint32_t>(parameter.tensor.size());
-  const bool is_stored = origin != nullptr && file.data_of(origin->index).count == 4 * count &&
-                         file.scalar<std::uint8_t>(file.item(file.tensors(), origin->index),
-                                                   detail::slot::kType) == kFloat32;
+  const bool is_stored = origin != nullptr && stores_floats(file, origin->index, count);
   for (const std::uint32_t channels : {1, with_rank(parameter.tensor.shape, 1).back()}) {
     const compat::NnfwBinding alone = {0, count, channels};
     bool fits = is_stored;
@@ -105,9 +103,7 @@ std::string port_text(const Tensor& tensor, ElementType type) {
 
 std::string emit_nnfw(const NnfwSource& source, const HeaderOptions& options) {
   using namespace fmt::literals;
-  const auto& [bytes, graph, head, request] = source;
-  const Stream stream = stream_of(bytes);
-  detail::CircleFile file(stream.get());
+  const auto& [file, graph, head, request] = source;
   std::vector<std::uint32_t> tensors;
   std::string bindings;
   for (const Parameter& parameter : head.parameters.all()) {
@@ -120,8 +116,7 @@ std::string emit_nnfw(const NnfwSource& source, const HeaderOptions& options) {
   for (const TensorId id : graph.inputs)
     ports += port_text(graph.tensors[id], graph.tensors[id].type);
   ports += port_text(graph.tensors[graph.outputs[0]], ElementType::kFloat32);
-  const std::uint32_t fingerprint = file.fingerprint({tensors.data(), tensors.size()});
-  if (!file.is_sound()) refuse("the file is damaged; export or copy it again");
+  const std::uint32_t fingerprint = fingerprint_of(file, tensors);
 
   const bool fixed[] = {request.optimiser || request.momentum, request.loss || request.from_logits,
                         request.reduction.has_value(), request.batch_size.has_value(),
@@ -131,7 +126,7 @@ std::string emit_nnfw(const NnfwSource& source, const HeaderOptions& options) {
                      "source"_a = literal(options.source_name), "name"_a = options.name,
                      "tensors"_a = fmt::join(tensors, ", "), "bindings"_a = bindings,
                      "layers"_a = layers_text(graph, head.parameters), "ports"_a = ports,
-                     "fingerprint"_a = fingerprint, "operator_count"_a = file.operators().count,
+                     "fingerprint"_a = fingerprint, "operator_count"_a = operator_count_of(file),
                      "fixed"_a = fmt::join(fixed, ", "),
                      "most"_a = spelling_of(most, kOptimisers).constant);
 }

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "export/model_editor.hpp"
+#include "import/model_editor.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

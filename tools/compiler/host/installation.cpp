@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "support/process.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -21,7 +22,7 @@ std::string included_header(const std::string& line) {
 }  // namespace
 
 Path installed(const Path& relative) {
-  Path path = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / relative;
+  Path path = own_program().parent_path().parent_path() / relative;
   if (!std::filesystem::exists(path))
     refuse("{} is missing; install Kilonet whole, or link to its program rather than copy it",
            path.string());

@@ -19,8 +19,8 @@ Floats real_output(const Port& port, std::string raw) {
 
 LiveModel::LiveModel(const Program& program)
     : program_(program),
-      bench_(program, {}),
-      harness_({bench_.build(host_compiler(), "trace.cpp", {})}) {}
+      directory_(program, {}),
+      harness_({directory_.build(host_compiler(), "trace.cpp", {})}) {}
 
 Trace LiveModel::run(const std::vector<Floats>& inputs, bool resets) {
   std::vector<std::string> raw = run_raw(inputs, resets);

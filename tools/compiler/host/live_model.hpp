@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "host/dialogue.hpp"
+#include "host/harness_process.hpp"
 
 namespace kilonet::compiler {
 
@@ -26,8 +26,8 @@ class LiveModel {
 
  private:
   const Program& program_;
-  Workbench bench_;
-  Dialogue harness_;
+  BuildDirectory directory_;
+  HarnessProcess harness_;
 };
 
 }  // namespace kilonet::compiler

@@ -8,8 +8,8 @@ using harness::Order;
 
 LiveTrainer::LiveTrainer(const Program& program, const HeaderOptions& options,
                          const std::string& checkpoint)
-    : bench_(program, options),
-      harness_({bench_.build(host_compiler(), "train.cpp", {}), checkpoint}) {}
+    : directory_(program, options),
+      harness_({directory_.build(host_compiler(), "train.cpp", {}), checkpoint}) {}
 
 std::uint32_t LiveTrainer::keep(const std::vector<Floats>& inputs, const Floats& values,
                                 int label) {

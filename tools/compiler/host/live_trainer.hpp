@@ -4,7 +4,7 @@
 #include <string>
 
 #include "../../harness/orders.hpp"
-#include "host/dialogue.hpp"
+#include "host/harness_process.hpp"
 
 namespace kilonet::compiler {
 
@@ -22,8 +22,8 @@ class LiveTrainer {
  private:
   Score answer();
 
-  Workbench bench_;
-  Dialogue harness_;
+  BuildDirectory directory_;
+  HarnessProcess harness_;
   std::uint32_t kept_ = 0;
   std::uint32_t epoch_ = 0;
 };

@@ -36,10 +36,11 @@ Command cross_compiler(Target core, const Command& user_flags, const char* scrip
   return command;
 }
 
-std::string simulate(const Workbench& bench, const Path& firmware, const Command& options) {
+std::string simulate(const BuildDirectory& directory, const Path& firmware,
+                     const Command& options) {
   Command command = {installed("bin") / "kilonet-sim", firmware, "--quiet"};
   command.insert(command.end(), options.begin(), options.end());
-  return bench.call(command, "build Kilonet with KILONET_BUILD_SIMULATOR on");
+  return directory.call(command, "build Kilonet with KILONET_BUILD_SIMULATOR on");
 }
 
 /// Each group takes a core of its target that none before has, or else shares one.
@@ -61,7 +62,7 @@ std::vector<int> clocks_of(const Program& split) {
 class FrameTimer {
  public:
   FrameTimer(const Program& program, const HeaderOptions& options, Command flags)
-      : bench_(program, options),
+      : directory_(program, options),
         flags_(std::move(flags)),
         frames_(program.cycle.period * detail::divide_up(4, program.cycle.period)) {
     flags_.push_back(fmt::format("-DWARM_FRAMES={}", program.cycle.first + 2));
@@ -71,14 +72,14 @@ class FrameTimer {
   Path build(Target core, const char* harness, const char* script, std::size_t group) const {
     Command flags = flags_;
     flags.push_back(fmt::format("-DGROUP={}", group));
-    return bench_.build(cross_compiler(core, flags, script), harness, flags);
+    return directory_.build(cross_compiler(core, flags, script), harness, flags);
   }
 
   /// Returns the frames per second, and leaves the trace in `rest`.
   double run(const Path& firmware, CoreClock core, Command options, std::string& rest) const {
     options.insert(options.end(),
                    {"--core", name_of(core.target), "--mhz", std::to_string(core.mhz)});
-    std::istringstream printed(simulate(bench_, firmware, options));
+    std::istringstream printed(simulate(directory_, firmware, options));
     double cycles = 0;
     for (int frame = 0; frame < frames_; ++frame) cycles += *std::istream_iterator<double>(printed);
     std::getline(printed >> std::ws, rest, '\0');
@@ -86,20 +87,21 @@ class FrameTimer {
   }
 
  private:
-  Workbench bench_;
+  BuildDirectory directory_;
   Command flags_;
   int frames_;
 };
 
 /// A harness prints its counts, one to a line. They become `step_cycles`, and the first `cycles`.
-Measurement run_firmware(const Workbench& bench, const char* harness, CoreClock core,
+Measurement run_firmware(const BuildDirectory& directory, const char* harness, CoreClock core,
                          const Command& flags) {
-  const Path totals = bench.file("totals.json");
+  const Path totals = directory.file("totals.json");
   Command settings = {"--core", name_of(core.target), "--json", totals};
   if (core.mhz != 0) settings.insert(settings.end(), {"--mhz", std::to_string(core.mhz)});
-  const Path firmware = bench.build(cross_compiler(core.target, flags, "psoc6.ld"), harness, flags);
+  const Path firmware =
+      directory.build(cross_compiler(core.target, flags, "psoc6.ld"), harness, flags);
   std::vector<std::int64_t> counts;
-  for (const std::string& count : split_words(simulate(bench, firmware, settings)))
+  for (const std::string& count : split_words(simulate(directory, firmware, settings)))
     counts.push_back(std::stoll(count));
   const auto sizes = nlohmann::json::parse(read_file(totals));
   return {core.target,
@@ -115,11 +117,11 @@ Measurement run_firmware(const Workbench& bench, const char* harness, CoreClock 
 Measurement measure(const Program& program, const HeaderOptions& options, const Command& flags,
                     bool by_step, int mhz) {
   const CoreClock core = {core_for(program), mhz};
-  const Workbench bench(program, options);
-  Measurement result = run_firmware(bench, "measure_model.cpp", core, flags);
+  const BuildDirectory directory(program, options);
+  Measurement result = run_firmware(directory, "measure_model.cpp", core, flags);
   result.step_cycles.clear();
   if (by_step)
-    result.step_cycles = run_firmware(bench, "measure_steps.cpp", core, flags).step_cycles;
+    result.step_cycles = run_firmware(directory, "measure_steps.cpp", core, flags).step_cycles;
   return result;
 }
 
@@ -131,7 +133,7 @@ TrainingMeasurement measure_training(const Program& program, const HeaderOptions
         "train fewer layers, or use --optimizer sgd",
         bytes);
   }
-  const Measurement run = run_firmware(Workbench(program, options), "measure_training.cpp",
+  const Measurement run = run_firmware(BuildDirectory(program, options), "measure_training.cpp",
                                        {core_for(program), 0}, flags);
   return {run, run.step_cycles.at(1), run.step_cycles.at(2)};
 }

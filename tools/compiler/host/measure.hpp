@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/workbench.hpp"
+#include "host/build_directory.hpp"
 
 namespace kilonet::compiler {
 

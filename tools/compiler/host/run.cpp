@@ -5,21 +5,23 @@ namespace kilonet::compiler {
 std::vector<Array> run_on_host(const Program& program, const HeaderOptions& options,
                                const std::vector<Frames>& inputs, bool real_outputs,
                                std::string* layers) {
-  const Workbench bench(program, options);
+  const BuildDirectory directory(program, options);
   const std::size_t frames = inputs.front().count;
   const Command flags = layers == nullptr ? Command() : Command{"-DDUMP_LAYERS"};
-  Command command = {bench.build(host_compiler(), "run.cpp", flags), std::to_string(frames)};
+  Command command = {directory.build(host_compiler(), "run.cpp", flags), std::to_string(frames)};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Path path = bench.write("input" + std::to_string(i), inputs[i].bytes);
+    const Path path = directory.write("input" + std::to_string(i), inputs[i].bytes);
     command.insert(command.end(), {inputs[i].real ? "real" : "raw", path});
   }
-  const auto output_path = [&](std::size_t i) { return bench.file("output" + std::to_string(i)); };
+  const auto output_path = [&](std::size_t i) {
+    return directory.file("output" + std::to_string(i));
+  };
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     command.insert(command.end(), {real_outputs ? "real" : "raw", output_path(i)});
   }
-  if (layers != nullptr) command.push_back(bench.file("layers"));
-  bench.call(command, kHostRemedy);
-  if (layers != nullptr) *layers = read_file(bench.file("layers"));
+  if (layers != nullptr) command.push_back(directory.file("layers"));
+  directory.call(command, kHostRemedy);
+  if (layers != nullptr) *layers = read_file(directory.file("layers"));
 
   std::vector<Array> outputs;
   for (const Port& port : program.outputs) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "data/frames.hpp"
-#include "host/workbench.hpp"
+#include "host/build_directory.hpp"
 
 namespace kilonet::compiler {
 

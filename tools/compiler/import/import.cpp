@@ -6,8 +6,8 @@
 #include "graph/not_a_number.hpp"
 #include "import/formats.hpp"
 #include "passes/passes.hpp"
+#include "support/process.hpp"
 #include "support/refusal.hpp"
-#include "support/rehearsal.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 /// A few wrong bytes can make the HDF5 library crash, or loop for ever.
 Graph guarded(Graph (*import)(ModelFile&), ModelFile& file) {
   constexpr std::size_t kLeastSeconds = 5;
-  if (!survives([&] { import(file); }, kLeastSeconds + file.bytes().size() / kMebibyte))
+  if (!survives_in_sandbox([&] { import(file); }, kLeastSeconds + file.bytes().size() / kMebibyte))
     refuse("its HDF5 data is so damaged that reading it failed; save or copy the model again");
   return import(file);
 }

@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include "support/process.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 

@@ -1,9 +1,8 @@
 #include "support/files.hpp"
 
-#include <unistd.h>
+#include <uv.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <list>
@@ -24,7 +23,7 @@ class Draft {
   explicit Draft(const Path& path)
       : shown_(path),
         target_(fs::weakly_canonical(path)),
-        draft_(fmt::format("{}.{}.part", target_.string(), getpid())) {}
+        draft_(fmt::format("{}.{}.part", target_.string(), uv_os_getpid())) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft() {
@@ -83,16 +82,6 @@ ByteSource open_file(const Path& path) {
   };
 }
 
-Stream stream_of(const std::string& bytes) {
-  return {fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb"), std::fclose};
-}
-
-std::string rest_of(const Stream& stream) {
-  std::string bytes;
-  for (int c = 0; (c = std::fgetc(stream.get())) != EOF;) bytes += static_cast<char>(c);
-  return bytes;
-}
-
 void write_files(const std::vector<File>& files) {
   const Uninterrupted whole_or_not_at_all;
   std::list<Draft> drafts;
@@ -117,35 +106,6 @@ void write_files_and_folders(const std::vector<File>& files) {
     for (; !made.empty(); made.pop_back()) fs::remove(made.back(), error);
     throw;
   }
-}
-
-TemporaryFolder::TemporaryFolder() {
-  const Uninterrupted until_listed;
-  std::error_code error;
-  const Path parent = fs::temp_directory_path(error);
-  std::string pattern = fs::absolute(parent / "kilonet-XXXXXX");
-  if (error || mkdtemp(pattern.data()) == nullptr) {
-    refuse("cannot make a temporary folder: {}; {}", error ? error.message() : std::strerror(errno),
-           kTemporaryRemedy);
-  }
-  path_ = pattern;
-  until_listed.leftovers().folders.insert(path_);
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  const Uninterrupted until_gone;
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-  until_gone.leftovers().folders.erase(path_);
-}
-
-Path TemporaryFolder::write(const std::string& name, const std::string& bytes) const {
-  try {
-    write_files({{path_ / name, bytes}});
-  } catch (const Refusal& refusal) {
-    refuse("{}; {}", refusal.what(), kTemporaryRemedy);
-  }
-  return path_ / name;
 }
 
 }  // namespace kilonet::compiler

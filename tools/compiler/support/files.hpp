@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,14 +19,6 @@ using ByteSource = std::function<std::string(std::size_t count)>;
 
 ByteSource open_file(const Path& path);
 
-using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-/// For reading. `bytes` must outlive it.
-Stream stream_of(const std::string& bytes);
-
-/// Reads it to its end.
-std::string rest_of(const Stream& stream);
-
 struct File {
   Path path;
   std::string bytes;
@@ -39,23 +29,5 @@ void write_files(const std::vector<File>& files);
 
 /// The same, and it makes their folders, which a failure takes away again.
 void write_files_and_folders(const std::vector<File>& files);
-
-inline constexpr const char* kTemporaryRemedy = "set TMPDIR to a folder with free space";
-
-/// A new, private folder that goes away with this object, or on an interrupt.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const Path& path() const { return path_; }
-  /// Makes a file in it, and returns its path.
-  Path write(const std::string& name, const std::string& bytes) const;
-
- private:
-  Path path_;
-};
 
 }  // namespace kilonet::compiler

@@ -19,6 +19,7 @@ class InterruptWatch {
 
   std::recursive_mutex mutex;
   Leftovers leftovers;
+  bool ignores_one = false;
 
  private:
   InterruptWatch() {
@@ -26,7 +27,11 @@ class InterruptWatch {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction action = {};
       sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&signals_, signal);  // As under nohup.
+      if (action.sa_handler == SIG_IGN) {
+        ignores_one = true;
+      } else {
+        sigaddset(&signals_, signal);
+      }
     }
     // A write to a closed pipe, or past the limit of a file's size, then fails as any other does.
     sigset_t blocked = signals_;
@@ -58,5 +63,7 @@ class InterruptWatch {
 
 Uninterrupted::Uninterrupted()
     : lock_(InterruptWatch::instance().mutex), leftovers_(InterruptWatch::instance().leftovers) {}
+
+bool ignores_an_interrupt() { return InterruptWatch::instance().ignores_one; }
 
 }  // namespace kilonet::compiler

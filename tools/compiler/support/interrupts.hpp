@@ -25,4 +25,7 @@ class Uninterrupted {
   Leftovers& leftovers_;
 };
 
+/// Whether this process was started to ignore one, as by nohup.
+bool ignores_an_interrupt();
+
 }  // namespace kilonet::compiler

@@ -1,7 +1,7 @@
 #include "support/progress.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
+#include <uv.h>
 
 #include <cstdio>
 #include <utility>
@@ -21,7 +21,7 @@ void Progress::advance() {
   ++done_;
   const auto now = std::chrono::steady_clock::now();
   if (now < due_) return;
-  line_is_open_ = isatty(STDERR_FILENO) != 0;
+  line_is_open_ = uv_guess_handle(2) == UV_TTY;
   fmt::print(stderr, "kilonet: {}: {} of {}{}", task_, done_, total_, line_is_open_ ? '\r' : '\n');
   due_ = now + (line_is_open_ ? 200ms : 10'000ms);
 }

@@ -5,7 +5,6 @@
 
 #include "graph/layer_names.hpp"
 #include "import/import.hpp"
-#include "kilonet/compat/circle_training.hpp"
 #include "passes/passes.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
@@ -93,25 +92,6 @@ void require_suitable(const TrainOptions& options, OutputKind output) {
 }
 
 }  // namespace
-
-std::optional<TrainMetadata> metadata_of(const ModelFile& file) {
-  using Finding = detail::CircleTraining::Finding;
-  if (!file.is_flatbuffer()) return std::nullopt;
-  const Stream stream = stream_of(file.bytes());
-  detail::CircleFile circle(stream.get());
-  const detail::CircleTraining training = detail::circle_training(circle);
-  if (training.finding == Finding::kAbsent) return std::nullopt;
-  if (training.finding != Finding::kFound) {
-    refuse("its CIRCLE_TRAINING metadata {}; write it again",
-           training.finding == Finding::kDamaged
-               ? "is damaged"
-               : "has an optimiser, a rate, a loss, a batch size or an operator out of range");
-  }
-  TrainMetadata metadata = {training.options, training.epochs, {}};
-  for (std::uint32_t i = 0; i < training.operators.count; ++i)
-    metadata.layers.insert(circle.at<std::int32_t>(training.operators.first + 4 * i));
-  return metadata;
-}
 
 std::set<int> trainable_layers(const Graph& graph) {
   std::set<int> layers;

@@ -4,20 +4,11 @@
 #include <optional>
 #include <set>
 
-#include "import/model_file.hpp"
+#include "import/circle.hpp"
 #include "kilonet/train/losses.hpp"
 #include "train/options.hpp"
 
 namespace kilonet::compiler {
-
-/// CIRCLE_TRAINING.
-struct TrainMetadata {
-  TrainOptions options;
-  int epochs;
-  std::set<int> layers;
-};
-
-std::optional<TrainMetadata> metadata_of(const ModelFile& file);
 
 /// The indices of the layers that have weights.
 std::set<int> trainable_layers(const Graph& graph);

@@ -7,14 +7,14 @@
 #include "builder/logic.hpp"
 #include "import/formats.hpp"
 #include "import/tflite/subgraphs.hpp"
+#include "import/tflite/verified.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
-namespace {
 
 const tflite::Model& verified_model(const std::string& bytes) {
   static_assert(kMostModelBytes < FLATBUFFERS_MAX_BUFFER_SIZE);
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  flatbuffers::Verifier verifier = verifier_of(bytes);
   const bool is_circle = bytes.compare(4, 4, "CIR0") == 0;
   if (!verifier.VerifyBuffer<tflite::Model>(nullptr)) {
     refuse("this {} file is cut short or damaged; export or copy it again",
@@ -31,6 +31,8 @@ const tflite::Model& verified_model(const std::string& bytes) {
   }
   return model;
 }
+
+namespace {
 
 void require_port_type(const Tensor& tensor) {
   if (tensor.is_index()) return;

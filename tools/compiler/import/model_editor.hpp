@@ -3,12 +3,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "graph/tensor.hpp"
-#include "kilonet/compat/circle_file.hpp"
-#include "support/files.hpp"
 
 namespace kilonet::compiler {
 
@@ -39,10 +39,11 @@ struct FileOperator {
 class ModelEditor {
  public:
   explicit ModelEditor(std::string bytes);
+  ~ModelEditor();
 
   /// Of all subgraphs, in order.
   const std::vector<FileOperator>& operators() const { return operators_; }
-  int tensor_count() const { return static_cast<int>(tensors_.size()); }
+  int tensor_count() const;
   /// Whether it belongs to what another signature runs than the one of subgraph `main`.
   bool is_of_other_signature(int tensor, std::size_t main);
 
@@ -66,13 +67,8 @@ class ModelEditor {
   std::string finish();
 
  private:
-  using Position = detail::FlatFile::Position;
+  struct Original;
   struct Rebuilt;
-
-  struct FileTensor {
-    Position table;
-    std::size_t subgraph;
-  };
 
   /// Of one operator.
   struct Additions {
@@ -80,28 +76,23 @@ class ModelEditor {
     std::optional<std::pair<Tensor, Tensor>> sum;
   };
 
-  Position table_of(int tensor) const;
-  std::uint32_t buffer_of(int tensor);
-  detail::FlatFile::Vector numbers_of(int tensor, int slot, std::uint32_t item_bytes);
+  /// These give and change the new bytes at the place of old ones.
+  std::string_view edited(std::string_view old) const;
+  void put_bytes(const void* old, std::string_view bytes);
   template <typename T>
-  void put(Position at, T value);
+  void put(const void* old, T value);
 
   /// Returns the data that needs buffers of its own, which the tensors now name.
   std::vector<std::string> put_data_in_place();
   std::string with_prefix(const std::vector<std::string>& buffers);
   std::uint32_t subgraph_with_additions(std::size_t subgraph, Rebuilt& rebuilt);
 
-  const std::string old_;
+  std::unique_ptr<const Original> old_;
   std::string new_;
-  Stream stream_;
-  detail::CircleFile file_;
-  std::vector<FileTensor> tensors_;
-  /// Of each subgraph.
-  std::vector<int> first_tensors_;
   std::vector<FileOperator> operators_;
   std::map<int, std::string> data_;
   /// By the operator's offset.
-  std::map<Position, Additions> additions_;
+  std::map<std::uint32_t, Additions> additions_;
 };
 
 }  // namespace kilonet::compiler

@@ -6,32 +6,22 @@
 #include <vector>
 
 #include "emit/header.hpp"
-#include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace kilonet::compiler {
-
-using Command = std::vector<std::string>;
-
-/// The words of `text`.
-Command split_words(const std::string& text);
 
 /// $CXX, or else c++.
 Command host_compiler();
 inline constexpr const char* kHostRemedy =
     "set CXX to a compiler for this machine, and TMPDIR to where programs may run";
 
-/// Starts a program, with no shell, and returns its process. Each of its `streams` is `file`, which
-/// is closed here. `remedy` is for a missing program. A `temporary` folder becomes its TMPDIR.
-int start_program(const Command& command, const std::vector<int>& streams, int file,
-                  const std::string& remedy, const Path& temporary = {});
-
 /// A temporary folder that holds a model as "net.hpp", in the namespace `net`.
-class Workbench {
+class BuildDirectory {
  public:
-  Workbench(const Program& program, HeaderOptions options);
+  BuildDirectory(const Program& program, HeaderOptions options);
 
   /// With no model.
-  Workbench() = default;
+  BuildDirectory() = default;
 
   Path file(const std::string& name) const { return folder_.path() / name; }
   Path write(const std::string& name, const std::string& bytes) const {

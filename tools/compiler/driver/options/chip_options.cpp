@@ -1,4 +1,4 @@
-#include "cli/chip_options.hpp"
+#include "driver/options/chip_options.hpp"
 
 #include <algorithm>
 #include <cctype>
