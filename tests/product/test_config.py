@@ -66,6 +66,8 @@ def test_one_file_names_the_model_and_serves_every_verb(tmp_path):
         ("target = 'cortex-m5'", "cortex-m5"),
         ("target = cortex-m4", 'Put text in quotes, as target = "cortex-m4"'),
         ("target =", "not TOML"),
+        ("offload = [0,}", "not TOML"),
+        ("[.", "not TOML"),
         ("stream", "stream = true"),
         ("name = 'again'", "give each key once"),
         ("--name = 'again'", "--name is given twice"),

@@ -1,5 +1,10 @@
 #include "driver/options/config_file.hpp"
 
+// toml++ 3.3 asserts on some malformed text, such as `a = [}`, just before it reports the error.
+// Under NDEBUG those assertions would become assumptions.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
