@@ -37,7 +37,7 @@ constexpr Subcommand kSubcommands[] = {
     {kTrainVerb, "train", "Train as the device would, on this machine",
      "kws.tflite --train 1 --data owner.npz --epochs 10 --checkpoint learnt.bin"},
     {kExportVerb, "export", "Write a model with what it has learnt",
-     "kws.tflite --checkpoint learnt.bin -o owner.tflite"},
+     "kws.tflite --checkpoint learnt.bin --data owner.npz -o owner.tflite"},
     {kFeaturesVerb, "features", "Turn WAV files into the features that firmware computes",
      "recordings --preset tf --frame 512 --hop 160 --bands 40 -o train.npz"},
     {kOpsVerb, "ops", "List the supported operators", "--json"}};
