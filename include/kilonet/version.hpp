@@ -1,5 +1,26 @@
 #pragma once
 
+// The weight layouts that generated headers may use. A layout whose bytes change gets a new name.
+#define KILONET_DETAIL_LAYOUT_Interleaved
+#define KILONET_DETAIL_LAYOUT_Paired
+#define KILONET_DETAIL_LAYOUT_PairedOneStage
+#define KILONET_DETAIL_LAYOUT_PairedShift
+#define KILONET_DETAIL_LAYOUT_PairedSums
+#define KILONET_DETAIL_LAYOUT_Plain
+#define KILONET_DETAIL_LAYOUT_PlainTwice
+#define KILONET_DETAIL_LAYOUT_Split
+#define KILONET_DETAIL_LAYOUT_SplitSums
+#define KILONET_DETAIL_LAYOUT_Taps
+#define KILONET_DETAIL_LAYOUT_Wide
+#define KILONET_DETAIL_LAYOUT_WideShort
+#define KILONET_DETAIL_LAYOUT_WideTaps
+#define KILONET_DETAIL_LAYOUT_Winograd
+
+// A header that needs another includes this. A missing file stops the compiler at once.
+#define KILONET_DETAIL_STALE_HEADER \
+  "Kilonet no longer has a weight layout of this model/header; generate it again. \
+(No file is missing; this only stops the build.)"
+
 namespace kilonet {
 
 /// 10000 * major + 100 * minor + patch

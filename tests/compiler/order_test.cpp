@@ -17,7 +17,7 @@ TEST_CASE("Each wide branch is finished before the next one starts") {
   const Graph graph = builder.finish();
 
   CHECK(schedule(graph, {}).bytes.scratch < 500);
-  CHECK(schedule(graph, {Target::kCortexM4, Goal::kBalanced, 0, true}).bytes.scratch > 1200);
+  CHECK(schedule(graph, {{}, Goal::kBalanced, 0, true}).bytes.scratch > 1200);
 }
 
 }  // namespace kilonet::compiler

@@ -14,12 +14,8 @@ LIBRARY_ORDER = """
     version.hpp numeric tensor backend layers model offload profile pipeline kilonet.hpp
     signal signal.hpp train training.hpp selftest compat host"""
 COMPILER_ORDER = """
-    support graph evaluate builder data integers passes import schedule train emit host quantise
-    verify audio export report driver cli"""
-# Files that include a later folder all the same.
-BACKWARD = {
-    ("schedule/program.cpp", "train"),
-}
+    support target graph evaluate builder data integers passes import kernels schedule train emit
+    host quantise verify audio export report driver cli"""
 
 # These need no heap and no operating system.
 STANDARD = """
@@ -110,7 +106,7 @@ def test_the_compilers_folders_keep_their_order():
     folders = {path.name for path in COMPILER.iterdir() if path.is_dir()}
     assert folders == set(COMPILER_ORDER.split())
     pairs = [(file, header) for file, header in includes(COMPILER) if top(header) in folders]
-    assert backward(pairs, COMPILER_ORDER) - BACKWARD == set()
+    assert backward(pairs, COMPILER_ORDER) == set()
 
 
 def test_no_importers_header_leaves_its_folder():

@@ -37,6 +37,10 @@ ScheduleOptions perhaps_split(const Graph& graph, ScheduleOptions options, unsig
   return options;
 }
 
+/// Having no feature, it gets the Plain layouts.
+constexpr Core kWithoutMicrokernels = {
+    "plain", feature::kNone, "kNone", "cortex-m4", "", "", 0, 8192, 0, 1};
+
 /// Returns the calls that compare its models.
 std::string print_network(bool streams, Target target, unsigned seed) {
   RandomNetwork network(seed);
@@ -44,9 +48,9 @@ std::string print_network(bool streams, Target target, unsigned seed) {
   const Graph graph = simplify(streams ? network.for_windows(time_axis) : network.for_pictures());
   const std::string name = fmt::format("seed{}_", seed);
   // Plain floats may be fused into one rounding by the C++ compiler.
-  const std::string plain =
-      print_model(graph, {network.is_float() ? target : Target::kPortable, Goal::kSpeed, 0, true},
-                  name + "plain");
+  const std::string plain = print_model(
+      graph, {network.is_float() ? target : kWithoutMicrokernels, Goal::kSpeed, 0, true},
+      name + "plain");
   if (streams) {
     ScheduleOptions options = {target};
     options.stream = {time_axis};

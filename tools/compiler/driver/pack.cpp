@@ -26,29 +26,32 @@ void require_same_order(const std::vector<Port>& ports, const std::vector<NameHa
   }
 }
 
-void require_same_structure(const Program& program, const Recipe& recipe) {
-  require_same_order(program.inputs, recipe.inputs);
-  require_same_order(program.outputs, recipe.outputs);
-  if (structure_hash(program) == recipe.structure_hash) return;
-  const std::vector<const Step*> layers = layers_of(program);
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    const Step& step = *layers[i];
-    if (i < recipe.steps.size() && step_mark(step) == recipe.steps[i]) continue;
+void require_same_structure(const Manifest& own, const Manifest& deployed) {
+  if (own.structure_hash() == deployed.structure_hash()) return;
+  const auto differing =
+      std::mismatch(own.entries.begin(), own.entries.end(), deployed.entries.begin(),
+                    deployed.entries.end(),
+                    [](const auto& a, const auto& b) { return a.text() == b.text(); })
+          .first;
+  if (differing != own.entries.end() && differing->node >= 0) {
     refuse(
         "{} differs from the header's in its shape, formats or weight layout; this model needs a "
         "new header",
-        describe(step.source));
+        describe(differing->source));
   }
   refuse(
       "its layers, inputs or outputs are not those of the header; this model needs a new header");
 }
 
-std::string weight_file(const Program& program, std::uint64_t structure, std::uint64_t model_hash) {
+std::string weight_file(const Manifest& manifest, std::uint64_t model_hash) {
   using Head = detail::WeightFileHead;
-  const std::string constants = constants_image(program);
-  Head head = {Head::kMagic,   0,
-               Head::kVersion, static_cast<std::uint32_t>(constants.size()),
-               structure,      model_hash};
+  const std::string& constants = manifest.image;
+  Head head = {Head::kMagic,
+               0,
+               Head::kVersion,
+               static_cast<std::uint32_t>(constants.size()),
+               manifest.structure_hash(),
+               model_hash};
   std::string file = std::string(sizeof head, 0) + constants;
   detail::store(file.data(), 0, head);
   head.crc = detail::crc32(reinterpret_cast<const Byte*>(&file[Head::kUncheckedBytes]),
@@ -71,9 +74,13 @@ void pack(const Request& given, Diagnostics& diagnostics) {
   });
   const Imported imported = import_for(recipe.request);
   const Program program = compile_model(imported, recipe.request, diagnostics).program;
-  concerning(given.model, [&] { require_same_structure(program, recipe); });
-  write_files(
-      {{given.output, weight_file(program, recipe.structure_hash, imported.options.source_hash)}});
+  const Manifest manifest = manifest_of(program);
+  concerning(given.model, [&] {
+    require_same_order(program.inputs, recipe.inputs);
+    require_same_order(program.outputs, recipe.outputs);
+    require_same_structure(manifest, recipe.manifest);
+  });
+  write_files({{given.output, weight_file(manifest, imported.options.source_hash)}});
 }
 
 }  // namespace kilonet::compiler

@@ -109,6 +109,8 @@ Compiled compile_model(const Imported& imported, const CompileOptions& options,
     ScheduleOptions planned = options.schedule;
     planned.stream = imported.stream;
     planned.reset_period = imported.reset_period;
+    planned.after_pass = options.after_pass;
+    if (options.wants_constants_only) return Compiled{{}, without_plan(model.graph, planned)};
     Program program = schedule(model.graph, planned);
     if (options.runs_on && program.bytes.state == 0)
       refuse("it has no state that could run on; drop --reset-every");

@@ -34,10 +34,17 @@ void visit_options(RequestT& request, Visit visit) {
   visit("runs_on", request.runs_on);
   visit("keeps_format", request.keeps_format);
   visit("time_axis", request.time_axis);
-  visit("optimize", request.schedule.goal);
-  visit("max_ram", request.schedule.max_ram);
   visit("keep_layers", request.schedule.keep_layers);
-  visit("keep_io", request.schedule.keep_io);
+}
+
+template <typename Entry, typename Visit>
+void visit_entry(Entry& entry, Visit visit) {
+  visit("node", entry.node);
+  visit("kernel", entry.kernel);
+  visit("signature", entry.signature);
+  visit("fields", entry.fields);
+  visit("offset", entry.offset);
+  visit("size", entry.size);
 }
 
 [[noreturn]] void refuse_edited() {
@@ -49,7 +56,7 @@ bool is_in_range(const CompileOptions& request) {
   const auto is_exponent = [](int count) { return count >= -FLT_MAX_EXP && count < FLT_MAX_EXP; };
   const std::vector<int> counts = request.settled ? request.settled->q_counts : std::vector<int>();
   return request.time_axis >= -1 && request.schedule.reset_period >= 0 &&
-         request.schedule.max_ram >= 0 && std::all_of(counts.begin(), counts.end(), is_exponent);
+         std::all_of(counts.begin(), counts.end(), is_exponent);
 }
 
 Recipe parse(const RecipeJson& json, CompileOptions request) {
@@ -59,7 +66,13 @@ Recipe parse(const RecipeJson& json, CompileOptions request) {
   visit_options(request, [&](const char* key, auto& value) { json.at(key).get_to(value); });
   request.schedule.updatable = true;
   request.schedule.target = target_named(json.at("target"));
-  json.at("plain_layers").get_to(request.schedule.plain_layers);
+  request.wants_constants_only = true;
+  Manifest manifest;
+  for (const RecipeJson& listed : json.at("manifest")) {
+    ManifestEntry& entry = manifest.entries.emplace_back();
+    visit_entry(entry, [&](const char* key, auto& value) { listed.at(key).get_to(value); });
+    if (entry.node >= 0) request.schedule.kernels[entry.node] = entry.kernel;
+  }
   if (json.contains("format")) {
     Mix mix = {format_named(json.at("format")), {}};
     for (const RecipeJson& layer : json.at("layer_formats"))
@@ -70,16 +83,12 @@ Recipe parse(const RecipeJson& json, CompileOptions request) {
     if (!json.contains(key)) continue;
     request.max_loss.emplace().*member = json.at(key).get<double>() / kPartsOfBound;
   }
-  if (!is_in_range(request)) refuse_edited();
-  return {std::move(request), json.at("structure_hash"), json.at("steps"), json.at("inputs"),
-          json.at("outputs")};
+  if (!is_in_range(request) || json.at("structure_hash") != manifest.structure_hash())
+    refuse_edited();
+  return {std::move(request), std::move(manifest), json.at("inputs"), json.at("outputs")};
 }
 
 }  // namespace
-
-std::uint16_t step_mark(const Step& step) {
-  return static_cast<std::uint16_t>(type_hash(step.layer) >> 32);
-}
 
 NameHashes name_hashes(const Port& port) {
   const Tensor& tensor = port.tensor;
@@ -105,14 +114,14 @@ std::string recipe_of(const Compiled& compiled, const CompileOptions& request) {
     if (request.max_loss && *request.max_loss.*member)
       json[key] = std::llround(*(*request.max_loss.*member) * kPartsOfBound);
   }
-  json["structure_hash"] = structure_hash(program);
-  for (const char* list : {"inputs", "outputs", "steps", "plain_layers"})
-    json[list] = RecipeJson::array();
+  const Manifest manifest = manifest_of(program);
+  json["structure_hash"] = manifest.structure_hash();
+  for (const char* list : {"inputs", "outputs", "manifest"}) json[list] = RecipeJson::array();
   for (const Port& port : program.inputs) json["inputs"].push_back(name_hashes(port));
   for (const Port& port : program.outputs) json["outputs"].push_back(name_hashes(port));
-  for (const Step* step : layers_of(program)) {
-    json["steps"].push_back(step_mark(*step));
-    if (step->layer.kernel == "Plain") json["plain_layers"].push_back(step->source.index);
+  for (const ManifestEntry& entry : manifest.entries) {
+    RecipeJson& listed = json["manifest"].emplace_back();
+    visit_entry(entry, [&](const char* key, const auto& value) { listed[key] = value; });
   }
   return json.dump(-1, ' ', true, RecipeJson::error_handler_t::replace);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver/pipeline.hpp"
+#include "schedule/manifest.hpp"
 
 namespace kilonet::compiler {
 
@@ -17,15 +18,13 @@ NameHashes name_hashes(const Port& port);
 struct Recipe {
   /// With the options that shaped the header.
   CompileOptions request;
-  std::uint64_t structure_hash = 0;
-  /// A hash of each step's type, to name the one that differs.
-  std::vector<std::uint16_t> steps;
+  /// Without its image, and without the names of layers.
+  Manifest manifest;
   /// Hashes of the names, to notice another order.
   std::vector<NameHashes> inputs;
   std::vector<NameHashes> outputs;
 };
 
-std::uint16_t step_mark(const Step& step);
 std::string recipe_of(const Compiled& compiled, const CompileOptions& request);
 /// Adds the options in the text of a header to `request`.
 Recipe read_recipe(const std::string& header, CompileOptions request);

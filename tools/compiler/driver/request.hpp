@@ -61,6 +61,8 @@ struct CompileOptions {
   /// "header", "c", "ml-inference", "nnfw" or "regression".
   std::string emit = "header";
   PassObserver after_pass;
+  /// For a weight file, which needs no memory plan.
+  bool wants_constants_only = false;
 
   bool chooses_resets() const { return runs_on || schedule.reset_period > 0; }
 
@@ -102,6 +104,7 @@ struct Request : CompileOptions {
   bool json = false;
   bool markdown = false;
   bool with_weights = false;
+  bool explains = false;
   /// Asks the caller for an `after_pass` that prints.
   bool dumps_graph = false;
   FeaturesRequest features;

@@ -9,6 +9,7 @@
 #include "driver/pipeline.hpp"
 #include "driver/quantising.hpp"
 #include "driver/sample_files.hpp"
+#include "report/explanation.hpp"
 #include "report/training.hpp"
 #include "report/verification.hpp"
 #include "support/refusal.hpp"
@@ -64,6 +65,7 @@ void require_distinct(const Request& request, const std::vector<std::string>& wr
 
 std::string inspect(const Request& request, Diagnostics& diagnostics) {
   const Program program = compile_model(import_for(request), request, diagnostics).program;
+  if (request.explains) return explain_report(program, style_of(request));
   return request.with_weights ? weights_report(program)
                               : inspect_report(program, style_of(request));
 }

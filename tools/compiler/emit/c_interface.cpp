@@ -6,8 +6,8 @@
 #include <cctype>
 
 #include "emit/parts.hpp"
+#include "kernels/cpp_text.hpp"
 #include "kilonet/model/status.hpp"
-#include "schedule/spelling.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -210,7 +210,7 @@ struct Interface {
       declarations += fmt::format(
           "// real = scale * (raw - zero point)\n#define {0}_SCALE {1}\n#define {0}_ZERO_POINT "
           "({2})\n",
-          capitals(prefix), spell(tensor.scale()), tensor.zero_point());
+          capitals(prefix), to_cpp(tensor.scale()), tensor.zero_point());
     }
     declarations += fmt::format(
         "typedef {} {}_raw;\n",

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "emit/step_types.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -34,11 +34,11 @@ std::string options_text(const TrainOptions& options) {
   add(std::string("::kilonet::Reduction::") + spelling_of(options.reduction, kReductions).constant,
       "reduction");
   add(fmt::to_string(options.batch_size), "batch_size");
-  add(spell(options.learning_rate), "learning_rate");
-  add(spell(options.momentum), "momentum");
-  add(spell(options.beta1), "beta1");
-  add(spell(options.beta2), "beta2");
-  add(spell(options.epsilon), "epsilon");
+  add(to_cpp(options.learning_rate), "learning_rate");
+  add(to_cpp(options.momentum), "momentum");
+  add(to_cpp(options.beta1), "beta1");
+  add(to_cpp(options.beta2), "beta2");
+  add(to_cpp(options.epsilon), "epsilon");
   return text;
 }
 

@@ -11,8 +11,9 @@
 #include "emit/parts.hpp"
 #include "emit/step_notes.hpp"
 #include "emit/step_types.hpp"
+#include "kernels/cpp_text.hpp"
 #include "kilonet/version.hpp"
-#include "schedule/spelling.hpp"
+#include "schedule/manifest.hpp"
 #include "support/text.hpp"
 #include "train/head.hpp"
 
@@ -35,7 +36,7 @@ constexpr const char* kSkeleton =
 #include <kilonet/kilonet.hpp>
 {includes}
 static_assert(kilonet::kVersion >= {least_version}, "this model needs Kilonet {version} or later");
-
+{layouts}
 {recipe}namespace {name} {{
 inline namespace model_{identity:016x} {{
 namespace detail {{
@@ -158,7 +159,7 @@ std::string optional_members(const Program& program, const std::string& starts,
   // A saved state suits any header of the same file whose states have these sizes and formats.
   std::string layout = std::to_string(source_hash + place.index);
   for (const Step& start : program.starts)
-    layout += " " + spell_tensor(start.output, {start.output.size()});
+    layout += " " + tensor_type(start.output, {start.output.size()});
   // Rings hold values in the scales of the ports.
   for (const Literal& conversion : conversions_of(program))
     layout += program.options.stream ? conversion.bytes : "";
@@ -175,6 +176,7 @@ struct Body {
   std::string text;
   std::string types;
   std::string steps;
+  std::set<std::string> layouts;
 
   void add(const Program& program, const HeaderOptions& options, GroupPlace place) {
     const Parts parts(program, options);
@@ -199,17 +201,28 @@ struct Body {
     using namespace fmt::literals;
     types += parts.types;
     steps += parts.steps;
-    text +=
-        fmt::format(fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
-                    "ports"_a = parts.ports, "inputs"_a = parts.inputs, "outputs"_a = parts.outputs,
-                    "steps"_a = parts.steps, "optional"_a = optional, "notes"_a = notes,
-                    "scratch"_a = program.bytes.scratch,
-                    "section"_a = in_section(options.weights_section, options.name,
-                                             parts.structure + parts.values),
-                    "values"_a = parts.values, "model_hash"_a = options.source_hash,
-                    "structure_hash"_a = hash_of(parts.structure));
+    layouts.insert(parts.layouts.begin(), parts.layouts.end());
+    text += fmt::format(
+        fmt::runtime(kBody), "layers"_a = parts.layers, "members"_a = parts.members,
+        "ports"_a = parts.ports, "inputs"_a = parts.inputs, "outputs"_a = parts.outputs,
+        "steps"_a = parts.steps, "optional"_a = optional, "notes"_a = notes,
+        "scratch"_a = program.bytes.scratch,
+        "section"_a = in_section(options.weights_section, options.name,
+                                 parts.layers + parts.steps + parts.ports + parts.values),
+        "values"_a = parts.values, "model_hash"_a = options.source_hash,
+        "structure_hash"_a = manifest_of(program).structure_hash());
   }
 };
+
+/// It stops the build with one message if the library has given up one of them.
+std::string guard_of(const std::set<std::string>& layouts) {
+  Items tests;
+  for (const std::string& name : layouts)
+    tests.push_back("!defined(KILONET_DETAIL_LAYOUT_" + name + ")");
+  if (tests.empty()) return "";
+  return fmt::format("#if {}\n#include KILONET_DETAIL_STALE_HEADER\n#endif\n",
+                     fmt::join(tests, " || \\\n    "));
+}
 
 bool offers_layers(const Program& program) {
   return std::any_of(program.groups.begin(), program.groups.end(), offers_layers) ||
@@ -225,11 +238,8 @@ std::string split_interface(const Program& program) {
   std::string chain;
   for (int i = 0; i < count; ++i) {
     graphs.push_back(fmt::format("detail::group{}::Graph", i));
-    const Target target = program.groups[i].options.target;
-    cores.push_back(fmt::format("::kilonet::Core::k{}", target == Target::kCortexM4 ? "CortexM4"
-                                                        : target == Target::kCortexM0Plus
-                                                            ? "CortexM0Plus"
-                                                            : "None"));
+    cores.push_back(std::string("::kilonet::Core::") +
+                    program.groups[i].options.target->library_name);
     chain += fmt::format(
         i + 1 < count ? "::kilonet::SplitModel<Group<{}, Policies...>, " : "Group<{}, Policies...>",
         i);
@@ -240,10 +250,6 @@ std::string split_interface(const Program& program) {
 }
 
 }  // namespace
-
-std::uint64_t structure_hash(const Program& program) { return hash_of(Parts(program).structure); }
-
-std::uint64_t type_hash(const Layer& layer) { return hash_of(layer_type(layer)); }
 
 std::string emit_header(const Program& program, const HeaderOptions& options) {
   using namespace fmt::literals;
@@ -277,8 +283,8 @@ std::string emit_header(const Program& program, const HeaderOptions& options) {
               : "",
       "includes"_a = head != nullptr ? "#include <kilonet/training.hpp>\n" : "",
       "version"_a = KILONET_VERSION_TEXT, "least_version"_a = kVersion,
-      "source"_a = literal(options.source_name), "target"_a = fmt::join(targets, ", then "),
-      "name"_a = options.name, "object"_a = object,
+      "layouts"_a = guard_of(body.layouts), "source"_a = literal(options.source_name),
+      "target"_a = fmt::join(targets, ", then "), "name"_a = options.name, "object"_a = object,
       "library_names"_a = flowed(library_names(body.types, body.steps), 4),
       "ram"_a = with_commas(ram), "weights"_a = with_commas(weight_bytes(program)),
       "macs"_a = with_commas(total_macs(program)),

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "schedule/program.hpp"
+#include "emit/totals.hpp"
 
 namespace kilonet::compiler {
 
@@ -20,10 +20,6 @@ struct HeaderOptions {
 
 /// What starts the line of an updatable header that holds the program's recipe.
 inline constexpr const char* kRecipeMark = "// For kilonet pack: ";
-
-/// Of all the types and places in a header, and of none of its constants.
-std::uint64_t structure_hash(const Program& program);
-std::uint64_t type_hash(const Layer& layer);
 
 /// The text of a model's header: types and constants, and no loop.
 std::string emit_header(const Program& program, const HeaderOptions& options);

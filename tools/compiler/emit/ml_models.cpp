@@ -4,6 +4,7 @@
 
 #include "emit/names.hpp"
 #include "kilonet/version.hpp"
+#include "schedule/manifest.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -89,8 +90,9 @@ MlBlobs blobs_of(const MlVariants& variants, std::uint64_t source_hash, int wind
   ByMlFormat<std::string> weights;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     if (!variants[i].program) continue;
-    const std::uint64_t structure = structure_hash(*variants[i].program);
-    const std::string image = constants_image(*variants[i].program);
+    const Manifest manifest = manifest_of(*variants[i].program);
+    const std::uint64_t structure = manifest.structure_hash();
+    const std::string& image = manifest.image;
     parameters.formats[i] = {structure, detail::checksum_of(image.data(), image.size(), structure)};
     weights[i] = raw_bytes(parameters.formats[i].weights_checksum) + image;
   }

@@ -4,9 +4,6 @@
 #include <cctype>
 #include <string_view>
 
-#include "support/refusal.hpp"
-#include "support/text.hpp"
-
 namespace kilonet::compiler {
 namespace {
 
@@ -54,18 +51,6 @@ std::string namespace_from(const std::string& stem) {
 bool is_section_name(const std::string& name) {
   return !name.empty() && std::all_of(name.begin(), name.end(),
                                       [](char c) { return is_word_character(c) || c == '.'; });
-}
-
-std::string name_of(Target target) {
-  constexpr const char* kNames[] = {"portable", "cortex-m4", "cortex-m0plus"};
-  return kNames[static_cast<int>(target)];
-}
-
-Target target_named(const std::string& name) {
-  for (const Target target : kTargets) {
-    if (name_of(target) == name) return target;
-  }
-  refuse("{} is no target; use cortex-m4, cortex-m0plus or portable", literal(name));
 }
 
 }  // namespace kilonet::compiler

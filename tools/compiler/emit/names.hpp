@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "schedule/program.hpp"
+#include "target/target.hpp"
 
 namespace kilonet::compiler {
 
@@ -13,12 +13,5 @@ bool is_namespace_name(const std::string& name);
 std::string namespace_from(const std::string& stem);
 
 bool is_section_name(const std::string& name);
-
-/// As `--target` spells it.
-inline constexpr Target kTargets[] = {Target::kPortable, Target::kCortexM4, Target::kCortexM0Plus};
-
-std::string name_of(Target target);
-/// Refuses any other name than these.
-Target target_named(const std::string& name);
 
 }  // namespace kilonet::compiler

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "import/circle.hpp"
+#include "kernels/cpp_text.hpp"
 #include "kilonet/compat/nnfw_model.hpp"
-#include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -95,7 +95,7 @@ std::string port_text(const Tensor& tensor, ElementType type) {
            NNFW_MAX_RANK);
   const Shape shape = tensor.shape.empty() ? Shape{1} : tensor.shape;
   return fmt::format("    {{NNFW_TYPE_TENSOR_{}, {}, {{{}}}}},  // {}\n",
-                     type == ElementType::kInt32 ? "INT32" : "FLOAT32", shape.size(), spell(shape),
+                     type == ElementType::kInt32 ? "INT32" : "FLOAT32", shape.size(), to_cpp(shape),
                      literal(tensor.name));
 }
 

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "emit/step_types.hpp"
+#include "kernels/cpp_text.hpp"
 #include "schedule/offer.hpp"
-#include "schedule/spelling.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -16,7 +16,7 @@ namespace {
 using Items = std::vector<std::string>;
 
 /// As kilonet::Scale. A float has 24 bits, so it is exact.
-std::string spell_scale(float scale) {
+std::string scale_to_cpp(float scale) {
   int exponent = 0;
   auto mantissa = static_cast<std::int32_t>(std::ldexp(std::frexp(scale, &exponent), 24));
   int shift = 24 - exponent;
@@ -24,10 +24,10 @@ std::string spell_scale(float scale) {
   return fmt::format("{{{}, {}}}", mantissa, shift);
 }
 
-template <typename Values, typename Spell>
-Items spell_each(const Values& values, Spell spell_one) {
+template <typename Values, typename ToCpp>
+Items each_to_cpp(const Values& values, ToCpp one_to_cpp) {
   Items items;
-  for (const auto& value : values) items.push_back(spell_one(value));
+  for (const auto& value : values) items.push_back(one_to_cpp(value));
   return items;
 }
 
@@ -40,7 +40,7 @@ class OfferWriter {
     const std::string inputs = tensors("kInputs", offer.inputs);
     const std::string outputs = tensors("kOutputs", offer.outputs);
     const std::string multipliers = span("::kilonet::Multiplier", "kMultipliers",
-                                         spell_each(offer.multipliers, [](Multiplier one) {
+                                         each_to_cpp(offer.multipliers, [](Multiplier one) {
                                            return std::get<std::string>(constant(one).text);
                                          }));
     const std::string options = span("Byte", "kOptions", hexadecimal(offer.options));
@@ -74,11 +74,12 @@ class OfferWriter {
     if (!tensor.data) return "nullptr";
     const char* const name = tensor.rank() == 1 ? "kBias" : "kWeights";
     const std::string definition =
-        tensor.is_float() ? array("float", name,
-                                  spell_each(tensor.floats(), [](float one) { return spell(one); }))
-                          : array(fmt::format("std::{}_t", name_of(tensor.type)), name,
-                                  spell_each(tensor.integers(),
-                                             [](std::int64_t one) { return std::to_string(one); }));
+        tensor.is_float()
+            ? array("float", name,
+                    each_to_cpp(tensor.floats(), [](float one) { return to_cpp(one); }))
+            : array(fmt::format("std::{}_t", name_of(tensor.type)), name,
+                    each_to_cpp(tensor.integers(),
+                                [](std::int64_t one) { return std::to_string(one); }));
     text_ += fmt::format("alignas(4) {}{}", section_of_(definition), definition);
     return name;
   }
@@ -89,19 +90,19 @@ class OfferWriter {
     const auto [entry, is_new] =
         scales_.emplace(channels, fmt::format("kScales{}", scales_.size()));
     if (is_new)
-      text_ += array("::kilonet::Scale", entry->second, spell_each(channels, spell_scale));
+      text_ += array("::kilonet::Scale", entry->second, each_to_cpp(channels, scale_to_cpp));
     return entry->second;
   }
 
   std::string tensors(const std::string& name, const std::vector<OpenTensor>& list) {
-    return span("::kilonet::TensorRef", name, spell_each(list, [this](const OpenTensor& open) {
+    return span("::kilonet::TensorRef", name, each_to_cpp(list, [this](const OpenTensor& open) {
                   const Tensor& tensor = open.tensor;
                   const std::string data = values(tensor);
                   return fmt::format(
                       "{{{}, ::kilonet::Element::k{}, {}, {{{}}}, {{{}}}, {}, {}, {}, {}}}", data,
-                      spell(tensor.type), tensor.rank(), spell(tensor.shape), spell(open.strides),
-                      tensor.zero_point(), spell_scale(open.factor), scales(open.channel_scales),
-                      tensor.scaling.axis);
+                      to_cpp(tensor.type), tensor.rank(), to_cpp(tensor.shape),
+                      to_cpp(open.strides), tensor.zero_point(), scale_to_cpp(open.factor),
+                      scales(open.channel_scales), tensor.scaling.axis);
                 }));
   }
 

@@ -6,7 +6,8 @@
 
 #include "emit/offers.hpp"
 #include "emit/step_types.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
+#include "schedule/manifest.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -50,6 +51,7 @@ std::string in_section(const std::string& section, const std::string& model,
 
 Parts::Parts(const Program& program, HeaderOptions header)
     : options_(std::move(header)), updatable_(program.options.updatable) {
+  for (const Step* step : members_of(program)) declare(*step);
   steps = add(program.steps);
   starts = add(program.starts);
   for (std::size_t i = 0; i < program.stored.size(); ++i) add(program.stored[i], i);
@@ -66,17 +68,15 @@ std::string Parts::add(const std::vector<Step>& list) {
       types += " train::" + step.call;
       continue;
     }
-    for (const Step* single : step.layers()) {
-      structure += layer_type(single->layer);
-      if (!single->repeats) declare(*single);
-    }
-    structure += step_type(step);
+    for (const Step* single : step.layers()) declare(*single);
     if (!step.bands.empty()) layers += bands_table(step);
   }
   return text;
 }
 
 void Parts::declare(const Step& step) {
+  if (!step.call.empty() || !declared_.insert(step.identifier).second) return;
+  layouts.insert(step.layer.layouts.begin(), step.layer.layouts.end());
   for (const SourceLayer& source : step.sources) layers += fmt::format("// {}\n", describe(source));
   layers += fmt::format("using {} = {};\n\n", step.identifier, layer_type(step.layer));
   types += " " + layer_type(step.layer);
@@ -118,7 +118,6 @@ void Parts::add_port_scales(const Program& program) {
                          program.inputs.size() + program.outputs.size());
   values +=
       fmt::format("  {},  // port_scales\n", std::get<std::string>(port_scales(program).text));
-  structure += "updatable";
   const std::vector<Literal> conversions = conversions_of(program);
   if (conversions.empty()) return;
   members += fmt::format("  ::kilonet::Conversion conversions[{}];\n", conversions.size());
@@ -132,7 +131,7 @@ std::string Parts::add(const std::vector<Port>& list, const std::string& kind) {
     std::string type = port_type(port);
     std::string scales = fmt::format(
         "  static constexpr float kScale = {};\n  static constexpr int kZeroPoint = {};\n",
-        spell(tensor.scale()), tensor.zero_point());
+        to_cpp(tensor.scale()), tensor.zero_point());
     const Items conversions = texts_of(conversions_of(std::vector{port}));
     if (port.conversions) {
       type =
@@ -149,7 +148,6 @@ std::string Parts::add(const std::vector<Port>& list, const std::string& kind) {
     declared.push_back(kind + std::to_string(declared.size()));
     ports += fmt::format("struct {} : {} {{\n  static constexpr const char* kName = {};\n{}}};\n\n",
                          declared.back(), type, literal(tensor.name), scales);
-    structure += kind + type;
     types += " " + type;
   }
   return fmt::to_string(fmt::join(declared, ", "));

@@ -1,6 +1,7 @@
 // The text of a program's layers, constants, ports and steps.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,8 @@ class Parts {
   std::string members;
   std::string values;
   std::string ports;
-  /// What the structure hash covers.
-  std::string structure;
+  /// The names of the weight layouts.
+  std::set<std::string> layouts;
   /// Where the library's names are found.
   std::string types;
   /// Lists of types.
@@ -46,6 +47,8 @@ class Parts {
 
   HeaderOptions options_;
   bool updatable_;
+  /// The identifiers of the layers so far.
+  std::set<std::string> declared_;
   /// Those of the ports so far.
   std::size_t conversion_count_ = 0;
 };

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "emit/c_interface.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -90,7 +90,7 @@ std::vector<File> emit_self_test(const Program& program, const HeaderOptions& op
   std::vector<std::string> tolerances;
   for (const Port& port : program.outputs) {
     const std::size_t tensor = first_output + tolerances.size();
-    tolerances.push_back(spell(port.tensor.is_float() ? tolerance_of(recording, tensor) : 0.0F));
+    tolerances.push_back(to_cpp(port.tensor.is_float() ? tolerance_of(recording, tensor) : 0.0F));
   }
   std::string resets;
   for (std::size_t i = 0; i < recording.size(); ++i)

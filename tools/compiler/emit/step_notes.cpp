@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 #include "support/text.hpp"
 
 namespace kilonet::compiler {
@@ -24,7 +24,7 @@ std::vector<int> axes_of(const Step& step) {
 std::string quantisation_of(const Tensor& tensor, bool updatable) {
   if (tensor.is_float()) return "1.0F, 0";
   if (updatable && !tensor.is_q()) return "::kilonet::kUnknownScale, 0";
-  return fmt::format("{}, {}", spell(tensor.scale()), tensor.zero_point());
+  return fmt::format("{}, {}", to_cpp(tensor.scale()), tensor.zero_point());
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ std::string step_notes(const Program& program) {
     const std::vector<int> axes = axes_of(step);
     const auto [entry, is_new] = offsets.emplace(axes, end);
     if (is_new && !axes.empty()) {
-      table += fmt::format("      {},\n", spell(axes));
+      table += fmt::format("      {},\n", to_cpp(axes));
       end += axes.size();
     }
     const std::size_t rank = tapped_shape(step).size();

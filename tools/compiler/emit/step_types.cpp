@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -90,7 +90,7 @@ std::string step_type(const Step& step) {
 
 std::string port_type(const Port& port) {
   const Cadence cadence = port.tensor.cadence;
-  return fmt::format("Port<{}, {}{}>", spell_tensor(port.tensor, port.tensor.shape),
+  return fmt::format("Port<{}, {}{}>", tensor_type(port.tensor, port.tensor.shape),
                      place_type(port.place),
                      cadence.skips_runs() ? ", " + cadence_type(cadence) : "");
 }

@@ -13,24 +13,17 @@
 namespace kilonet::compiler {
 namespace {
 
-Target core_for(const Program& program) {
-  return program.options.target == Target::kCortexM0Plus ? Target::kCortexM0Plus
-                                                         : Target::kCortexM4;
-}
+Target core_for(const Program& program) { return simulated_target(program.options.target); }
 
 Command cross_compiler(Target core, const Command& user_flags, const char* script) {
   Command command = split_words(
       "arm-none-eabi-g++ -mthumb -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections "
       "-nostartfiles --specs=nano.specs -Wl,--gc-sections");
-  command.push_back("-mcpu=" + name_of(core));
-  if (core == Target::kCortexM4) {
-    command.emplace_back("-mfpu=fpv4-sp-d16");
-    // Given two float ABIs, GCC links the wrong C library.
-    const auto is_abi = [](const std::string& flag) { return flag.rfind("-mfloat-abi=", 0) == 0; };
-    if (std::none_of(user_flags.begin(), user_flags.end(), is_abi)) {
-      command.emplace_back("-mfloat-abi=hard");
-    }
-  }
+  for (const std::string& flag : split_words(core->compiler_flags)) command.push_back(flag);
+  // Given two float ABIs, GCC links the wrong C library.
+  const auto is_abi = [](const std::string& flag) { return flag.rfind("-mfloat-abi=", 0) == 0; };
+  if (std::none_of(user_flags.begin(), user_flags.end(), is_abi))
+    command.push_back(std::string("-mfloat-abi=") + core->float_abi);
   const Path board = installed("share/kilonet/board");
   command.insert(command.end(), {"-I", board, "-L", board, "-T", script, board / "startup.cpp"});
   return command;
@@ -140,7 +133,7 @@ TrainingMeasurement measure_training(const Program& program, const HeaderOptions
 
 std::size_t calling_group(const Program& split) {
   for (std::size_t i = 0; i < split.groups.size(); ++i) {
-    if (core_for(split.groups[i]) == Target::kCortexM4) return i;
+    if (core_for(split.groups[i]).has(feature::kDsp)) return i;
   }
   return 0;
 }

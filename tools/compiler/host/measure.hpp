@@ -15,7 +15,7 @@ inline constexpr std::int64_t kMostSimulatedWeights = (8192 - 512) << 10;
 /// Of a firmware that holds the model, start-up code and little else. Cycles are modelled, for a
 /// second run on a pseudo-random input.
 struct Measurement {
-  Target core = Target::kCortexM4;
+  Target core = {};
   std::int64_t cycles = 0;
   std::int64_t static_ram_bytes = 0;
   std::int64_t stack_bytes = 0;

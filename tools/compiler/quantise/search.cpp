@@ -3,7 +3,9 @@
 #include "quantise/search.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "kernels/table.hpp"
 #include "quantise/assign.hpp"
 #include "support/progress.hpp"
 #include "support/refusal.hpp"
@@ -21,60 +23,61 @@ struct Option {
 /// For each layer, its options from the present one up.
 using Options = std::map<int, std::vector<Option>>;
 
-std::map<int, double> work_by_layer(const Graph& graph, const Mix& start) {
-  std::map<int, double> work;
+/// The indices of those that round, and that the user has not given a format.
+std::set<int> open_layers(const Graph& graph, const Mix& start) {
+  std::set<int> layers;
   for (const Node& node : graph.nodes) {
     const auto* const pool = std::get_if<op::Pool>(&node.operation);
     const bool rounds = !keeps_format(node.operation) || (pool != nullptr && pool->average);
-    if (rounds && start.chosen_for(node) == nullptr)
-      work[node.source.index] += work_of({graph, node});
+    if (rounds && start.chosen_for(node) == nullptr) layers.insert(node.source.index);
   }
-  return work;
+  return layers;
 }
 
-/// Roughly, from the benchmarks.
-double cycles_per_multiply_add(Format format, Target target) {
-  constexpr double kCycles[] = {1.2, 1.2, 1.45, 1.55, 3.1};
-  return format == Format::kFloat32 && target == Target::kCortexM0Plus
-             ? 20
-             : kCycles[static_cast<int>(format)];
-}
-
-/// None if the layer cannot take the format.
-std::vector<double> noise_of(const Quantiser& quantiser, const Probe& probe, const Mix& mix) {
-  std::vector<double> noise;
-  try {
-    for (const OutputPart& part : probe.quality_of(quantiser.quantise(mix).graph).parts())
-      noise.push_back(part.noise.share());
-  } catch (const Refusal&) {
-    return {};
+/// The layer alone has the format. Its conversions from and to float do not count.
+Option option_of(const Quantiser& quantiser, const Probe& probe, std::pair<int, Format> choice,
+                 Target target) {
+  const auto [layer, format] = choice;
+  const Graph graph = quantiser.quantise({Format::kFloat32, {{layer, format}}}).graph;
+  Option option = {format, {}, 0};
+  for (const Node& node : graph.nodes) {
+    if (node.source.index == layer && !converts(node.operation))
+      option.cost += estimated_cycles({graph, node}, target);
   }
-  return noise;
+  if (format == Format::kFloat32) return option;
+  for (const OutputPart& part : probe.quality_of(graph).parts())
+    option.noise.push_back(part.noise.share());
+  return option;
 }
 
-/// Each widened layer also costs a tenth of a mean one, for its conversions and so that few are.
+/// A wider format may be faster, but is never taken for that. Each widened layer also costs a tenth
+/// of a mean one, for its conversions and so that few are.
 Options options_of(const Quantiser& quantiser, const Probe& probe, const Mix& start,
                    Target target) {
-  const std::map<int, double> work = work_by_layer(quantiser.graph(), start);
-  double toll = 0;
-  for (const auto& entry : work) toll += entry.second / 10 / static_cast<double>(work.size());
-  const std::vector<double> none = noise_of(quantiser, probe, {});
-  Progress progress("weighing layers", work.size());
+  const std::set<int> layers = open_layers(quantiser.graph(), start);
+  const std::size_t parts = probe.quality_of(quantiser.graph()).parts().size();
+  Progress progress("weighing layers", layers.size());
   Options options;
-  for (const auto& [layer, amount] : work) {
+  double toll = 0;
+  for (const int layer : layers) {
+    std::vector<Option>& listed = options[layer];
     for (const Format format :
          {Format::kInt8, Format::kInt8x8, Format::kInt16x8, Format::kInt16x16, Format::kFloat32}) {
       if (format != start.base && format < std::max(start.base, Format::kInt16x8)) continue;
-      std::vector<double> noise =
-          format == Format::kFloat32
-              ? none
-              : noise_of(quantiser, probe, {Format::kFloat32, {{layer, format}}});
-      if (noise.empty() && format != start.base) continue;
-      noise.resize(none.size(), 1);
-      const double cost = amount * cycles_per_multiply_add(format, target);
-      options[layer].push_back({format, noise, format == start.base ? cost : cost + toll});
+      try {
+        listed.push_back(option_of(quantiser, probe, {layer, format}, target));
+      } catch (const Refusal&) {
+        // Beside layers in float it may lack a kernel or a range that it has in the whole model.
+        if (format == start.base) listed.push_back({format, std::vector<double>(parts, 1), 0});
+      }
     }
+    toll += listed.front().cost / 10 / static_cast<double>(layers.size());
     progress.advance();
+  }
+  for (auto& [layer, listed] : options) {
+    for (Option& option : listed) option.noise.resize(parts);
+    for (std::size_t i = 1; i < listed.size(); ++i)
+      listed[i].cost = std::max(listed[i].cost + toll, 1.01 * listed[i - 1].cost + 1);
   }
   return options;
 }

@@ -5,7 +5,7 @@
 
 #include "quantise/probe.hpp"
 #include "quantise/quantiser.hpp"
-#include "schedule/layer.hpp"
+#include "target/target.hpp"
 
 namespace kilonet::compiler {
 

@@ -29,25 +29,6 @@ const std::vector<Port>& outputs_of(const Program& program) {
   return program.head ? program.head->forward.outputs : program.outputs;
 }
 
-Json summary_of(const Program& program) {
-  Json json = {{"target", name_of(program.options.target)},
-               {"macs", total_macs(program)},
-               {"scratch_bytes", program.bytes.scratch},
-               {"state_bytes", program.bytes.state},
-               {"port_bytes", program.bytes.ports},
-               {"weight_bytes", weight_bytes(program)},
-               {"inputs", Json::array()},
-               {"outputs", Json::array()},
-               {"steps", Json::array()}};
-  for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port));
-  for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port));
-  for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
-  for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
-  if (program.groups.empty() && !program.head) json["stack_bound_bytes"] = stack_bound(program);
-  if (program.head) json["training"] = training_json(program);
-  return json;
-}
-
 void add_ports(std::vector<Row>& rows, const std::string& kind, const std::vector<Port>& ports) {
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Tensor& tensor = ports[i].tensor;
@@ -94,6 +75,25 @@ Json profile_of(const Program& program, const Measurement& measured) {
 
 }  // namespace
 
+Json summary_of(const Program& program) {
+  Json json = {{"target", name_of(program.options.target)},
+               {"macs", total_macs(program)},
+               {"scratch_bytes", program.bytes.scratch},
+               {"state_bytes", program.bytes.state},
+               {"port_bytes", program.bytes.ports},
+               {"weight_bytes", weight_bytes(program)},
+               {"inputs", Json::array()},
+               {"outputs", Json::array()},
+               {"steps", Json::array()}};
+  for (const Port& port : program.inputs) json["inputs"].push_back(json_of(port));
+  for (const Port& port : outputs_of(program)) json["outputs"].push_back(json_of(port));
+  for (const Step& step : program.steps) json["steps"].push_back(json_of(step));
+  for (const Program& group : program.groups) json["groups"].push_back(summary_of(group));
+  if (program.groups.empty() && !program.head) json["stack_bound_bytes"] = stack_bound(program);
+  if (program.head) json["training"] = training_json(program);
+  return json;
+}
+
 std::string weights_report(const Program& program) {
   Json json = summary_of(program);
   for (std::size_t i = 0; i < program.steps.size(); ++i) {
@@ -118,8 +118,8 @@ std::string inspect_report(const Program& program, Style style) {
       {"#", "layer", "layout", "output", "MACs", "weights", "workspace", "name"}};
   for (const Step& step : program.steps) {
     const Layer& layer = step.layer;
-    rows.push_back({indices_of(step), layer.name + (layer.offer ? " (offered)" : ""), layer.kernel,
-                    format_of(step.output), with_commas(layer.macs),
+    rows.push_back({indices_of(step), layer.name + (layer.offer ? " (offered)" : ""),
+                    layout_of(step), format_of(step.output), with_commas(layer.macs),
                     with_commas(step.weight_bytes()), with_commas(layer.workspace_bytes),
                     short_name(step)});
   }

@@ -4,11 +4,15 @@
 #include <string>
 
 #include "host/measure.hpp"
+#include "report/terms.hpp"
 #include "schedule/program.hpp"
 
 namespace kilonet::compiler {
 
 enum class Style { kText, kJson };
+
+/// What `inspect --json` prints.
+Json summary_of(const Program& program);
 
 std::string inspect_report(const Program& program, Style style);
 /// The same in JSON, with the weights and the bias of each step.

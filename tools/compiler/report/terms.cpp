@@ -34,6 +34,11 @@ std::string indices_of(const Step& step) {
   return fmt::to_string(fmt::join(indices, "+"));
 }
 
+std::string layout_of(const Step& step) {
+  if (step.rounds > 0) return fmt::format("{} rounds", step.rounds);
+  return step.layer.layouts.empty() ? "" : step.layer.layouts.back();
+}
+
 std::string scaling_of(const Port& port) {
   const Tensor& tensor = port.tensor;
   if (port.conversions) return "scales of its own";
@@ -69,7 +74,7 @@ Json json_of(const Step& step) {
   }
   return {{"sources", sources},
           {"layer", step.layer.name},
-          {"layout", step.layer.kernel.empty() ? Json() : Json(step.layer.kernel)},
+          {"layout", layout_of(step).empty() ? Json() : Json(layout_of(step))},
           {"output", json_of(step.output)},
           {"macs", step.layer.macs},
           {"weight_bytes", step.weight_bytes()},

@@ -20,6 +20,8 @@ std::string short_name(const Step& step);
 /// The indices of the step's layers in the file, as "4+5".
 std::string indices_of(const Step& step);
 
+/// Of its weights, or for a loop its count of rounds. Empty for any other step.
+std::string layout_of(const Step& step);
 /// As "scale 0.5, zero point 3". Empty for floats.
 std::string scaling_of(const Port& port);
 

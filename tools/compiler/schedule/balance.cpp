@@ -1,24 +1,19 @@
-// Chooses the cuts of `--split auto` by the estimates of cost.hpp.
+// Chooses the cuts of `--split auto` by the estimates of the kernels.
 #include <algorithm>
 #include <numeric>
 #include <optional>
 
 #include "graph/layer_names.hpp"
-#include "schedule/lower.hpp"
+#include "kernels/table.hpp"
 #include "schedule/split.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-/// Estimates without weights are the Cortex-M4's. The M0+ has no DSP instructions and no FPU.
 double cycles_of(const Operands& operands, Target target) {
-  const Node& node = operands.node;
-  if (is_one_of<op::Reshape>(node.operation)) return 0;
-  const Layer layer = concerning(describe(node.source), [&] { return lower(operands, {target}); });
-  if (target != Target::kCortexM0Plus || layer.macs > 0) return layer.cost.whole();
-  return layer.cost.whole() *
-         (operands.input().is_float() && !moves_values(node.operation) ? 20 : 3);
+  return concerning(describe(operands.node.source),
+                    [&] { return estimated_cycles(operands, target); });
 }
 
 /// A place where the model can be cut, or one of its ends.

@@ -7,8 +7,8 @@
 #include "graph/layer_names.hpp"
 #include "integers/filters.hpp"
 #include "integers/rescaling.hpp"
-#include "schedule/lower.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
+#include "kernels/table.hpp"
 #include "support/refusal.hpp"
 #include "support/text.hpp"
 
@@ -139,6 +139,33 @@ Offer offer_of(const Operands& operands, const Layer& own, AxisOrder weight_orde
   return offer;
 }
 
+Layer custom_layer(const op::Custom& custom, const Operands& operands) {
+  constexpr int kCustomStackBytes = 224;  // A guess, since the kernel is the application's.
+  Offer offer = {"kCustom"};
+  offer.custom_name = custom.name;
+  offer.options = custom.options;
+  const auto list = [&](const std::vector<TensorId>& ids, std::vector<OpenTensor>& open) {
+    std::vector<std::string> types;
+    for (const TensorId id : ids) {
+      const Tensor& tensor = operands.graph.tensors[id];
+      if (tensor.rank() > kMostAxes)
+        refuse("{} has over {} dimensions; use fewer", literal(tensor.name), kMostAxes);
+      open.push_back(placed(tensor, tensor.shape));
+      types.push_back(fmt::format("Tensor<{}, {}>", to_cpp(tensor.type), tensor.size()));
+    }
+    return fmt::format("List<{}>", fmt::join(types, ", "));
+  };
+  Layer layer;
+  layer.name = "CustomOperator";
+  layer.kernel = "custom";
+  layer.stack_bytes = kCustomStackBytes;
+  layer.arguments = {list(operands.node.inputs, offer.inputs),
+                     list(operands.node.outputs, offer.outputs)};
+  layer.inputs = operands.node.inputs;
+  layer.offer = std::make_shared<Offer>(std::move(offer));
+  return layer;
+}
+
 }  // namespace
 
 std::set<int> layers_to_offer(const Graph& graph, const std::vector<std::string>& lists) {
@@ -156,38 +183,18 @@ bool is_offered(const Operands& operands, const OffloadOptions& options) {
   return has_layer_in(operands.node, options.layers) && obstacle_to_offer(operands) == nullptr;
 }
 
-/// PagedWeights can run a Dense or a convolution some channels at a time, but not their faster kin.
-Layer offered_layer(const Operands& operands, Tuning tuning, AxisOrder weight_order) {
-  Layer layer = lower(operands, {tuning.target, std::max(tuning.spending, Spending::kRam)});
-  if (layer.name == "ExpandingDense") layer = lower(operands, {tuning.target, Spending::kNothing});
-  layer.leads.clear();
-  layer.banding = {};
-  layer.offer = std::make_shared<Offer>(offer_of(operands, layer, weight_order));
-  return layer;
-}
-
-Layer lower(const op::Custom& custom, const Operands& operands) {
-  Offer offer = {"kCustom"};
-  offer.custom_name = custom.name;
-  offer.options = custom.options;
-  const auto list = [&](const std::vector<TensorId>& ids, std::vector<OpenTensor>& open) {
-    std::vector<std::string> types;
-    for (const TensorId id : ids) {
-      const Tensor& tensor = operands.graph.tensors[id];
-      if (tensor.rank() > kMostAxes)
-        refuse("{} has over {} dimensions; use fewer", literal(tensor.name), kMostAxes);
-      open.push_back(placed(tensor, tensor.shape));
-      types.push_back(fmt::format("Tensor<{}, {}>", spell(tensor.type), tensor.size()));
-    }
-    return fmt::format("List<{}>", fmt::join(types, ", "));
-  };
-  Layer layer;
-  layer.name = "CustomOperator";
-  layer.arguments = {list(operands.node.inputs, offer.inputs),
-                     list(operands.node.outputs, offer.outputs)};
-  layer.inputs = operands.node.inputs;
-  layer.offer = std::make_shared<Offer>(std::move(offer));
-  return layer;
+std::vector<Layer> offered_layers(const Operands& operands, Tuning tuning, AxisOrder weight_order) {
+  if (const auto* custom = std::get_if<op::Custom>(&operands.node.operation))
+    return {custom_layer(*custom, operands)};
+  tuning.needs_blocks = true;
+  std::vector<Layer> layers = candidates_for(operands, tuning);
+  const auto offer = std::make_shared<Offer>(offer_of(operands, layers.front(), weight_order));
+  for (Layer& layer : layers) {
+    layer.leads.clear();
+    layer.banding = {};
+    layer.offer = offer;
+  }
+  return layers;
 }
 
 }  // namespace kilonet::compiler

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schedule/layer.hpp"
+#include "kernels/table.hpp"
 #include "schedule/options.hpp"
 
 namespace kilonet::compiler {
@@ -36,7 +36,8 @@ std::set<int> layers_to_offer(const Graph& graph, const std::vector<std::string>
 
 bool is_offered(const Operands& operands, const OffloadOptions& options);
 
-/// Our own layer with its offer. It runs whole, and its output overlaps nothing.
-Layer offered_layer(const Operands& operands, Tuning tuning, AxisOrder weight_order);
+/// Our own layers with their offer, or a custom operator. Each runs whole, and its output overlaps
+/// nothing.
+std::vector<Layer> offered_layers(const Operands& operands, Tuning tuning, AxisOrder weight_order);
 
 }  // namespace kilonet::compiler

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "graph/dump.hpp"
 #include "kilonet/model/tensor_ref.hpp"
 #include "passes/stream.hpp"
-#include "schedule/cost.hpp"
+#include "target/target.hpp"
 
 namespace kilonet::compiler {
 
@@ -29,7 +31,8 @@ struct SplitOptions {
   /// Whether the groups are to be chosen, one for each of `cores`.
   bool is_auto = false;
   std::vector<GroupChoice> groups = {};
-  std::vector<CoreClock> cores = {{Target::kCortexM4}, {Target::kCortexM0Plus}};
+  /// By default those of a PSoC 6.
+  std::vector<CoreClock> cores = {{target_named("cortex-m4")}, {target_named("cortex-m0plus")}};
   /// Of chosen groups: their estimated frames per second, over those of the best core alone.
   double gain = 1;
 
@@ -45,7 +48,7 @@ struct OffloadOptions {
 };
 
 struct ScheduleOptions {
-  Target target = Target::kCortexM4;
+  Target target = {};
   Goal goal = Goal::kBalanced;
   /// For the model object and the stack of run() together, or 0 for no limit.
   std::int64_t max_ram = 0;
@@ -57,12 +60,13 @@ struct ScheduleOptions {
   int reset_period = 0;
   /// The steps do not depend on the values of weights, which can then be replaced.
   bool updatable = false;
-  /// The layers of the file that take the Plain layout whatever their weights.
-  std::set<int> plain_layers = {};
+  /// The ids of the kernels that nodes must take, by their indices.
+  std::map<int, std::string> kernels = {};
   /// If the graph takes whole windows, but the program is to take a step at a time.
   std::optional<StreamOptions> stream = {};
   SplitOptions split = {};
   OffloadOptions offload = {};
+  PassObserver after_pass = {};
 
   /// For a look at every layer, which no limit of RAM and no cut should hinder.
   void show_layers() {

@@ -10,17 +10,33 @@
 #include "schedule/split.hpp"
 #include "schedule/steps.hpp"
 #include "support/refusal.hpp"
-#include "train/head.hpp"
 
 namespace kilonet::compiler {
 namespace {
 
-Program schedule_whole(Graph graph, const ScheduleOptions& options) {
+Graph as_it_runs(Graph graph, const ScheduleOptions& options) {
+  graph.updatable = options.updatable;
+  if (!options.keep_layers && !options.updatable) {
+    graph = prune_channels(std::move(graph));
+    options.after_pass("prune_channels", graph);
+  }
+  if (options.stream) {
+    graph = streamed(std::move(graph), *options.stream).graph;
+    options.after_pass("stream", graph);
+  }
+  return graph;
+}
+
+Rolled rolled_up(Graph graph, const ScheduleOptions& options) {
   // Whoever watches, offers or times single layers sees each round's as steps of their own.
   const auto is_custom = [](const Node& node) { return is_one_of<op::Custom>(node.operation); };
   const bool rolls = !options.keep_layers && !options.stream && options.offload.layers.empty() &&
                      std::none_of(graph.nodes.begin(), graph.nodes.end(), is_custom);
-  const Rolled rolled = rolls ? roll_loops(std::move(graph)) : Rolled{std::move(graph)};
+  return rolls ? roll_loops(std::move(graph)) : Rolled{std::move(graph)};
+}
+
+Program schedule_whole(Graph graph, const ScheduleOptions& options) {
+  const Rolled rolled = rolled_up(std::move(graph), options);
   const Sequence sequence(rolled, options);
   const Lifetimes lives = lifetimes_of(sequence);
   const std::vector<Group> groups = possible_groups(sequence, lives, !options.keep_layers);
@@ -87,9 +103,7 @@ int Step::weight_bytes() const {
 
 Program schedule(Graph graph, ScheduleOptions options) {
   const ScalesByPort own_scales = graph.own_scales;
-  graph.updatable = options.updatable;
-  if (!options.keep_layers && !options.updatable) graph = prune_channels(std::move(graph));
-  if (options.stream) graph = streamed(std::move(graph), *options.stream).graph;
+  graph = as_it_runs(std::move(graph), options);
   options.offload.layers =
       concerning("--offload", [&] { return layers_to_offer(graph, options.offload.lists); });
   Program program = options.split.is_asked() ? schedule_groups(graph, options)
@@ -103,69 +117,20 @@ Program schedule(Graph graph, ScheduleOptions options) {
   return program;
 }
 
+Program without_plan(Graph graph, const ScheduleOptions& options) {
+  const ScalesByPort own_scales = graph.own_scales;
+  const Sequence sequence(rolled_up(as_it_runs(std::move(graph), options), options), options);
+  Program program = program_of(sequence, options);
+  add_conversions(program, own_scales);
+  return program;
+}
+
 std::vector<const Step*> layers_of(const Program& program) {
   std::vector<const Step*> list;
   for (const Step& step : program.steps) {
     for (const Step* layer : step.layers()) list.push_back(layer);
   }
   return list;
-}
-
-std::int64_t weight_bytes(const Program& program) {
-  auto bytes =
-      static_cast<std::int64_t>(program.groups.empty() ? constants_image(program).size() : 0);
-  for (const Step& step : program.steps) bytes += step.layer.offer ? step.weight_bytes() : 0;
-  for (const Program& group : program.groups) bytes += weight_bytes(group);
-  return bytes + (program.head ? weight_bytes(program.head->forward) : 0);
-}
-
-std::string constants_image(const Program& program) {
-  Image image;
-  for (const Step* step : layers_of(program)) {
-    if (!step->repeats && !step->layer.offer)
-      image.append(step->layer.constants.image.bytes(), step->layer.constants.image.alignment());
-  }
-  for (const Tensor& stored : program.stored) image.append(stored.data.value(), kStoredAlignment);
-  if (program.options.updatable) {
-    image.append(port_scales(program).bytes, 4);
-    for (const Literal& conversion : conversions_of(program)) image.append(conversion.bytes, 4);
-  }
-  return image.size() == 0 ? braced({}).bytes : image.bytes();
-}
-
-Literal port_scales(const Program& program) {
-  std::vector<Literal> scales;
-  for (const auto* ports : {&program.inputs, &program.outputs}) {
-    for (const Port& port : *ports)
-      scales.push_back(braced({constant(port.tensor.scale()), constant(port.tensor.zero_point())}));
-  }
-  return braced(scales);
-}
-
-std::vector<Literal> conversions_of(const std::vector<Port>& ports) {
-  std::vector<Literal> list;
-  for (const Port& port : ports) {
-    if (!port.conversions) continue;
-    for (const auto [scale, offset] : port.conversions->entries)
-      list.push_back(braced({constant(scale), constant(offset)}));
-  }
-  return list;
-}
-
-std::vector<Literal> conversions_of(const Program& program) {
-  std::vector<Port> ports = program.inputs;
-  ports.insert(ports.end(), program.outputs.begin(), program.outputs.end());
-  return conversions_of(ports);
-}
-
-std::int64_t total_macs(const Program& program) {
-  std::int64_t macs = 0;
-  for (const Step& step : program.steps) macs += step.layer.macs;
-  for (const Program& group : program.groups) macs += total_macs(group);
-  if (program.head) {
-    for (const HeadLayer& layer : program.head->layers) macs += layer.macs;
-  }
-  return macs;
 }
 
 }  // namespace kilonet::compiler

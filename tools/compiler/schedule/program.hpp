@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "integers/conversions.hpp"
+#include "kernels/layer.hpp"
 #include "kilonet/model/lines.hpp"
-#include "schedule/layer.hpp"
 #include "schedule/options.hpp"
 
 namespace kilonet::compiler {
@@ -55,6 +55,12 @@ struct Step {
   int rounds = 0;
   /// In place of a layer: a function of kilonet::train, which takes the places.
   std::string call = {};
+  /// Of a single layer: the index of its node, or -1 for a copy that the plan adds.
+  int node = -1;
+  /// As in its ManifestEntry.
+  std::string signature = {};
+  /// By the cost model.
+  double cycles = 0;
 
   /// Its stages, or else itself.
   std::vector<const Step*> layers() const;
@@ -85,6 +91,8 @@ struct Program {
   detail::ByArea<int> bytes = {};
   /// If some steps skip runs, a cadence that all of theirs include, from its first run on.
   Cadence cycle = {};
+  /// For the manifest: where the outputs and the next states come from.
+  std::string results;
   /// If it is updatable, one line for `pack`: how to compile another model in the same way.
   std::string recipe;
   /// Of a split model. The program itself then has no steps, and only sums these up.
@@ -96,20 +104,11 @@ struct Program {
 /// Chooses a layer for each node of a simplified graph, and plans the memory.
 Program schedule(Graph graph, ScheduleOptions options);
 
+/// The same steps and constants with no memory plan, and so with no places. It takes the kernels
+/// that the options name.
+Program without_plan(Graph graph, const ScheduleOptions& options);
+
 /// The steps of single layers, in order: those of all fused steps among them.
 std::vector<const Step*> layers_of(const Program& program);
-
-/// Of all constants, if our own kernels run every layer.
-std::int64_t weight_bytes(const Program& program);
-
-/// The model's constants as one struct: those of the steps that are not offered, the stored
-/// tensors, and if it is updatable the scales of the inputs and outputs.
-std::string constants_image(const Program& program);
-/// As kilonet::Quantisation, for each input and then each output.
-Literal port_scales(const Program& program);
-/// As kilonet::Conversion, the tables of those ports that have one.
-std::vector<Literal> conversions_of(const std::vector<Port>& ports);
-std::vector<Literal> conversions_of(const Program& program);
-std::int64_t total_macs(const Program& program);
 
 }  // namespace kilonet::compiler

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "graph/matrix.hpp"
-#include "schedule/lower.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
+#include "kernels/table.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -35,12 +35,11 @@ std::string signature_of(const Operands& operands) {
   } else if (is_weighted(operation)) {
     const SlidingWindow* const window = window_of(operation);
     text += fmt::format(" {} {} {}", activation_of(operation)->low, activation_of(operation)->high,
-                        window == nullptr ? "" : spell(*window));
+                        window == nullptr ? "" : to_cpp(*window));
   } else {
-    const Layer layer = concerning(describe(operands.node.source),
-                                   [&] { return lower(operands, {Target::kPortable}); });
-    text += layer.name + fmt::to_string(fmt::join(layer.arguments, ",")) +
-            layer.constants.image.bytes();
+    const Layer layer =
+        concerning(describe(operands.node.source), [&] { return lower(operands, {}); });
+    text += one_line_type(layer) + layer.constants.image.bytes();
   }
   return text;
 }

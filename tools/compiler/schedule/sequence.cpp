@@ -3,25 +3,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpp_text.hpp"
+#include "kernels/table.hpp"
 #include "kilonet/model/cadence.hpp"
-#include "schedule/lower.hpp"
 #include "schedule/offer.hpp"
 #include "schedule/order.hpp"
-#include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
 
 namespace {
 
-std::vector<Spending> spendings_for(const Node& node, const ScheduleOptions& options) {
-  std::vector<Spending> spendings = {options.goal == Goal::kSpeed ? Spending::kFlashAndRam
-                                                                  : Spending::kRam};
-  if (!is_weighted(node.operation) || (options.max_ram == 0 && options.goal != Goal::kRam))
-    return spendings;
-  if (options.goal == Goal::kSpeed) spendings.push_back(Spending::kRam);
-  spendings.push_back(Spending::kNothing);
-  return spendings;
+Tuning tuning_for(int node, const ScheduleOptions& options) {
+  Tuning tuning = {options.target, options.goal == Goal::kSpeed,
+                   options.max_ram > 0 || options.goal == Goal::kRam};
+  if (options.kernels.count(node) != 0) tuning.kernel = options.kernels.at(node);
+  return tuning;
 }
 
 }  // namespace
@@ -34,7 +31,12 @@ int Choice::lead(std::size_t output, std::size_t input, const Graph& graph) cons
 }
 
 Sequence::Sequence(Rolled rolled, const ScheduleOptions& options)
-    : graph_(std::move(rolled.graph)), readers_(graph_.count_readers()), outputs_(graph_.outputs) {
+    : graph_(std::move(rolled.graph)),
+      target_(options.target),
+      readers_(graph_.count_readers()),
+      outputs_(graph_.outputs) {
+  results_ = outputs_;
+  for (const State& state : graph_.states) results_.push_back(state.after);
   LayerRefusals refusals;
   for (const Node& node : graph_.nodes)
     refusals.attempt(describe(node.source), [&] { add(node, rolled, options); });
@@ -90,16 +92,16 @@ void Sequence::add(const Node& node, const Rolled& rolled, const ScheduleOptions
                              part.is_shared || readers_[node.inputs[0]] > 1};
     return;
   }
-  const Target target =
-      options.plain_layers.count(node.source.index) != 0 ? Target::kPortable : options.target;
-  Lowered step = {node, {}};
   const Operands operands = {graph_, node};
-  for (const Spending spending : spendings_for(node, options)) {
-    step.layers.push_back(
-        is_offered(operands, options.offload)
-            ? offered_layer(operands, {target, spending}, options.offload.weight_order)
-            : lower(operands, {target, spending}));
-  }
+  const auto index = static_cast<int>(&node - graph_.nodes.data());
+  const Tuning tuning = tuning_for(index, options);
+  const bool is_open =
+      is_offered(operands, options.offload) || is_one_of<op::Custom>(node.operation);
+  Lowered step = {node,
+                  is_open ? offered_layers(operands, tuning, options.offload.weight_order)
+                          : candidates_for(operands, tuning),
+                  {},
+                  index};
   read_ring_in_place(step);
   if (const auto place = rolled.carried.find(node.output()); place != rolled.carried.end())
     parts_[node.output()] = {place->second, 0, true};
@@ -108,7 +110,7 @@ void Sequence::add(const Node& node, const Rolled& rolled, const ScheduleOptions
     for (Layer& layer : step.layers) layer.banding = {};
     for (const TensorId id : node.outputs) looped_.insert(part_of(id).whole);
   }
-  const bool may_fold = step.layers.front().name == "Lookup" && !options.keep_layers;
+  const bool may_fold = step.layers.front().is_table && !options.keep_layers;
   if (!may_fold || !fold_table(step)) steps_.push_back(std::move(step));
 }
 
@@ -124,7 +126,7 @@ bool Sequence::fold_table(const Lowered& table) {
   if (writer == steps_.rend() || writer->layers.front().offer || part.is_shared ||
       ((writer->loop || table.loop) && !in_one_loop(*writer, table)) ||
       readers_[node.inputs[0]] > 1 || result.size() != output.size() ||
-      spell_format(result) != spell_format(output) ||
+      format_type(result) != format_type(output) ||
       !(is_weighted(writer->node.operation) || is_one_of<op::Pool>(writer->node.operation)))
     return false;
   for (Layer& layer : writer->layers) layer = with_table(std::move(layer), table.layers.front());
@@ -139,9 +141,7 @@ bool Sequence::fold_table(const Lowered& table) {
 void Sequence::read_ring_in_place(Lowered& step) {
   const Layer& layer = step.layers.front();
   const Operands operands = {graph_, step.node};
-  if (layer.name != "DepthwiseConv2D" || layer.offer || !layer.wrappers.empty() ||
-      PictureShape::of(operands.input().shape).width != 1)
-    return;
+  if (!layer.reads_rows_by_address || layer.offer) return;
   if (steps_.empty() || steps_.back().node.output() != part_of(step.node.inputs[0]).whole) return;
   const Node& recall = steps_.back().node;
   if (!is_one_of<op::RingRead>(recall.operation) || part_of(step.node.inputs[0]).is_shared ||
@@ -169,12 +169,11 @@ Place Sequence::reserve(Area area, TensorId id) {
 /// The source is one value to repeat, or has the size of `shape`.
 Lowered Sequence::copy_of(TensorId id, const Shape& shape) {
   Tensor copy = graph_.tensors[id];
-  const Walk walk = {{size_of(shape)}, {copy.size() == 1 ? 0 : 1}};
   copy.shape = shape;
   copy.data.reset();
   const int index = steps_.empty() ? 0 : steps_.back().node.source.index;
   const Node node = {{index, "copy", copy.name}, {}, op::Reshape{shape}, {id}, {graph_.add(copy)}};
-  return {node, {copy_layer({graph_, node}, walk)}};
+  return {node, candidates_for({graph_, node}, {target_})};
 }
 
 TensorId Sequence::append_copy(TensorId id) {

@@ -15,6 +15,8 @@ struct Lowered {
   std::vector<Layer> layers;
   /// If it is a step of a loop's body.
   std::optional<Loop> loop = {};
+  /// Of the node in the graph, or -1 for a copy that the sequence adds.
+  int index = -1;
 
   const std::vector<TensorId>& inputs() const { return layers.front().inputs; }
 };
@@ -50,6 +52,8 @@ class Sequence {
   const std::vector<Lowered>& starts() const { return starts_; }
   /// The graph's outputs, or copies of them.
   const std::vector<TensorId>& outputs() const { return outputs_; }
+  /// The outputs and the next states themselves.
+  const std::vector<TensorId>& results() const { return results_; }
 
   Part part_of(TensorId id) const;
   /// By the whole tensor. The others are constant, or lie in scratch.
@@ -75,10 +79,12 @@ class Sequence {
   void hold_outputs();
 
   Graph graph_;
+  Target target_;
   std::vector<int> readers_;
   std::vector<Lowered> steps_;
   std::vector<Lowered> starts_;
   std::vector<TensorId> outputs_;
+  std::vector<TensorId> results_;
   std::map<TensorId, Part> parts_;
   std::map<TensorId, Place> homes_;
   std::map<Area, std::int64_t> ends_;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 
 namespace kilonet::compiler {
 namespace {
@@ -18,73 +17,12 @@ constexpr int kCallerBytes = 80;
 constexpr int kFrameBytes = 56;
 /// What it adds once if it loops over bands or rounds, or passes structs.
 constexpr int kSpillBytes = 48;
-/// A window that runs on some rows takes their source and their range. Other stages take less.
-constexpr int kRowArgumentBytes = 24;
+/// What a stage without a window passes to its kernel.
 constexpr int kStageBytes = 16;
 
-struct ByFormat {
-  /// Of 8 bits throughout.
-  int narrow;
-  int wide;
-  int floats;
-};
-
-/// The deepest that these layers' kernels were seen to go, and about 24 bytes more.
-struct KernelStack {
-  std::set<std::string> names;
-  ByFormat m4;
-  ByFormat m0plus;
-  /// Of the structs that run() passes to it. GCC gives each call's their own room.
-  int argument_bytes = 0;
-};
-
-const KernelStack& kernel_stack_of(const Layer& layer) {
-  static const KernelStack kKernels[] = {
-      {{"Conv1D", "Conv2D"}, {264, 368, 312}, {296, 312, 296}},
-      {{"WinogradConv2D"}, {320, 320, 320}, {320, 320, 320}, kRowArgumentBytes},
-      {{"DepthwiseConv2D"}, {216, 288, 168}, {216, 264, 264}},
-      {{"Dense", "ExpandingDense"}, {96, 184, 72}, {144, 160, 152}},
-      {{"Gru", "GruResetBefore", "Lstm", "SimpleRnn"}, {232, 328, 216}, {240, 336, 232}, 8},
-      {{"AveragePool2D", "MaxPool2D"}, {200, 200, 176}, {192, 208, 232}},
-      {{"Softmax"}, {96, 144, 96}, {168, 184, 144}},
-      {{"LogSoftmax", "Normalise", "UnitLength"}, {96, 144, 96}, {184, 288, 144}},
-      {{"Detect"}, {256, 256, 256}, {288, 288, 288}},
-      {{"Cast", "Concat", "Convert", "Copy", "Dequantise", "Gather", "Interpolate", "LinearAdd",
-        "Lookup", "Pad", "Put", "Quantise", "Recall", "Remember", "Take"},
-       {104, 104, 104},
-       {144, 144, 144}}};
-  static const KernelStack kOthers = {{}, {160, 160, 160}, {224, 224, 224}};
-  // The C library reduces a large angle in arrays.
-  static const KernelStack kTrigonometry = {{}, {528, 528, 528}, {600, 600, 600}};
-
-  for (const std::string& argument : layer.arguments) {
-    if (argument == "function::Sin" || argument == "function::Cos") return kTrigonometry;
-  }
-  for (const KernelStack& kernel : kKernels) {
-    if (kernel.names.count(layer.name) != 0) return kernel;
-  }
-  return kOthers;
-}
-
-int kernel_bytes(const Step& step, Target target) {
-  const KernelStack& kernel = kernel_stack_of(step.layer);
-  const std::string& layout = step.layer.kernel;
-  const bool is_wide =
-      bytes_of(step.output.type) > 1 || layout.rfind("Wide", 0) == 0 || layout == "Plain";
-  const auto on = [&](ByFormat core) {
-    return step.output.is_float() ? core.floats : is_wide ? core.wide : core.narrow;
-  };
-  if (target == Target::kPortable) return std::max(on(kernel.m4), on(kernel.m0plus));
-  return on(target == Target::kCortexM4 ? kernel.m4 : kernel.m0plus);
-}
-
 int argument_bytes(const Layer& layer, bool is_stage) {
-  const bool reads_ring =
-      std::any_of(layer.wrappers.begin(), layer.wrappers.end(),
-                  [](const std::string& wrapper) { return wrapper.rfind("FromRing", 0) == 0; });
-  if (reads_ring || (is_stage && layer.banding.way == Banding::Way::kWindow))
-    return kRowArgumentBytes;
-  return is_stage ? kStageBytes : kernel_stack_of(layer).argument_bytes;
+  if (!is_stage) return layer.argument_bytes;
+  return layer.banding.way == Banding::Way::kWindow ? kRowArgumentBytes : kStageBytes;
 }
 
 /// The most addresses that run() may hold at once, between the first and the last step that use
@@ -123,7 +61,7 @@ int stack_bound(const Program& program) {
       loops = loops || !step.stages.empty();
       for (const Step* single : step.layers()) {
         arguments += argument_bytes(single->layer, !step.bands.empty());
-        deepest = std::max(deepest, kernel_bytes(*single, program.options.target));
+        deepest = std::max(deepest, single->layer.stack_bytes);
       }
     }
   }

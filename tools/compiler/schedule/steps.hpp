@@ -8,4 +8,7 @@ namespace kilonet::compiler {
 Program program_of(const Sequence& sequence, const Allocation& plan,
                    const ScheduleOptions& options);
 
+/// A step for each layer, whose operands have no places.
+Program program_of(const Sequence& sequence, const ScheduleOptions& options);
+
 }  // namespace kilonet::compiler

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/table.hpp"
 #include "kilonet/train/checkpoint_format.hpp"
-#include "schedule/lower.hpp"
 #include "support/refusal.hpp"
 #include "train/cut.hpp"
 #include "train/tape.hpp"
@@ -51,7 +51,7 @@ std::vector<HeadLayer> layers_in(const Graph& graph, const Parameters& parameter
     HeadLayer& layer = by_index[node.source.index];
     layer.source = node.source;
     layer.output = graph.tensors[node.output()];
-    if (has_weights(node.operation)) layer.macs += lower({graph, node}, {Target::kPortable}).macs;
+    if (has_weights(node.operation)) layer.macs += lower({graph, node}, {}).macs;
   }
   for (const Parameter& parameter : parameters.all())
     by_index[parameter.layer.index].trained_values += parameter.tensor.size();

@@ -6,8 +6,8 @@
 #include <climits>
 
 #include "graph/layer_names.hpp"
-#include "schedule/lower.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
+#include "kernels/table.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -125,10 +125,10 @@ void Tape::infer() {
 void Tape::call_flow(const char* member, const char* rule, const Shape& extent,
                      std::vector<Strided> operands) {
   std::string type = fmt::format("Flow<train::rule::{}, {}", rule,
-                                 spell_tensor(Tensor(), join_axes(extent, operands)));
+                                 tensor_type(Tensor(), join_axes(extent, operands)));
   std::vector<Slot> slots;
   for (const Strided& operand : operands) {
-    type += fmt::format(", train::Strides<{}>", spell(operand.strides));
+    type += fmt::format(", train::Strides<{}>", to_cpp(operand.strides));
     slots.push_back(operand.first);
   }
   std::rotate(slots.begin(), slots.begin() + 1, slots.end());

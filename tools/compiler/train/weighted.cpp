@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "schedule/spelling.hpp"
+#include "graph/traits.hpp"
+#include "kernels/cpp_text.hpp"
 #include "support/refusal.hpp"
 #include "train/tape.hpp"
 
@@ -60,8 +61,8 @@ class Sums {
         (is_by_channel || !window->rows.is_pointwise() || !window->columns.is_pointwise())) {
       const Tensor& out = operands.output();
       kernel_ = fmt::format("{}<{}, {}, {}>", is_by_channel ? "Depthwise" : "Conv",
-                            spell_tensor(in, PictureShape::of(in.shape).dims()),
-                            spell_tensor(out, PictureShape::of(out.shape).dims()), spell(*window));
+                            tensor_type(in, PictureShape::of(in.shape).dims()),
+                            tensor_type(out, PictureShape::of(out.shape).dims()), to_cpp(*window));
       rows = out.size() / channels;
       pictures_ = in.shape[0];
     }
@@ -123,13 +124,13 @@ class Sums {
 };
 
 void require_plain_gru(const op::Recurrent& layer, const Tensor& input) {
-  if (layer.gates() != 3)
+  if (traits_of(layer).gradient == Traits::kNoGradient)
     refuse("of the recurrent layers only a GRU has a backward pass; train only later layers");
   if (input.shape[0] != 1) refuse("training takes a GRU with a batch of 1; export it so");
   for (const op::Unary& unary : {layer.activation, layer.gate}) {
     if (has_slope_at_output(unary)) continue;
     refuse("training does not support {} in a GRU; use tanh, a sigmoid or ReLU",
-           spell(unary.function));
+           to_cpp(unary.function));
   }
 }
 
@@ -158,8 +159,8 @@ Backward record_gru(Tape& tape, const Node& node) {
   const int units = operands.input(3).shape[1];
   const std::string kernel =
       fmt::format("Gru<{}, {}, Recurrence<Direction::k{}, {}, {}>, {}>::", steps, units,
-                  layer.backward ? "Backward" : "Forward", spell(layer.activation.function),
-                  spell(layer.gate.function), layer.cell == op::Recurrent::Cell::kGru);
+                  layer.backward ? "Backward" : "Forward", to_cpp(layer.activation.function),
+                  to_cpp(layer.gate.function), layer.cell == op::Recurrent::Cell::kGru);
 
   const TensorId states = tape.graph().add({"", ElementType::kFloat32, {steps + 1, units}, {}, {}});
   const int first = layer.backward ? steps * units : 0;

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "graph/traits.hpp"
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 #include "support/refusal.hpp"
 #include "train/tape.hpp"
 
@@ -23,7 +23,7 @@ class BackwardPass {
     const bool at_output = has_slope_at_output(unary);
     tape_.call(
         fmt::format("through<{}, {}, function::At{}>", operands_.output().size(),
-                    spell(unary.function), at_output ? "Output" : "Input"),
+                    to_cpp(unary.function), at_output ? "Output" : "Input"),
         {tape_.constant(Floats{unary.a, unary.b}), tape_.values(at_output ? y() : x()), dy_});
     tape_.hand_over(dy_, x());
   }
@@ -46,8 +46,8 @@ class BackwardPass {
     pass_bounds(tape_, node_);
     const Shape in = PictureShape::of(operands_.input().shape).dims();
     const Shape out = PictureShape::of(operands_.output().shape).dims();
-    const std::string kernel = fmt::format("Pool<{}, {}, {}>::", spell_tensor(Tensor(), in),
-                                           spell_tensor(Tensor(), out), spell(pool.window));
+    const std::string kernel = fmt::format("Pool<{}, {}, {}>::", tensor_type(Tensor(), in),
+                                           tensor_type(Tensor(), out), to_cpp(pool.window));
     for (int i = 0; i < operands_.input().shape[0]; ++i) {
       const Slot dy = dy_ + i * size_of(out);
       const Slot dx = tape_.gradient(x()) + i * size_of(in);

@@ -122,6 +122,7 @@ UsageRules exclusions(const Request& request) {
   const bool has_custom = !request.custom_operators.empty();
   const bool trains = request.train.is_asked();
   return {{!request.output.empty() && !request.bundle.empty(), "--output excludes --bundle"},
+          {request.explains && request.with_weights, "--explain excludes --weights"},
           {request.json && request.markdown, "--json excludes --markdown"},
           {request.stream && request.stateless, "--stream excludes --stateless"},
           {!request.state_pairs.empty() && request.stateless, "--state excludes --stateless"},

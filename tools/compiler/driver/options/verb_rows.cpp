@@ -95,6 +95,8 @@ Rows reporting_rows() {
            into(flag(), &Request::json), "Print JSON"},
           {"weights", kInspectVerb, into(flag(), &Request::with_weights),
            "With --json, add each layer's weights and bias"},
+          {"explain", kInspectVerb, into(flag(), &Request::explains),
+           "Add each step's kernel, its estimated cycles, and why the others lost"},
           {"markdown", kOpsVerb, into(flag(), &Request::markdown), "As a page of the manual"}};
 }
 

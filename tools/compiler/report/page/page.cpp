@@ -23,7 +23,7 @@ std::string figure(const std::string& what, const std::string& value, const std:
 
 /// At the highest clock of that core in a PSoC 6, for which the simulator's wait states hold.
 std::string duration_of(const Measurement& measured) {
-  const int megahertz = measured.core == Target::kCortexM4 ? 150 : 100;
+  const int megahertz = measured.core->most_mhz;
   const double microseconds = static_cast<double>(measured.cycles) / megahertz;
   const bool is_long = microseconds >= 1000;
   return fmt::format("{:.1f} {} at {} MHz", is_long ? microseconds / 1000 : microseconds,

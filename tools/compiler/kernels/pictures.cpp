@@ -1,11 +1,12 @@
 // Resizing and detection.
+#include "kernels/common.hpp"
+#include "kernels/cpp_text.hpp"
 #include "kilonet/layers/detect.hpp"
-#include "schedule/lower.hpp"
-#include "schedule/spelling.hpp"
 
 namespace kilonet::compiler {
+namespace {
 
-Layer lower(const op::Resize& resize, const Operands& operands) {
+ValueLayer resize_layer(const op::Resize& resize, const Operands& operands) {
   const Tensor& output = operands.output();
   const auto positions = [&](const Floats& pixels) {
     std::vector<Word> words;
@@ -20,21 +21,20 @@ Layer lower(const op::Resize& resize, const Operands& operands) {
       simple_layer("ResizeBilinear", operands, PictureShape::of(operands.input().shape).dims(),
                    PictureShape::of(output.shape).dims());
   layer.constants.add("rows", positions(resize.rows)).add("columns", positions(resize.columns));
-  layer.cost = cost_of_values(1, output.size(), 20);
   return over_batch(layer, operands);
 }
 
-Layer lower(const op::Detect& detect, const Operands& operands) {
+ValueLayer detect_layer(const op::Detect& detect, const Operands& operands) {
   Layer layer;
   layer.name = "Detect";
   layer.inputs = operands.node.inputs;
   std::vector<Literal> formats;
   for (const TensorId id : layer.inputs) {
     const Tensor& input = operands.graph.tensors[id];
-    layer.arguments.push_back(spell_tensor(input, input.shape));
+    layer.arguments.push_back(tensor_type(input, input.shape));
     formats.push_back(braced({constant(input.scale()), constant(input.zero_point())}));
   }
-  layer.arguments.push_back(spell(std::vector{detect.classes, detect.most}));
+  layer.arguments.push_back(to_cpp(std::vector{detect.classes, detect.most}));
   std::vector<Literal> divisors;
   for (const float divisor : detect.divisors) divisors.push_back(constant(divisor));
   layer.constants.add("inputs", braced(formats))
@@ -44,8 +44,21 @@ Layer lower(const op::Detect& detect, const Operands& operands) {
       .add("most_per_class", constant(detect.most_per_class));
   const int boxes = operands.input().shape[0];
   layer.workspace_bytes = detail::detect_workspace_bytes(boxes);
-  layer.cost = cost_of_values(boxes, detect.classes + detect.most, 10);
-  return layer;
+  return {layer, ValueWork{boxes, detect.classes + detect.most}};
 }
+
+}  // namespace
+
+// clang-format off
+Kernels picture_kernels() {
+  return {
+      ValueKernel<op::Resize>{"resize_bilinear", resize_layer,
+                              {{{30}, {30}, {30}, {30}}, {{100}, {100}, {100}, {100}}}},
+      ValueKernel<op::Detect>{"detect", detect_layer,
+                              {{{10}, {10}, {10}, {10}}, {{200}, {200}, {200}, {200}}},
+                              {{256, 256, 256}, {288, 288, 288}}},
+  };
+}
+// clang-format on
 
 }  // namespace kilonet::compiler

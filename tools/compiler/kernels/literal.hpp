@@ -26,7 +26,8 @@ struct Literal {
 /// The members of a struct, each at its alignment.
 class Image {
  public:
-  void append(const std::string& bytes, int alignment);
+  /// Returns their offset.
+  int append(const std::string& bytes, int alignment);
 
   int alignment() const { return alignment_; }
   int size() const;

@@ -3,23 +3,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "schedule/cost.hpp"
-#include "schedule/literal.hpp"
+#include "kernels/cost.hpp"
+#include "kernels/literal.hpp"
 
 namespace kilonet::compiler {
-
-/// What a layer may spend to be faster, from the most to the least.
-enum class Spending { kFlashAndRam, kRam, kNothing };
-
-struct Tuning {
-  Target target;
-  Spending spending = Spending::kRam;
-};
 
 /// A member of a layer's constants.
 struct Field {
@@ -40,6 +33,8 @@ struct Constants {
 
   /// As a member of other constants.
   Literal nested() const;
+  /// The name and the bytes of each field, in order.
+  std::string description() const;
 };
 
 /// How a layer can run on a few rows at a time.
@@ -54,12 +49,24 @@ struct Banding {
 
 struct Offer;
 
+/// A kernel that was weighed for a node.
+struct Rival {
+  std::string kernel;
+  /// None if it was ruled out before its cost was known.
+  std::optional<double> cycles;
+  /// Why it does not apply. Empty if it does, or lost before its weights were tried.
+  std::string obstacle = {};
+};
+
 struct Layer {
   std::string name;  ///< Of the template.
   std::vector<std::string> arguments;
   /// What encloses the type, up to it and from the inside out, as "Batched<2, ".
   std::vector<std::string> wrappers;
-  std::string kernel;  ///< The weight layout, for reports.
+  /// The id of its record.
+  std::string kernel;
+  /// The names of its weight layouts. Reports show the last.
+  std::vector<std::string> layouts;
   Constants constants;
   std::vector<TensorId> inputs;
   /// For the first inputs, how far before them the first output must start if it overlaps them.
@@ -71,11 +78,31 @@ struct Layer {
   std::int64_t macs = 0;
   Cost cost;
   Banding banding;
+  /// Of its kernel, and of what run() passes to that.
+  int stack_bytes = 0;
+  int argument_bytes = 0;
+  /// Whether it is one table of 256 bytes, which the layer before it can apply.
+  bool is_table = false;
+  /// Whether it takes the rows of a sequence by their addresses, so that they may lie in a ring.
+  bool reads_rows_by_address = false;
+  bool is_batched = false;
+  /// All the kernels of its node, itself among them, from the fastest on.
+  std::shared_ptr<const std::vector<Rival>> rivals;
   /// If a kernel of the application's may run it.
   std::shared_ptr<const Offer> offer;
 };
 
+/// The layer, and then in place the table of a layer that `is_table`.
+Layer with_table(Layer layer, const Layer& lookup);
+
+/// A layer that `reads_rows_by_address`, reading the ring that a RingRead would copy for it.
+Layer from_ring(Layer layer, const Operands& ring_read);
+
+/// A window that runs on some rows takes their source and their range.
+inline constexpr int kRowArgumentBytes = 24;
+
 /// The layer's type, with this text for its arguments.
 std::string wrapped(const Layer& layer, const std::string& arguments);
+std::string one_line_type(const Layer& layer);
 
 }  // namespace kilonet::compiler

@@ -1,11 +1,11 @@
-#include "schedule/literal.hpp"
+#include "kernels/literal.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>
 
-#include "schedule/spelling.hpp"
+#include "kernels/cpp_text.hpp"
 
 namespace kilonet::compiler {
 namespace {
@@ -16,11 +16,12 @@ std::string bytes_at(const void* value, std::size_t count) {
 
 }  // namespace
 
-void Image::append(const std::string& bytes, int alignment) {
-  if (bytes.empty()) return;
+int Image::append(const std::string& bytes, int alignment) {
+  if (bytes.empty()) return static_cast<int>(bytes_.size());
   bytes_.resize(detail::divide_up<std::size_t>(bytes_.size(), alignment) * alignment);
   bytes_ += bytes;
   alignment_ = std::max(alignment_, alignment);
+  return static_cast<int>(bytes_.size() - bytes.size());
 }
 
 int Image::size() const {
@@ -46,7 +47,7 @@ Literal constant(std::int32_t value, ElementType type) {
 
 Literal constant(float value) {
   const float finite = std::clamp(value, -FLT_MAX, FLT_MAX);
-  return {spell(value), bytes_at(&finite, 4), 4};
+  return {to_cpp(value), bytes_at(&finite, 4), 4};
 }
 
 Literal constant(Multiplier multiplier) {
@@ -64,7 +65,7 @@ Literal constant(Bounds<std::int32_t> bounds, ElementType type) {
 /// The text leaves out the ends that have their default.
 Literal constant(Activation bounds) {
   Literal both = braced({constant(bounds.low), constant(bounds.high)});
-  if (bounds.high == INFINITY) both.text = "{" + (bounds.is_none() ? "" : spell(bounds.low)) + "}";
+  if (bounds.high == INFINITY) both.text = "{" + (bounds.is_none() ? "" : to_cpp(bounds.low)) + "}";
   return both;
 }
 

@@ -4,9 +4,9 @@
 
 #include "integers/rescaling.hpp"
 #include "integers/tables.hpp"
+#include "kernels/common.hpp"
+#include "kernels/cpp_text.hpp"
 #include "kilonet/layers/pool2d.hpp"
-#include "schedule/lower.hpp"
-#include "schedule/spelling.hpp"
 #include "support/refusal.hpp"
 
 namespace kilonet::compiler {
@@ -24,9 +24,20 @@ Layer layer_of_runs(const std::string& name, const Operands& operands) {
   return layer;
 }
 
-}  // namespace
+bool is_global(const op::Pool& pool, const Operands& operands) {
+  const auto in = PictureShape::of(operands.input().shape);
+  const auto& [rows, columns] = pool.window;
+  return PictureShape::of(operands.output().shape).pixels() == 1 &&
+         rows.slide.size - rows.slide.padding >= in.height &&
+         columns.slide.size - columns.slide.padding >= in.width;
+}
 
-Layer lower(const op::Pool& pool, const Operands& operands) {
+template <bool Averages>
+bool is_sliding(const op::Pool& pool, const Operands& operands) {
+  return pool.average == Averages && !is_global(pool, operands);
+}
+
+ValueLayer pool_layer(const op::Pool& pool, const Operands& operands) {
   require_same_scaling(operands);
   const auto in = PictureShape::of(operands.input().shape);
   if (pool.average && !operands.input().is_float()) {
@@ -38,17 +49,17 @@ Layer lower(const op::Pool& pool, const Operands& operands) {
   layer.workspace_bytes = detail::pool_workspace_bytes(pool.average, in.channels);
   const auto out = PictureShape::of(operands.output().shape);
   const auto& [rows, columns] = pool.window;
-  layer.cost =
-      cost_of_values(out.pixels(), in.channels * (4 + rows.slide.size * columns.slide.size), 2);
-  if (out.pixels() == 1 && rows.slide.size - rows.slide.padding >= in.height &&
-      columns.slide.size - columns.slide.padding >= in.width) {
-    layer.banding = {Banding::Way::kSums, in.height, in.height, {}, 4 * in.channels};
-    layer.cost = cost_of_values(in.pixels(), in.channels, 1.5);
+  if (!is_global(pool, operands)) {
+    const double taps = rows.slide.size * columns.slide.size;
+    const int pixels = operands.output().size() / out.channels;
+    return {over_batch(layer, operands), ValueWork{pixels, out.channels, taps}};
   }
-  return over_batch(layer, operands);
+  layer.banding = {Banding::Way::kSums, in.height, in.height, {}, 4 * in.channels};
+  const int pixels = operands.input().size() / in.channels;
+  return {over_batch(layer, operands), ValueWork{pixels, in.channels}};
 }
 
-Layer lower(const op::Reduce& reduce, const Operands& operands) {
+ValueLayer reduce_layer(const op::Reduce& reduce, const Operands& operands) {
   using Reduction = op::Reduce::Kind;
   const Tensor& input = operands.input();
   const Tensor& output = operands.output();
@@ -65,7 +76,6 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
   layer.workspace_bytes = detail::reduce_workspace_bytes(output.size());
   const int rows = with_rank(in, 2)[0];
   layer.banding = {Banding::Way::kSums, rows, rows, {}, layer.workspace_bytes};
-  layer.cost = cost_of_values(rows, input.size() / rows, 2);
   if (reduce.kind == Reduction::kMax) {
     require_same_scaling(operands);
   } else if (input.is_float()) {
@@ -75,19 +85,19 @@ Layer lower(const op::Reduce& reduce, const Operands& operands) {
     const auto stage = mean_stage(reduce, operands);
     layer.constants.add("bias", constant(stage.bias)).add("rescale", constant(stage.rescale));
   }
-  return layer;
+  return {layer, ValueWork{rows, input.size() / rows}};
 }
 
-Layer lower(const op::MatMul& /*product*/, const Operands& operands) {
+ValueLayer matmul_layer(const op::MatMul& /*product*/, const Operands& operands) {
   const Tensor& a = operands.input(0);
   const Tensor& b = operands.input(1);
   const Tensor& output = operands.output();
   Layer layer = simple_layer("MatMul", operands, a.shape, output.shape);
-  layer.arguments.insert(layer.arguments.begin() + 1, spell_tensor(b, b.shape));
+  layer.arguments.insert(layer.arguments.begin() + 1, tensor_type(b, b.shape));
   layer.inputs = operands.node.inputs;
   layer.macs = std::int64_t{output.size()} * a.shape[2];
-  layer.cost = cost_of_values(output.size(), a.shape[2], 5);
-  if (output.is_float()) return layer;
+  const ValueWork work = {1, output.size(), static_cast<double>(a.shape[2])};
+  if (output.is_float()) return {layer, work};
 
   if (a.shape[2] > 1 << 15) refuse("a sum of {} products can overflow; use float32", a.shape[2]);
   const double factor = double(a.scale() * b.scale()) / double(output.scale());
@@ -102,16 +112,17 @@ Layer lower(const op::MatMul& /*product*/, const Operands& operands) {
   } else {
     layer.constants.add("output", constant(rescale_to(output, factor)));
   }
-  return layer;
+  return {layer, work};
 }
 
-Layer lower(const op::ArgMax& search, const Operands& operands) {
+ValueLayer arg_max_layer(const op::ArgMax& search, const Operands& operands) {
   const int rows = operands.output().size();
-  return simple_layer(search.least ? "ArgMin" : "ArgMax", operands,
-                      {rows, operands.input().shape.back()}, {rows});
+  const int length = operands.input().shape.back();
+  return {simple_layer(search.least ? "ArgMin" : "ArgMax", operands, {rows, length}, {rows}),
+          ValueWork{1, rows * length}};
 }
 
-Layer lower(const op::Softmax& softmax, const Operands& operands) {
+ValueLayer softmax_layer(const op::Softmax& softmax, const Operands& operands) {
   Layer layer = layer_of_runs("Softmax", operands);
   const Tensor& input = operands.input();
   if (input.type == ElementType::kInt8) {
@@ -127,14 +138,14 @@ Layer lower(const op::Softmax& softmax, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
+ValueLayer log_softmax_layer(const op::LogSoftmax& /*softmax*/, const Operands& operands) {
   Layer layer = layer_of_runs("LogSoftmax", operands);
   const auto [multiplier, radius] = log_softmax_argument(operands.input(), operands.output());
   layer.constants.add("to_argument", constant(multiplier)).add("radius", constant(radius));
   return layer;
 }
 
-Layer lower(const op::L2Norm& /*normalise*/, const Operands& operands) {
+ValueLayer l2_norm_layer(const op::L2Norm& /*norm*/, const Operands& operands) {
   const Tensor& input = operands.input();
   require_output(operands.output(), 128, 0);
   if (input.shape.back() > 1 << 15)
@@ -145,7 +156,7 @@ Layer lower(const op::L2Norm& /*normalise*/, const Operands& operands) {
   return layer;
 }
 
-Layer lower(const op::LayerNorm& normalise, const Operands& operands) {
+ValueLayer layer_norm_layer(const op::LayerNorm& normalise, const Operands& operands) {
   Layer layer = layer_of_runs("Normalise", operands);
   const Tensor& input = operands.input();
   if (input.is_float()) {
@@ -159,5 +170,40 @@ Layer lower(const op::LayerNorm& normalise, const Operands& operands) {
   }
   return layer;
 }
+
+}  // namespace
+
+// clang-format off
+Kernels reduction_kernels() {
+  constexpr StackUse kPool = {{200, 200, 176}, {192, 208, 232}};
+  constexpr StackUse kNorm = {{96, 144, 96}, {184, 288, 144}};
+  return {
+      ValueKernel<op::Pool>{"max_pool", pool_layer,
+          {{{2, 8}, {2, 8}, {2, 8}, {2, 8}}, {{6, 24}, {6, 24}, {6, 24}, {40, 160}}},
+          kPool, is_sliding<false>},
+      ValueKernel<op::Pool>{"average_pool", pool_layer,
+          {{{2, 8}, {2, 8}, {2, 8}, {2, 8}}, {{6, 24}, {6, 24}, {6, 24}, {40, 160}}},
+          kPool, is_sliding<true>},
+      ValueKernel<op::Pool>{"global_pool", pool_layer,
+          {{{1.5}, {3}, {3}, {3}}, {{6}, {6}, {6}, {80}}},
+          kPool, is_global},
+      ValueKernel<op::Reduce>{"reduce", reduce_layer,
+          {{{2}, {3}, {3}, {3}}, {{6}, {6}, {6}, {80}}}},
+      ValueKernel<op::MatMul>{"matmul", matmul_layer,
+          {{{5, 30}, {5, 30}, {5, 30}, {5, 10}}, {{10, 150}, {20, 300}, {20, 300}, {200, 10}}}},
+      ValueKernel<op::ArgMax>{"arg_max", arg_max_layer,
+          {{{8}, {8}, {8}, {10}}, {{10}, {10}, {10}, {50}}}},
+      ValueKernel<op::Softmax>{"softmax", softmax_layer,
+          {{{50}, {60}, {50}, {50}}, {{200}, {200}, {100}, {1500}}},
+          {{96, 144, 96}, {168, 184, 144}}},
+      ValueKernel<op::LogSoftmax>{"log_softmax", log_softmax_layer,
+          {{{200}, {200}, {200}, {200}}, {{1000}, {1000}, {1000}, {1000}}}, kNorm},
+      ValueKernel<op::L2Norm>{"l2_norm", l2_norm_layer,
+          {{{40}, {40}, {40}, {40}}, {{150}, {150}, {150}, {150}}}, kNorm},
+      ValueKernel<op::LayerNorm>{"layer_norm", layer_norm_layer,
+          {{{60}, {60}, {60}, {25}}, {{300}, {300}, {300}, {700}}}, kNorm},
+  };
+}
+// clang-format on
 
 }  // namespace kilonet::compiler

@@ -1,0 +1,54 @@
+#include "kernels/cost.hpp"
+
+#include "kilonet/backend/matrix.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+/// Of the flash cache, the code of a layer takes about this much.
+constexpr int kCodeBytes = 2000;
+
+/// For one pixel.
+double feeding(const MatrixWork& work, double slowness) {
+  const int depth = work.shape.depth;
+  const double gathering =
+      work.feed == Feed::kGathered ? 30 + 14 * work.lines + 0.9 * depth * slowness : 0;
+  if (work.panel == detail::Panel::kNone) return gathering;
+  if (work.panel == detail::Panel::kAddresses) return gathering + 20;
+  return gathering + 1.4 * depth * slowness + (work.feed == Feed::kByLines ? 6 * work.lines : 20);
+}
+
+}  // namespace
+
+double cycles_of_call(Target target) { return 60 + kCodeBytes * target->cycles_per_missed_byte; }
+
+void add_weight_reading(Cost& cost, int weight_bytes, Target target) {
+  const double reading = weight_bytes * target->cycles_per_missed_byte;
+  if (weight_bytes + kCodeBytes <= target->flash_cache_bytes) {
+    cost.per_call += reading;
+  } else {
+    cost.per_pixel += reading / cost.tile_pixels;
+  }
+}
+
+Cost cost_of(const MatrixWork& work, Rate rate, Target target) {
+  const bool has_panel = work.panel != detail::Panel::kNone;
+  const bool is_copied = has_panel && work.panel != detail::Panel::kAddresses;
+  const int depth = is_copied ? 4 * detail::divide_up(work.shape.depth, 4) : work.shape.depth;
+  Cost cost = {work.pixels,
+               work.shape.channels * (rate.per_term * depth + rate.per_output) +
+                   feeding(work, target->copy_slowness),
+               cycles_of_call(target)};
+  if (has_panel) {
+    cost.tile_pixels = detail::kPanelPixels;
+    cost.per_part = (0.37 + 0.23 * target->copy_slowness) * cost.per_pixel;
+  }
+  add_weight_reading(cost, work.weight_bytes, target);
+  return cost;
+}
+
+Cost cost_of(const ValueWork& work, Rate rate) {
+  return {work.pixels, work.outputs * (rate.per_term * work.terms + rate.per_output), 100};
+}
+
+}  // namespace kilonet::compiler

@@ -1,0 +1,66 @@
+// Estimates of modelled cycles. They choose kernels, plans, cuts between cores and the layers to
+// widen, and follow from shapes and layouts alone.
+#pragma once
+
+#include "kilonet/tensor/channel.hpp"
+#include "target/target.hpp"
+
+namespace kilonet::compiler {
+
+/// Of a layer whose output has `pixels` pixels.
+struct Cost {
+  int pixels = 1;
+  double per_pixel = 0;
+  /// Once for each band of rows: the call, and refilling the flash cache.
+  double per_call = 0;
+  /// The microkernel takes so many pixels at a time, and fewer cost `per_part` more than their
+  /// share.
+  int tile_pixels = 1;
+  double per_part = 0;
+
+  double of(int some) const {
+    return per_call + per_pixel * some + (some % tile_pixels == 0 ? 0 : per_part);
+  }
+  double whole() const { return of(pixels); }
+};
+
+/// Cycles for each multiply-add, or for each value that is read, and for each output.
+struct Rate {
+  double per_term;
+  double per_output = 0;
+};
+
+/// How a patch of inputs reaches the microkernel.
+enum class Feed { kInPlace, kByLines, kGathered };
+
+/// A matrix of weights, applied to so many pixels.
+struct MatrixWork {
+  layout::Shape shape;
+  int weight_bytes;
+  int pixels;
+  detail::Panel panel = detail::Panel::kNone;
+  Feed feed = Feed::kInPlace;
+  /// The rows of its window.
+  int lines = 1;
+};
+
+Cost cost_of(const MatrixWork& work, Rate rate, Target target);
+
+/// Adds the misses of the flash cache, for weights that each tile of pixels reads.
+void add_weight_reading(Cost& cost, int weight_bytes, Target target);
+/// Of a call that runs a kernel with weights for the first time.
+double cycles_of_call(Target target);
+
+/// A layer without weights, which reads `terms` values for each of a pixel's `outputs`.
+struct ValueWork {
+  int pixels = 1;
+  int outputs = 0;
+  double terms = 1;
+};
+
+Cost cost_of(const ValueWork& work, Rate rate);
+
+/// Of moving bytes within RAM.
+inline constexpr double kCyclesPerMovedByte = 0.9;
+
+}  // namespace kilonet::compiler

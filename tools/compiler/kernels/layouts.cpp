@@ -1,0 +1,301 @@
+// The rates are the microkernels' own counts, or were read from `kilonet profile`.
+#include "kernels/layouts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "kernels/cpp_text.hpp"
+#include "kilonet/backend/wide_matrix.hpp"
+#include "kilonet/tensor/tap_layout.hpp"
+#include "kilonet/tensor/winograd_layout.hpp"
+
+namespace kilonet::compiler {
+namespace {
+
+using layout::Results;
+using namespace feature;
+using namespace layout_trait;
+
+constexpr const char* kRectified = "layout::Results::kRectified";
+constexpr const char* kSigned = "layout::Results::kSigned";
+
+/// `arguments` are those of the template, as C++.
+template <typename Layout, typename... Arguments>
+LayoutType type_of(const Arguments&... arguments) {
+  using Source = typename Layout::Source;
+  const auto holds = [](const Weights& weights) {
+    const std::vector<Source>& channels = weights.channels_as<Source>();
+    return std::all_of(channels.begin(), channels.end(), [&](const Source& channel) {
+      return Layout::holds(channel, weights.shape.depth);
+    });
+  };
+  const auto pack = [](const Weights& weights, Range channels, Word* packed) {
+    Layout::pack(&weights.channels_as<Source>()[channels.begin],
+                 {channels.size(), weights.shape.depth}, packed);
+  };
+  const std::vector<std::string> texts = {fmt::to_string(arguments)...};
+  return {fmt::to_string(fmt::join(texts, ", ")), Layout::kPanel, Layout::words, holds, pack};
+}
+
+/// Calls `visit` with `value`, which is one of `Listed`, as a type.
+template <int... Listed, typename Visit>
+LayoutTypes with_constant(int value, Visit visit) {
+  LayoutTypes types;
+  ((types = value == Listed ? visit(std::integral_constant<int, Listed>()) : types), ...);
+  require_that(!types.empty(), "the library has no microkernel of that size");
+  return types;
+}
+
+/// Even shifts come first, so that layers of one shape mostly share their code.
+template <typename TypeFor>
+LayoutTypes for_each_shift(const Weights& weights, TypeFor type_for) {
+  require_that(weights.rectified, "its results can be negative");
+  LayoutTypes types;
+  for (const int shift : {16, 14, 12, 10, 15, 13, 11, 9, 8}) {
+    types.push_back(with_constant<8, 9, 10, 11, 12, 13, 14, 15, 16>(
+        shift, [&](auto constant) { return LayoutTypes{type_for(constant)}; })[0]);
+  }
+  return types;
+}
+
+LayoutTypes by_sign(const Weights& weights, const LayoutType& rectified, const LayoutType& any) {
+  return weights.rectified ? LayoutTypes{rectified, any} : LayoutTypes{any};
+}
+
+LayoutTypes paired_shift_types(const Weights& weights, int block) {
+  return with_constant<1, 2, 3, 4>(block, [&](auto size) {
+    return for_each_shift(weights, [](auto shift) {
+      constexpr int kSize = decltype(size)::value;
+      return type_of<layout::PairedShift<kSize, shift>>(kSize, shift());
+    });
+  });
+}
+
+LayoutTypes paired_types(const Weights& weights, int block) {
+  return with_constant<1, 2, 3, 4>(block, [&](auto size) {
+    return by_sign(weights, type_of<layout::Paired<size, Results::kRectified>>(size(), kRectified),
+                   type_of<layout::Paired<size, Results::kSigned>>(size(), kSigned));
+  });
+}
+
+LayoutTypes split_types(const Weights& weights, int block) {
+  return with_constant<1, 2, 3, 4>(block, [&](auto size) {
+    return by_sign(weights, type_of<layout::Split<size, Results::kRectified>>(size(), kRectified),
+                   type_of<layout::Split<size>>(size()));
+  });
+}
+
+LayoutTypes one_stage_types(const Weights& weights, int /*block*/) {
+  const auto& channels = weights.channels_as<layout::Int8Channel>();
+  for (const layout::Int8Channel& channel : channels) {
+    require_that(std::memcmp(&channel.stage, &channels[0].stage, sizeof channel.stage) == 0,
+                 "its channels have different scales");
+  }
+  return by_sign(weights, type_of<layout::PairedOneStage<4, Results::kRectified>>(4, kRectified),
+                 type_of<layout::PairedOneStage<4, Results::kSigned>>(4, kSigned));
+}
+
+/// Its "block" is the rows of the window.
+LayoutTypes winograd_types(const Weights& weights, int rows) {
+  return with_constant<1, 3>(rows, [&](auto size) {
+    return by_sign(weights,
+                   type_of<layout::Winograd<size, Results::kRectified>>(size(), kRectified),
+                   type_of<layout::Winograd<size, Results::kSigned>>(size(), kSigned));
+  });
+}
+
+LayoutTypes taps_shift_types(const Weights& weights, int /*block*/) {
+  return for_each_shift(weights, [](auto shift) {
+    return type_of<layout::Taps<Results::kRectified, shift>>(kRectified, shift());
+  });
+}
+
+LayoutTypes taps_types(const Weights& weights, int /*block*/) {
+  return by_sign(weights, type_of<layout::Taps<Results::kRectified>>(kRectified),
+                 type_of<layout::Taps<Results::kSigned>>(kSigned));
+}
+
+template <template <int> typename Layout, int... Blocks>
+LayoutTypes types_by_block(const Weights& /*weights*/, int block) {
+  return with_constant<Blocks...>(
+      block, [](auto size) { return LayoutTypes{type_of<Layout<size>>(size())}; });
+}
+
+/// `types_for` takes the formats of the weights and the output, and then both as C++.
+template <typename TypesFor>
+LayoutTypes wide_types(const Weights& weights, bool rounds_twice, TypesFor types_for) {
+  require_that(weights.rounds_twice == rounds_twice, "the file's runtime rounds in another way");
+  const std::string formats = to_cpp(weights.weight_type) + ", " + to_cpp(weights.output_type);
+  return with_wide_formats(weights.weight_type, weights.output_type,
+                           [&](auto weight, auto out) { return types_for(weight, out, formats); });
+}
+
+template <template <typename, typename, int> typename Layout>
+LayoutTypes wide_block_types(const Weights& weights, int block) {
+  return wide_types(weights, false, [&](auto weight, auto out, const std::string& formats) {
+    return with_constant<2, 4>(block, [&](auto size) {
+      return LayoutTypes{type_of<Layout<decltype(weight), decltype(out), size>>(formats, size())};
+    });
+  });
+}
+
+LayoutTypes wide_short_types(const Weights& weights, int block) {
+  require_that(weights.weight_type == ElementType::kInt8 && weights.shape.depth > 508,
+               "only a sum of over 508 weights of 8 bits gains by it");
+  return wide_block_types<layout::WideShort>(weights, block);
+}
+
+template <template <typename, typename> typename Layout, bool RoundsTwice>
+LayoutTypes wide_single_types(const Weights& weights, int /*block*/) {
+  return wide_types(weights, RoundsTwice, [](auto weight, auto out, const std::string& formats) {
+    return LayoutTypes{type_of<Layout<decltype(weight), decltype(out)>>(formats)};
+  });
+}
+
+LayoutTypes plain_wide_types(const Weights& weights, int /*block*/) {
+  return wide_types(weights, false, [](auto weight, auto out, const std::string& formats) {
+    return LayoutTypes{
+        type_of<layout::Plain<Int16, decltype(weight), decltype(out)>>("Int16", formats)};
+  });
+}
+
+template <typename Format>
+LayoutTypes plain_types(const Weights& weights, int /*block*/) {
+  const std::string format = to_cpp(weights.weight_type);
+  return {type_of<layout::Plain<Format, Format, Format>>(format, format, format)};
+}
+
+constexpr const char* kOver24Bits = "its sums can pass 24 bits, or a channel's scale is too odd";
+constexpr const char* kOver31Bits = "its sums can pass 31 bits, or a channel's scale is too odd";
+constexpr const char* kNoOneShift = "no one shift suits the sums and the scales of all channels";
+constexpr const char* kOver64Bits = "a channel's rescaling does not fit 64 bits";
+
+constexpr unsigned kPaired = kBlocks | kPairs | kDependsOnWeights;
+
+// Rates are {for a multiply-add, for an output}: for one pixel, for several, and for taps.
+// clang-format off
+const WeightLayout kLayouts[] = {
+    {"paired_shift", "PairedShift", Values::kInt8, LayoutUse::kMatrix, kPaired, paired_shift_types,
+     {{kDsp, {{1.28, 10}, {1.03, 5}}},
+      {kLongMultiply, {{1.9, 14}, {1.8, 12}}}}, kNoOneShift},
+    {"paired", "Paired", Values::kInt8, LayoutUse::kMatrix, kPaired, paired_types,
+     {{kDsp, {{1.28, 13}, {1.03, 7.5}}},
+      {kLongMultiply, {{1.9, 18}, {1.8, 16}}}}, kOver24Bits},
+    {"split", "Split", Values::kInt8, LayoutUse::kMatrix, kBlocks, split_types,
+     {{kDsp, {{1.55, 14}, {1.22, 8}}},
+      {kThumb1, {{4.9, 50}, {3.3, 45}}},
+      {kLongMultiply, {{2.3, 20}, {2.2, 18}}}}, kOver31Bits},
+    {"taps_shift", "Taps", Values::kInt8, LayoutUse::kTaps, kBlocks | kDependsOnWeights, taps_shift_types,
+     {{kDsp, {{2.6, 11}, {1.35, 3.9}}},
+      {kLongMultiply, {{4.5, 16}}}}, kNoOneShift},
+    {"taps", "Taps", Values::kInt8, LayoutUse::kTaps, kBlocks, taps_types,
+     {{kDsp, {{2.6, 12}, {1.35, 4}}},
+      {kThumb1, {{9, 45}, {5.5, 40}}},
+      {kLongMultiply, {{4.5, 20}}}}, kOver31Bits},
+    {"plain_int8", "Plain", Values::kInt8, LayoutUse::kBoth, kDefault, plain_types<Int8>,
+     {{kLongMultiply, {{9, 50}}},
+      {kNone, {{14, 200}}}}},
+
+    {"paired_sums", "PairedSums", Values::kSums, LayoutUse::kMatrix, kBlocks | kDependsOnWeights,
+     types_by_block<layout::PairedSums, 2, 4>,
+     {{kDsp, {{1.28, 6}, {1.03, 3}}},
+      {kLongMultiply, {{1.9, 8}, {1.8, 6}}}}, kOver24Bits},
+    {"split_sums", "SplitSums", Values::kSums, LayoutUse::kMatrix, kBlocks,
+     types_by_block<layout::SplitSums, 2, 4>,
+     {{kDsp, {{1.55, 6}, {1.22, 3}}},
+      {kThumb1, {{4.9, 15}, {3.3, 15}}},
+      {kNone, {{2.3, 8}, {2.2, 6}}}}, kOver31Bits},
+
+    {"wide_short", "WideShort", Values::kWide, LayoutUse::kMatrix, kBlocks | kDependsOnWeights,
+     wide_short_types,
+     {{kDsp, {{1.68, 20}, {1.28, 20}}},
+      {kLongMultiply, {{2.9, 25}}}}, "its sums can pass 32 bits"},
+    {"wide", "Wide", Values::kWide, LayoutUse::kMatrix, kBlocks, wide_block_types<layout::Wide>,
+     {{kDsp, {{1.7, 20}, {1.3, 20}}},
+      {kLongMultiply, {{3, 25}}}}, kOver64Bits},
+    {"wide_taps", "WideTaps", Values::kWide, LayoutUse::kTaps, kBlocks,
+     wide_single_types<layout::WideTaps, false>,
+     {{kDsp, {{5, 25}}},
+      {kLongMultiply, {{7, 30}}}}, kOver64Bits},
+    {"plain_wide", "Plain", Values::kWide, LayoutUse::kBoth, kDefault, plain_wide_types,
+     {{kLongMultiply, {{9, 50}}},
+      {kNone, {{22, 300}}}}},
+    {"plain_twice", "PlainTwice", Values::kWide, LayoutUse::kBoth, 0,
+     wide_single_types<layout::PlainTwice, true>,
+     {{kLongMultiply, {{9, 50}}},
+      {kNone, {{22, 300}}}}},
+
+    {"interleaved", "Interleaved", Values::kFloats, LayoutUse::kBoth, kBlocks,
+     types_by_block<layout::Interleaved, 1, 2, 3, 4, 5, 6, 7, 8>,
+     {{kDsp | kFpu, {{3.4, 8}, {2.8, 5}}},
+      {kFpu, {{4.5, 10}, {4, 8}}}}},
+    {"plain_float", "Plain", Values::kFloats, LayoutUse::kBoth, kDefault, plain_types<Float32>,
+     {{kFpu, {{9, 50}}},
+      {kNone, {{200, 100}}}}},
+};
+
+}  // namespace
+
+const WeightLayout kOneStageLayout = {
+    "paired_one_stage", "PairedOneStage", Values::kInt8, LayoutUse::kSpecial, kPaired, one_stage_types,
+    {{kDsp, {{1.28, 9}}},
+     {kLongMultiply, {{1.9, 13}}}}, kOver24Bits};
+
+const WeightLayout kWinogradLayout = {
+    "f4x3", "Winograd", Values::kInt8, LayoutUse::kSpecial, kBlocks | kDependsOnWeights, winograd_types,
+    {{kDsp, {{0.55, 17}}}}, "its transformed sums can overflow"};
+// clang-format on
+
+std::vector<const WeightLayout*> layouts_for(LayoutUse use) {
+  std::vector<const WeightLayout*> found;
+  for (const WeightLayout& layout : kLayouts) {
+    if (layout.use == use || layout.use == LayoutUse::kBoth) found.push_back(&layout);
+  }
+  return found;
+}
+
+Packing::Packing(const WeightLayout& layout, const Weights& weights, int block, Target target)
+    : layout_(layout),
+      weights_(weights),
+      rates_(for_target(layout.rates, target)),
+      types_(layout.types(weights, block)),
+      parts_{{0, weights.second}, {weights.second, weights.shape.channels}} {
+  require_that(
+      !layout.has(kBlocks) || (weights.shape.channels < 1 << 16 && weights.shape.depth < 1 << 19),
+      "it is too large for the loop counts of the microkernels");
+}
+
+int Packing::words_of(Range channels) const {
+  return channels.size() == 0 ? 0 : types_.front().words({channels.size(), weights_.shape.depth});
+}
+
+Packing::Packed Packing::pack() const {
+  for (const LayoutType& type : types_) {
+    if (!type.holds(weights_)) continue;
+    Packed packed = {fmt::format("layout::{}<{}>", layout_.name, type.arguments), {}};
+    for (const Range part : parts_) {
+      if (part.size() == 0) continue;
+      const std::size_t start = packed.words.size();
+      packed.words.resize(start + type.words({part.size(), weights_.shape.depth}));
+      type.pack(weights_, part, &packed.words[start]);
+    }
+    return packed;
+  }
+  throw Unsuitable(layout_.limit);
+}
+
+/// Panels take blocks of two channels, or of four floats. Single pixels take the widest blocks, and
+/// floats the fewest that are all about as full.
+int block_for(const Weights& weights, bool by_panels) {
+  const int channels = weights.shape.channels - weights.second;
+  if (weights.values == Values::kFloats)
+    return by_panels ? std::min(channels, 4)
+                     : detail::divide_up(channels, detail::divide_up(channels, 8));
+  if (weights.values == Values::kInt8) return std::min(channels, by_panels ? 2 : 4);
+  return by_panels || (weights.values == Values::kWide && weights.shape.channels <= 2) ? 2 : 4;
+}
+
+}  // namespace kilonet::compiler

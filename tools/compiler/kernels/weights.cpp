@@ -1,0 +1,45 @@
+#include "kernels/weights.hpp"
+
+namespace kilonet::compiler {
+
+Weights weights_of(const std::shared_ptr<const Filters>& filters) {
+  Weights weights = {Values::kInt8, filters->shape(), ElementType::kInt8, ElementType::kInt8,
+                     filters->rectified()};
+  weights.channels = filters->channels();
+  weights.storage = filters;
+  return weights;
+}
+
+Weights weights_of(const WideFilters& filters) {
+  return with_wide_formats(filters.weight_type, filters.output_type, [&](auto weight, auto out) {
+    using Raws = std::vector<typename decltype(weight)::Raw>;
+    const auto raws = std::make_shared<Raws>(filters.weights.begin(), filters.weights.end());
+    std::vector<layout::Channel<Int16, decltype(weight), decltype(out)>> channels;
+    for (const auto& [bias, stage] : filters.channels) {
+      channels.push_back({&(*raws)[channels.size() * filters.shape.depth],
+                          bias,
+                          {stage.mantissa, stage.shift, stage.zero_point}});
+    }
+    Weights weights = {Values::kWide, filters.shape, filters.weight_type, filters.output_type};
+    weights.rounds_twice = filters.rounds_twice;
+    weights.channels = std::move(channels);
+    weights.storage = raws;
+    return weights;
+  });
+}
+
+Weights float_weights_of(const Operands& operands, const WeightMatrix& matrix) {
+  const auto floats = std::make_shared<Floats>(real_weights(operands, matrix));
+  std::vector<layout::Channel<Float32, Float32, Float32>> channels;
+  for (const float bias : real_bias(operands, matrix))
+    channels.push_back({&(*floats)[channels.size() * matrix.depth], bias, {}});
+  Weights weights = {Values::kFloats,
+                     {matrix.channels, matrix.depth},
+                     ElementType::kFloat32,
+                     ElementType::kFloat32};
+  weights.channels = std::move(channels);
+  weights.storage = floats;
+  return weights;
+}
+
+}  // namespace kilonet::compiler
