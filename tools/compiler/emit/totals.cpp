@@ -1,5 +1,7 @@
 #include "emit/totals.hpp"
 
+#include <algorithm>
+
 #include "schedule/manifest.hpp"
 #include "train/head.hpp"
 
@@ -25,9 +27,17 @@ std::int64_t total_macs(const Program& program) {
 
 double estimated_cycles(const Program& program) {
   double cycles = 0;
-  for (const Step& step : program.steps) cycles += step.cycles;
   for (const Program& group : program.groups) cycles += estimated_cycles(group);
-  return cycles;
+  if (!program.groups.empty()) return cycles;
+  for (const Step& step : program.steps) cycles += step.cycles;
+  int weighted = 0;
+  std::int64_t bytes = 0;
+  for (const Step* step : layers_of(program)) {
+    if (step->layer.macs == 0) continue;
+    ++weighted;
+    bytes += step->weight_bytes();
+  }
+  return std::max(cycles - cycles_spared(weighted, bytes, program.options.target), 0.0);
 }
 
 }  // namespace kilonet::compiler

@@ -31,6 +31,12 @@ void add_weight_reading(Cost& cost, int weight_bytes, Target target) {
   }
 }
 
+double cycles_spared(int layers_with_weights, std::int64_t weight_bytes, Target target) {
+  const std::int64_t bytes = weight_bytes + std::int64_t{layers_with_weights} * kCodeBytes;
+  if (bytes > target->flash_cache_bytes) return 0;
+  return static_cast<double>(bytes) * target->cycles_per_missed_byte;
+}
+
 Cost cost_of(const MatrixWork& work, Rate rate, Target target) {
   const bool has_panel = work.panel != detail::Panel::kNone;
   const bool is_copied = has_panel && work.panel != detail::Panel::kAddresses;

@@ -2,6 +2,8 @@
 // widen, and follow from shapes and layouts alone.
 #pragma once
 
+#include <cstdint>
+
 #include "kilonet/tensor/channel.hpp"
 #include "target/target.hpp"
 
@@ -50,6 +52,9 @@ Cost cost_of(const MatrixWork& work, Rate rate, Target target);
 void add_weight_reading(Cost& cost, int weight_bytes, Target target);
 /// Of a call that runs a kernel with weights for the first time.
 double cycles_of_call(Target target);
+
+/// The misses that a whole model is spared if it stays in the flash cache from run to run.
+double cycles_spared(int layers_with_weights, std::int64_t weight_bytes, Target target);
 
 /// A layer without weights, which reads `terms` values for each of a pixel's `outputs`.
 struct ValueWork {

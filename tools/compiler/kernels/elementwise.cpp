@@ -234,15 +234,15 @@ Kernels elementwise_kernels() {
   // The C library reduces a large angle in arrays.
   constexpr StackUse kAngleStack = {{528, 528, 528}, {600, 600, 600}};
   return {
-      Pair{"linear_add", linear_add_layer, {{{6}, {}, {}, {}}, {{18}, {}, {}, {}}},
+      Pair{"linear_add", linear_add_layer, {{{7.5}, {}, {}, {}}, {{23}, {}, {}, {}}},
            kLoopStack, is_affine_sum, true},
-      Pair{"add", pair_layer, {{{16}, {40}, {9}, {6}}, {{150}, {200}, {25}, {90}}},
+      Pair{"add", pair_layer, {{{16}, {27}, {9}, {8.5}}, {{200}, {100}, {25}, {90}}},
            {}, is_of_kind<Kind::kAdd, Kind::kSub>},
-      Pair{"mul", pair_layer, {{{50}, {50}, {9}, {6}}, {{150}, {150}, {25}, {130}}},
+      Pair{"mul", pair_layer, {{{50}, {50}, {9}, {8.5}}, {{118}, {150}, {25}, {130}}},
            {}, is_of_kind<Kind::kMul>},
       Pair{"divide", pair_layer, {{{187}, {187}, {200}, {20}}, {{900}, {900}, {900}, {400}}},
            {}, is_of_kind<Kind::kDiv>},
-      Pair{"squared_difference", pair_layer, {{{75}, {75}, {75}, {7}}, {{300}, {300}, {300}, {220}}},
+      Pair{"squared_difference", pair_layer, {{{75}, {75}, {75}, {7}}, {{215}, {215}, {215}, {220}}},
            {}, is_of_kind<Kind::kSquaredDifference>},
       Pair{"power", pair_layer, {{{}, {}, {}, {300}}, {{}, {}, {}, {5000}}},
            {}, is_of_kind<Kind::kPower, Kind::kRemainder>},

@@ -193,7 +193,7 @@ const WeightLayout kLayouts[] = {
       {kLongMultiply, {{4.5, 16}}}}, kNoOneShift},
     {"taps", "Taps", Values::kInt8, LayoutUse::kTaps, kBlocks, taps_types,
      {{kDsp, {{2.6, 12}, {1.35, 4}}},
-      {kThumb1, {{9, 45}, {5.5, 40}}},
+      {kThumb1, {{17, 60}, {5.5, 52}}},
       {kLongMultiply, {{4.5, 20}}}}, kOver31Bits},
     {"plain_int8", "Plain", Values::kInt8, LayoutUse::kBoth, kDefault, plain_types<Int8>,
      {{kLongMultiply, {{9, 50}}},
@@ -222,7 +222,7 @@ const WeightLayout kLayouts[] = {
       {kLongMultiply, {{7, 30}}}}, kOver64Bits},
     {"plain_wide", "Plain", Values::kWide, LayoutUse::kBoth, kDefault, plain_wide_types,
      {{kLongMultiply, {{9, 50}}},
-      {kNone, {{22, 300}}}}},
+      {kNone, {{16.5, 230}, {16.5, 230}, {20, 275}}}}},
     {"plain_twice", "PlainTwice", Values::kWide, LayoutUse::kBoth, 0,
      wide_single_types<layout::PlainTwice, true>,
      {{kLongMultiply, {{9, 50}}},
@@ -230,11 +230,11 @@ const WeightLayout kLayouts[] = {
 
     {"interleaved", "Interleaved", Values::kFloats, LayoutUse::kBoth, kBlocks,
      types_by_block<layout::Interleaved, 1, 2, 3, 4, 5, 6, 7, 8>,
-     {{kDsp | kFpu, {{3.4, 8}, {2.8, 5}}},
+     {{kDsp | kFpu, {{3.4, 8}, {2.8, 8}, {5.4, 10}}},
       {kFpu, {{4.5, 10}, {4, 8}}}}},
     {"plain_float", "Plain", Values::kFloats, LayoutUse::kBoth, kDefault, plain_types<Float32>,
      {{kFpu, {{9, 50}}},
-      {kNone, {{200, 100}}}}},
+      {kNone, {{212, 100}}}}},
 };
 
 }  // namespace

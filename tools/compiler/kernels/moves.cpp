@@ -103,7 +103,7 @@ ValueLayer pad_layer(const op::Pad& pad, const Operands& operands) {
   layer.constants.add("value", output.is_float()
                                    ? constant(pad.value)
                                    : constant(static_cast<std::int32_t>(pad.value), output.type));
-  return layer;
+  return {layer, ValueWork{1, output.size(), 1.0 / output.shape.back()}};
 }
 
 }  // namespace
@@ -111,9 +111,10 @@ ValueLayer pad_layer(const op::Pad& pad, const Operands& operands) {
 // clang-format off
 Kernels move_kernels() {
   constexpr ValueRates kStrided = {{{4, 1}, {4, 1.5}, {4, 1.5}, {4, 2.5}},
-                                   {{6, 3}, {6, 4}, {6, 4}, {6, 5}}};
-  constexpr ValueRates kRuns = {{{1}, {2}, {2}, {3}}, {{3}, {4}, {4}, {6}}};
-  constexpr ValueRates kPadding = {{{1}, {2}, {2}, {3}}, {{3}, {4}, {4}, {6}}};
+                                   {{6, 5}, {6, 8}, {6, 8}, {6, 8}}};
+  constexpr ValueRates kRuns = {{{1}, {2}, {2}, {3}}, {{5}, {6}, {6}, {7}}};
+  constexpr ValueRates kPadding = {{{10, 1}, {10, 1.6}, {10, 1.6}, {10, 3}},
+                                   {{24, 3}, {24, 4}, {24, 4}, {24, 6}}};
   return {
       ValueKernel<op::Reshape>{"copy", reshape_layer, kStrided, kLoopStack},
       ValueKernel<op::Transpose>{"transpose", transpose_layer, kStrided, kLoopStack},

@@ -112,9 +112,9 @@ std::string options_type(const op::Recurrent& layer) {
 /// For each sum of a step: its gate's function, and its share of the new state.
 double cycles_of_gate(const Tensor& input, Target target) {
   const bool is_large = target.has(feature::kLongMultiply | feature::kFpu);
-  if (input.is_float()) return is_large ? 45 : 1900;
+  if (input.is_float()) return is_large ? 45 : 2800;
   if (input.is_q()) return is_large ? 45 : 90;
-  return is_large ? 45 : 200;
+  return is_large ? 62 : 200;
 }
 
 Cost cost_of_steps(const Packing& packing, layout::Shape shape, int steps, Target target) {
