@@ -204,7 +204,10 @@ def test_what_does_not_fit_the_header_is_refused(tmp_path):
     wide = deploy(CONV1D, tmp_path, "wide", "--format=int16x8", *samples)
     narrow = deploy(CONV1D, tmp_path, "narrow", "--format=int8x8", *samples)
     kilonet("compile", CONV1D, "-o", fixed := tmp_path / "fixed.hpp")
-    (edited := tmp_path / "edited.hpp").write_text(real.read_text().replace('"steps":[', ""))
+    (edited := tmp_path / "edited.hpp").write_text(real.read_text().replace('"manifest":[', ""))
+    (moved := tmp_path / "moved.hpp").write_text(
+        real.read_text().replace('"offset":0', '"offset":4')
+    )
     (later := tmp_path / "later.hpp").write_text(
         real.read_text().replace('"version":2', '"version":3')
     )
@@ -215,6 +218,7 @@ def test_what_does_not_fit_the_header_is_refused(tmp_path):
         (model_file("same_resnet_tflite"), real, [], "differs from the header's"),
         (CONV1D, fixed, [], "compiled with --updatable"),
         (CONV1D, edited, [], "was edited"),
+        (CONV1D, moved, [], "was edited"),
         (CONV1D, later, [], "a later Kilonet"),
         (CONV1D, older, [], "Kilonet 0.1.0 wrote it"),
         (CONV1D, real, samples, "drop --calibration"),
@@ -228,6 +232,37 @@ def test_what_does_not_fit_the_header_is_refused(tmp_path):
         assert message in refusal("pack", model, "--for", header, "-o", out, *options)
     assert not out.exists()
     assert "already uses the file" in refusal("pack", CONV1D, "--for", real, "-o", real)
+
+
+def recipe_of(header):
+    return json.loads(re.search(r"For kilonet pack: (.*)", header.read_text())[1])
+
+
+@pytest.mark.parametrize("name", ["residual_block", "same_resnet_tflite", "while_int8"])
+def test_a_file_suits_every_plan_with_the_same_kernels(tmp_path, name):
+    model = model_file(name)
+    plans = [[], ["--optimize=ram"], ["--optimize=speed"], ["--keep-io=false"]]
+    files, texts = {}, {}
+    for options in plans:
+        header = deploy(model, tmp_path, "net", *options)
+        kernels = tuple(entry["kernel"] for entry in recipe_of(header)["manifest"])
+        files.setdefault(kernels, set()).add(pack(model, header))
+        texts.setdefault(kernels, set()).add(header.read_text())
+    assert max(map(len, texts.values())) > 1
+    assert {len(same) for same in files.values()} == {1}
+
+
+def test_the_manifest_accounts_for_the_constants(tmp_path):
+    model = model_file("residual_block")
+    header = deploy(model, tmp_path, "net")
+    file, recipe = pack(model, header), recipe_of(header)
+    assert struct.unpack_from("<Q", file, 16) == (recipe["structure_hash"],)
+    end = 0
+    for entry in filter(lambda entry: entry["size"], recipe["manifest"]):
+        assert 0 <= entry["offset"] - end < 4
+        assert 0 <= entry["size"] - sum(map(int, re.findall(r" (\d+)", entry["fields"]))) < 8
+        end = entry["offset"] + entry["size"]
+    assert end == len(file) - 32
 
 
 def test_outputs_in_another_order_are_refused(tmp_path):

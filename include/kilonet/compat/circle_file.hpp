@@ -1,4 +1,4 @@
-// The tables of a .circle or .tflite file that training needs. The compiler reads with it too.
+// The tables of a .circle or .tflite file that training needs.
 #pragma once
 
 #include <initializer_list>
@@ -60,7 +60,8 @@ class CircleFile : public FlatFile {
   }
 
   /// Of what the model computes, but for the values of `trained` tensors. Names, metadata and the
-  /// order of the file's bytes do not count.
+  /// order of the file's bytes do not count. The compiler's import/tflite/circle.cpp computes the
+  /// same.
   std::uint32_t fingerprint(Span<const std::uint32_t> trained) noexcept {
     crc_ = 0;
     for (const int ports : {slot::kInputs, slot::kOutputs}) mix(vector(subgraph(), ports), 4);

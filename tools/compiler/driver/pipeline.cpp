@@ -110,8 +110,9 @@ Compiled compile_model(const Imported& imported, const CompileOptions& options,
     planned.stream = imported.stream;
     planned.reset_period = imported.reset_period;
     planned.after_pass = options.after_pass;
-    if (options.wants_constants_only) return Compiled{{}, without_plan(model.graph, planned)};
-    Program program = schedule(model.graph, planned);
+    Program program = options.wants_constants_only ? without_plan(model.graph, planned)
+                                                   : schedule(model.graph, planned);
+    if (options.wants_constants_only) return Compiled{std::move(model), std::move(program)};
     if (options.runs_on && program.bytes.state == 0)
       refuse("it has no state that could run on; drop --reset-every");
     if (planned.split.is_auto) note_choice(program.options.split, diagnostics);

@@ -10,12 +10,13 @@ constexpr int kCodeBytes = 2000;
 
 /// For one pixel.
 double feeding(const MatrixWork& work, double slowness) {
-  const int depth = work.shape.depth;
+  const Feed& feed = work.feed;
   const double gathering =
-      work.feed == Feed::kGathered ? 30 + 14 * work.lines + 0.9 * depth * slowness : 0;
+      feed.gathered * (30 + 14 * feed.lines + kCyclesPerMovedByte * feed.patch_bytes * slowness) +
+      feed.at_edge * 32 * feed.lines;
   if (work.panel == detail::Panel::kNone) return gathering;
   if (work.panel == detail::Panel::kAddresses) return gathering + 20;
-  return gathering + 1.4 * depth * slowness + (work.feed == Feed::kByLines ? 6 * work.lines : 20);
+  return gathering + 1.4 * work.shape.depth * slowness + (feed.by_lines ? 6 * feed.lines : 20);
 }
 
 }  // namespace

@@ -32,8 +32,18 @@ struct Rate {
   double per_output = 0;
 };
 
-/// How a patch of inputs reaches the microkernel.
-enum class Feed { kInPlace, kByLines, kGathered };
+/// How patches of inputs reach the microkernel.
+struct Feed {
+  /// The rows of a window, and its bytes.
+  int lines = 1;
+  int patch_bytes = 0;
+  /// The share of the patches that are first copied into one piece.
+  double gathered = 0;
+  /// Whether a panel takes four windows a line at a time.
+  bool by_lines = false;
+  /// The share of the patches, or of such panels, that meet padding.
+  double at_edge = 0;
+};
 
 /// A matrix of weights, applied to so many pixels.
 struct MatrixWork {
@@ -41,9 +51,7 @@ struct MatrixWork {
   int weight_bytes;
   int pixels;
   detail::Panel panel = detail::Panel::kNone;
-  Feed feed = Feed::kInPlace;
-  /// The rows of its window.
-  int lines = 1;
+  Feed feed = {};
 };
 
 Cost cost_of(const MatrixWork& work, Rate rate, Target target);

@@ -1,4 +1,6 @@
 // The layers that work value by value.
+#include <algorithm>
+
 #include "graph/traits.hpp"
 #include "integers/linear_sum.hpp"
 #include "integers/rescaling.hpp"
@@ -146,17 +148,21 @@ bool maps_by(const op::Unary& unary, const Operands& operands) {
 }
 
 /// What a function of floats takes: a few instructions, a series, or the C library's arrays.
-enum class Effort { kPiecewise, kSmooth, kPeriodic };
+enum class Effort { kPiecewise, kRounding, kSmooth, kPeriodic };
+
+Effort effort_of(Function function) {
+  const auto is_among = [&](std::initializer_list<Function> some) {
+    return std::find(some.begin(), some.end(), function) != some.end();
+  };
+  if (suits_convert(function) || is_among({Function::kThreshold, Function::kHardSigmoid}))
+    return Effort::kPiecewise;
+  if (is_among({Function::kFloor, Function::kCeil, Function::kRound})) return Effort::kRounding;
+  return is_among({Function::kSin, Function::kCos}) ? Effort::kPeriodic : Effort::kSmooth;
+}
 
 template <Effort Needed>
 bool maps_floats(const op::Unary& unary, const Operands& operands) {
-  const Function function = unary.function;
-  const bool is_piecewise = suits_convert(function) || function == Function::kThreshold ||
-                            function == Function::kHardSigmoid;
-  const bool is_periodic = function == Function::kSin || function == Function::kCos;
-  return maps_by<Mapping::kFloats>(unary, operands) && Needed == (is_piecewise  ? Effort::kPiecewise
-                                                                  : is_periodic ? Effort::kPeriodic
-                                                                                : Effort::kSmooth);
+  return maps_by<Mapping::kFloats>(unary, operands) && effort_of(unary.function) == Needed;
 }
 
 Layer unary_layer(const std::string& name, const Operands& operands) {
@@ -208,7 +214,8 @@ ValueLayer convert_layer(const op::Unary& unary, const Operands& operands) {
       .add("below", constant(convert.below))
       .add("above", constant(convert.above))
       .add("bounds", constant(convert.bounds, operands.output().type));
-  return layer;
+  if (std::max(bytes_of(operands.input().type), bytes_of(operands.output().type)) < 4) return layer;
+  return {layer, ValueWork{1, operands.output().size(), 2.8}};  // Its products have 64 bits.
 }
 
 ValueLayer interpolating_layer(const op::Unary& unary, const Operands& operands) {
@@ -236,7 +243,7 @@ Kernels elementwise_kernels() {
   return {
       Pair{"linear_add", linear_add_layer, {{{7.5}, {}, {}, {}}, {{23}, {}, {}, {}}},
            kLoopStack, is_affine_sum, true},
-      Pair{"add", pair_layer, {{{16}, {27}, {9}, {8.5}}, {{200}, {100}, {25}, {90}}},
+      Pair{"add", pair_layer, {{{16}, {27}, {9}, {10}}, {{200}, {100}, {25}, {90}}},
            {}, is_of_kind<Kind::kAdd, Kind::kSub>},
       Pair{"mul", pair_layer, {{{50}, {50}, {9}, {8.5}}, {{118}, {150}, {25}, {130}}},
            {}, is_of_kind<Kind::kMul>},
@@ -250,6 +257,8 @@ Kernels elementwise_kernels() {
            {}, is_other_pair},
       Single{"map_piecewise", map_layer, {{{}, {}, {}, {10}}, {{}, {}, {}, {70}}},
              {}, maps_floats<Effort::kPiecewise>},
+      Single{"map_rounding", map_layer, {{{}, {}, {}, {30}}, {{}, {}, {}, {245}}},
+             {}, maps_floats<Effort::kRounding>},
       Single{"map_smooth", map_layer, {{{}, {}, {}, {50}}, {{}, {}, {}, {2000}}},
              {}, maps_floats<Effort::kSmooth>},
       Single{"map_periodic", map_layer, {{{}, {}, {}, {120}}, {{}, {}, {}, {2500}}},
@@ -264,7 +273,7 @@ Kernels elementwise_kernels() {
              kLoopStack, maps_by<Mapping::kLookup>},
       Single{"squash", squash_layer, {{{}, {30}, {}, {}}, {{}, {50}, {}, {}}},
              {}, maps_by<Mapping::kSquash>},
-      Single{"convert", convert_layer, {{{25}, {25}, {25}, {}}, {{80}, {80}, {80}, {}}},
+      Single{"convert", convert_layer, {{{26}, {26}, {26}, {}}, {{64}, {64}, {64}, {}}},
              kLoopStack, maps_by<Mapping::kConvert>},
       Single{"interpolate", interpolating_layer, {{{}, {22}, {22}, {}}, {{}, {35}, {35}, {}}},
              {}, maps_by<Mapping::kPieces>},

@@ -230,7 +230,7 @@ const WeightLayout kLayouts[] = {
 
     {"interleaved", "Interleaved", Values::kFloats, LayoutUse::kBoth, kBlocks,
      types_by_block<layout::Interleaved, 1, 2, 3, 4, 5, 6, 7, 8>,
-     {{kDsp | kFpu, {{3.4, 8}, {2.8, 8}, {5.4, 10}}},
+     {{kDsp | kFpu, {{3.4, 8}, {2.75, 5}, {5.4, 10}}},
       {kFpu, {{4.5, 10}, {4, 8}}}}},
     {"plain_float", "Plain", Values::kFloats, LayoutUse::kBoth, kDefault, plain_types<Float32>,
      {{kFpu, {{9, 50}}},

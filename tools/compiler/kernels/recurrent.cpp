@@ -154,7 +154,9 @@ Proposal recurrent_proposal(const Problem& problem, const WeightLayout& input_la
       cost_of_steps(input, weights.input.shape, steps, problem.target).whole() +
       cost_of({weights.hidden.shape, hidden.bytes(), steps}, hidden.rates().single, problem.target)
           .whole();
-  layer.cost = {steps, cycles / steps + sums * cycles_of_gate(in, problem.target)};
+  // A float library is quick on zeros, which a ReLU gives to other layers but not to this one.
+  const double no_zeros = in.is_float() && !problem.target.has(feature::kFpu) ? 1.15 : 1;
+  layer.cost = {steps, no_zeros * cycles / steps + sums * cycles_of_gate(in, problem.target)};
   layer.leads = {detail::recurrent_lead(
       recurrent.backward ? Direction::kBackward : Direction::kForward, in.bytes(), out.bytes())};
   layer.workspace_bytes = detail::recurrent_workspace_bytes(input.panel(), step_bytes, sums);

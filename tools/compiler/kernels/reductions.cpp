@@ -179,7 +179,7 @@ Kernels reduction_kernels() {
   constexpr StackUse kNorm = {{96, 144, 96}, {184, 288, 144}};
   return {
       ValueKernel<op::Pool>{"max_pool", pool_layer,
-          {{{1.7, 8}, {3, 12}, {3, 12}, {9, 18}}, {{9, 30}, {9, 30}, {9, 30}, {40, 160}}},
+          {{{1.7, 8}, {3, 12}, {3, 12}, {7, 12}}, {{9, 30}, {9, 30}, {9, 30}, {40, 160}}},
           kPool, is_sliding<false>},
       ValueKernel<op::Pool>{"average_pool", pool_layer,
           {{{6, 22}, {6, 22}, {6, 22}, {12, 26}}, {{9, 90}, {9, 90}, {9, 90}, {80, 400}}},

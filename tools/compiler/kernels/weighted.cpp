@@ -147,24 +147,49 @@ Layer convolution_layer(const Attempt& attempt, Panel panel, const char* name = 
   return layer;
 }
 
-Proposal convolution_in_blocks_of(int block, const Attempt& attempt) {
+/// The count of the windows along an axis that meet no padding.
+int windows_inside(detail::Slide slide, int in, int out) {
+  int count = 0;
+  for (int i = 0; i < out; ++i)
+    count += slide.origin(i) >= 0 && slide.origin(i) + slide.span() <= in ? 1 : 0;
+  return count;
+}
+
+/// As detail::Patches does it.
+Feed feed_of(const Attempt& attempt, Panel panel) {
   const auto& [in, out, window] = attempt.geometry;
+  const detail::Slide rows = window.rows.slide;
+  const detail::Slide columns = window.columns.slide;
+  const int value_bytes = bytes_of(attempt.operands.input().type);
+  const double rows_inside = windows_inside(rows, in.height, out.height) / double(out.height);
+  const int columns_inside = windows_inside(columns, in.width, out.width);
+  Feed feed = {rows.size, attempt.depth() * value_bytes};
+  feed.by_lines = panel != Panel::kNone && panel != Panel::kAddresses &&
+                  detail::fills_by_lines(columns, in.channels * value_bytes, out.width);
+  if (feed.by_lines) {
+    const int lost = columns_inside < out.width ? detail::kPanelPixels : 0;
+    feed.at_edge = 1 - rows_inside * std::max(columns_inside - lost, 0) / out.width;
+    return feed;
+  }
+  const bool is_one_piece = columns.span() == columns.size &&
+                            (rows.size == 1 || (rows.dilation == 1 && columns.size == in.width));
+  const bool stays = is_one_piece && (feed.patch_bytes % 4 == 0 || panel == Panel::kNone);
+  feed.at_edge = 1 - rows_inside * columns_inside / out.width;
+  feed.gathered = stays ? feed.at_edge : 1;
+  return feed;
+}
+
+Proposal convolution_in_blocks_of(int block, const Attempt& attempt) {
+  const SlidingWindow& window = attempt.geometry.window;
   const Packing packing = attempt.packing(block);
   const Panel panel = packing.panel();
   const int patch_bytes = attempt.depth() * bytes_of(attempt.operands.input().type);
   const bool whole = detail::patches_are_whole(window.rows.slide, window.columns.slide,
                                                attempt.geometry.is_padded());
-  const bool by_lines =
-      panel != Panel::kNone &&
-      detail::fills_by_lines(window.columns.slide,
-                             in.channels * bytes_of(attempt.operands.input().type), out.width);
-  const Feed feed = by_lines                                              ? Feed::kByLines
-                    : detail::gather_bytes(patch_bytes, whole, panel) > 0 ? Feed::kGathered
-                                                                          : Feed::kInPlace;
   Layer layer = convolution_layer(attempt, panel);
   layer.workspace_bytes = detail::conv_workspace_bytes(patch_bytes, whole, panel);
   layer.cost = cost_of({attempt.weights.matrix.shape, packing.bytes(), attempt.pixels(), panel,
-                        feed, attempt.geometry.lines()},
+                        feed_of(attempt, panel)},
                        panel == Panel::kNone ? packing.rates().single : packing.rates().tiled,
                        attempt.target);
   return attempt.proposal(std::move(layer), packing);
