@@ -20,7 +20,7 @@ inline void compile_file(const Path& path, Graph (*import)(ModelFile&) = import_
   for (const Tensor& tensor : graph.tensors) values += 256 + tensor.size();
   if (values > kMostValues) return;
   ScheduleOptions options;
-  options.target = static_cast<Target>(file.bytes().size() % 3);
+  options.target = kTargets[file.bytes().size() % std::size(kTargets)];
   emit_header(schedule(simplify(std::move(graph)), options), {"net", "", "", 0});
 }
 

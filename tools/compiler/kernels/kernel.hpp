@@ -47,7 +47,6 @@ class Problem {
 /// proposals that may win are completed.
 struct Proposal {
   Layer layer;
-  int weight_bytes = 0;
   /// Adds the layout and the constants, or throws Unsuitable. Null if the layer is whole.
   std::function<void(Layer&)> complete = {};
 };
@@ -92,6 +91,8 @@ struct Kernel {
   bool depends_on_weights = false;
   /// Whether PagedWeights can run it for some channels at a time.
   bool runs_by_blocks = true;
+  /// Whether its weights take several times the flash that its rivals need.
+  bool spends_flash = false;
 };
 
 using Kernels = std::vector<Kernel>;

@@ -179,13 +179,13 @@ constexpr unsigned kPaired = kBlocks | kPairs | kDependsOnWeights;
 // clang-format off
 const WeightLayout kLayouts[] = {
     {"paired_shift", "PairedShift", Values::kInt8, LayoutUse::kMatrix, kPaired, paired_shift_types,
-     {{kDsp, {{1.28, 10}, {1.03, 5}}},
+     {{kDsp, {{1.28, 13}, {1.03, 5}}},
       {kLongMultiply, {{1.9, 14}, {1.8, 12}}}}, kNoOneShift},
     {"paired", "Paired", Values::kInt8, LayoutUse::kMatrix, kPaired, paired_types,
-     {{kDsp, {{1.28, 13}, {1.03, 7.5}}},
+     {{kDsp, {{1.28, 16}, {1.03, 7.5}}},
       {kLongMultiply, {{1.9, 18}, {1.8, 16}}}}, kOver24Bits},
     {"split", "Split", Values::kInt8, LayoutUse::kMatrix, kBlocks, split_types,
-     {{kDsp, {{1.55, 14}, {1.22, 8}}},
+     {{kDsp, {{1.55, 17}, {1.22, 8}}},
       {kThumb1, {{4.9, 50}, {3.3, 45}}},
       {kLongMultiply, {{2.3, 20}, {2.2, 18}}}}, kOver31Bits},
     {"taps_shift", "Taps", Values::kInt8, LayoutUse::kTaps, kBlocks | kDependsOnWeights, taps_shift_types,
@@ -211,10 +211,10 @@ const WeightLayout kLayouts[] = {
 
     {"wide_short", "WideShort", Values::kWide, LayoutUse::kMatrix, kBlocks | kDependsOnWeights,
      wide_short_types,
-     {{kDsp, {{1.68, 20}, {1.28, 20}}},
+     {{kDsp, {{1.68, 36}, {1.23, 26}}},
       {kLongMultiply, {{2.9, 25}}}}, "its sums can pass 32 bits"},
     {"wide", "Wide", Values::kWide, LayoutUse::kMatrix, kBlocks, wide_block_types<layout::Wide>,
-     {{kDsp, {{1.7, 20}, {1.3, 20}}},
+     {{kDsp, {{1.7, 36}, {1.25, 26}}},
       {kLongMultiply, {{3, 25}}}}, kOver64Bits},
     {"wide_taps", "WideTaps", Values::kWide, LayoutUse::kTaps, kBlocks,
      wide_single_types<layout::WideTaps, false>,
@@ -241,12 +241,12 @@ const WeightLayout kLayouts[] = {
 
 const WeightLayout kOneStageLayout = {
     "paired_one_stage", "PairedOneStage", Values::kInt8, LayoutUse::kSpecial, kPaired, one_stage_types,
-    {{kDsp, {{1.28, 9}}},
+    {{kDsp, {{1.28, 12}}},
      {kLongMultiply, {{1.9, 13}}}}, kOver24Bits};
 
 const WeightLayout kWinogradLayout = {
-    "f4x3", "Winograd", Values::kInt8, LayoutUse::kSpecial, kBlocks | kDependsOnWeights, winograd_types,
-    {{kDsp, {{0.55, 17}}}}, "its transformed sums can overflow"};
+    "f4x3", "Winograd", Values::kInt8, LayoutUse::kSpecial, kBlocks | kDependsOnWeights | kLarge,
+    winograd_types, {{kDsp, {{0.55, 17}}}}, "its transformed sums can overflow"};
 // clang-format on
 
 std::vector<const WeightLayout*> layouts_for(LayoutUse use) {

@@ -41,6 +41,8 @@ inline constexpr unsigned kBlocks = 1 << 1;
 inline constexpr unsigned kPairs = 1 << 2;
 /// A layer takes it if it names none.
 inline constexpr unsigned kDefault = 1 << 3;
+/// It takes several times the flash of the raw weights.
+inline constexpr unsigned kLarge = 1 << 4;
 }  // namespace layout_trait
 
 struct WeightLayout {

@@ -178,7 +178,7 @@ Proposal recurrent_proposal(const Problem& problem, const WeightLayout& input_la
         .add("input_weights", constant(for_input.words))
         .add("hidden_weights", constant(for_hidden.words));
   };
-  return {std::move(layer), input.bytes() + hidden.bytes(), complete};
+  return {std::move(layer), complete};
 }
 
 }  // namespace

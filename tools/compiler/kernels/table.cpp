@@ -50,8 +50,9 @@ class Contest {
   }
 
   double least_cycles() const {
-    const auto found = std::find_if(entries_.begin(), entries_.end(),
-                                    [&](const Entry& entry) { return !spends_flash(entry); });
+    const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+      return !entry.kernel->spends_flash;
+    });
     if (found == entries_.end()) refuse_all_kernels(ruled_out_);
     return found->cycles();
   }
@@ -61,13 +62,14 @@ class Contest {
     std::vector<const Entry*> kept;
     for (Entry& entry : entries_) {
       const auto beats_it = [&](const Entry* faster) {
-        return !tuning_.saves_ram || (faster->workspace() <= entry.workspace() &&
-                                      (!spends_flash(*faster) || spends_flash(entry)));
+        return !tuning_.saves_ram ||
+               (faster->workspace() <= entry.workspace() &&
+                (!faster->kernel->spends_flash || entry.kernel->spends_flash));
       };
       Rival& rival = rivals->emplace_back(Rival{entry.kernel->id, entry.cycles()});
       try {
-        require_that(tuning_.spends_flash || !tuning_.kernel.empty() || !spends_flash(entry),
-                     "it takes over twice the flash, which only --optimize speed spends");
+        require_that(tuning_.spends_flash || !tuning_.kernel.empty() || !entry.kernel->spends_flash,
+                     "it takes several times the flash, which only --optimize speed spends");
         if (std::any_of(kept.begin(), kept.end(), beats_it)) continue;
         if (entry.proposal.complete) entry.proposal.complete(entry.proposal.layer);
         kept.push_back(&entry);
@@ -105,14 +107,7 @@ class Contest {
     proposal.layer.kernel = kernel.id;
     proposal.layer.stack_bytes = stack_bytes(kernel.stack, problem_.operands, problem_.target);
     proposal.layer.argument_bytes = kernel.stack.argument_bytes;
-    if (entries_.empty() || proposal.weight_bytes < least_flash_)
-      least_flash_ = proposal.weight_bytes;
     entries_.push_back({&kernel, std::move(proposal)});
-  }
-
-  bool spends_flash(const Entry& entry) const {
-    constexpr int kTrifle = 256;
-    return entry.proposal.weight_bytes > 2 * least_flash_ + kTrifle;
   }
 
   [[noreturn]] void refuse_all_kernels(const std::vector<Rival>& rivals) const {
@@ -131,7 +126,6 @@ class Contest {
   /// From the fastest on.
   std::vector<Entry> entries_;
   std::vector<Rival> ruled_out_;
-  int least_flash_ = 0;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace kilonet::compiler {
 
 struct Tuning {
   Target target;
-  /// Whether a kernel may take over twice the flash that others need.
+  /// Whether a kernel may take several times the flash that others need.
   bool spends_flash = false;
   /// Whether slower kernels are wanted too, for less RAM.
   bool saves_ram = false;

@@ -103,7 +103,7 @@ struct Attempt {
           .add("bounds", bounds)
           .add("weights", constant(packed.words));
     };
-    return {std::move(layer), packing.bytes(), complete};
+    return {std::move(layer), complete};
   }
 };
 
@@ -188,8 +188,12 @@ Proposal convolution_in_blocks_of(int block, const Attempt& attempt) {
                                                attempt.geometry.is_padded());
   Layer layer = convolution_layer(attempt, panel);
   layer.workspace_bytes = detail::conv_workspace_bytes(patch_bytes, whole, panel);
-  layer.cost = cost_of({attempt.weights.matrix.shape, packing.bytes(), attempt.pixels(), panel,
-                        feed_of(attempt, panel)},
+  layout::Shape shape = attempt.weights.matrix.shape;
+  // Beyond whole words of integers, a single pixel spends as long on the rest as on eight terms.
+  if (panel == Panel::kNone && attempt.layout.has(layout_trait::kBlocks) &&
+      attempt.layout.values != Values::kFloats && shape.depth % 4 != 0)
+    shape.depth += 8 - shape.depth % 4;
+  layer.cost = cost_of({shape, packing.bytes(), attempt.pixels(), panel, feed_of(attempt, panel)},
                        panel == Panel::kNone ? packing.rates().single : packing.rates().tiled,
                        attempt.target);
   return attempt.proposal(std::move(layer), packing);
@@ -356,7 +360,8 @@ Kernels weighted_kernels() {
       for (StackUse::ByWidth* bytes : {&stack.thumb2, &stack.thumb1})
         bytes->narrow = layout->has(layout_trait::kBlocks) ? bytes->narrow : bytes->wide;
       kernels.push_back({fmt::format("{}/{}", algorithm.id, layout->id), serves, propose, stack,
-                         layout->has(layout_trait::kDependsOnWeights), algorithm.runs_by_blocks});
+                         layout->has(layout_trait::kDependsOnWeights), algorithm.runs_by_blocks,
+                         layout->has(layout_trait::kLarge)});
     }
   }
   return kernels;
