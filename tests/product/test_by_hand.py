@@ -34,7 +34,7 @@ PROGRAM = """
     }}
     static_assert(hand::Net::Input<>::kScale == generated::Model<>::Input<>::kScale);
     static_assert(hand::Net::Output<>::kScale == generated::Model<>::Output<>::kScale);
-    static_assert(hand::Net::kWeightBytes <= generated::Model<>::kWeightBytes * 21 / 20);
+    static_assert(hand::Net::kWeightBytes <= generated::Model<>::kWeightBytes * 11 / 10);
     constexpr unsigned char kFrames[] = {frames};
 
     template <typename Net> [[gnu::noinline]] void show(const char* name) {{

@@ -111,7 +111,6 @@ def test_the_graph_is_dumped_after_each_pass_beside_the_same_report(folder):
     assert report == streams_of(folder, *words)[0]
     passes = dict(re.findall(r"^== after ([^:]+): (.*?)(?=^==|\Z)", dump, re.MULTILINE | re.DOTALL))
     first, *between, last = passes
-    assert (first, last) == ("import", "quantise")
-    assert between
+    assert (first, between[-1], last) == ("import", "quantise", "prune_channels")
     assert "int8" not in passes["import"]
     assert "int8" in passes["quantise"]

@@ -54,7 +54,8 @@ double decibels_on_other_samples(const Quality& quality, const Graph& graph) {
 /// One way to treat a model's ports, in which any mix can be tried.
 class Candidate {
  public:
-  Candidate(const Graph& graph, const Samples& samples, const Mix& asked, const CompileOptions& options)
+  Candidate(const Graph& graph, const Samples& samples, const Mix& asked,
+            const CompileOptions& options)
       : samples_(samples), options_(options), asked_(asked) {
     const bool for_narrow_weights = asked.base < Format::kInt16x16 || !asked.layers.empty();
     auto quantiser = std::make_shared<Quantiser>(graph, samples,
