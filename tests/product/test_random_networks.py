@@ -11,6 +11,8 @@ from tests.toolchain import BIN, M0PLUS, M4, SANITIZERS, Toolchain, succeed
 
 SHARE = 4
 SHARES = range(int(os.environ.get("KILONET_SEEDS", SHARE)) // SHARE)
+# Few networks fuse a layer whose operand is the same for each row. This one does.
+RARE_SEED = 29
 BUILDS = [
     (M4, Toolchain("gcc", M4, "-O2")),
     (M0PLUS, Toolchain("gcc", M0PLUS, "-O1")),
@@ -35,8 +37,17 @@ def test_the_bytes_are_the_same(tmp_path, kind, build, share):
     assert sum(verdict.endswith(" agrees") for verdict in verdicts) >= SHARE / 2
 
 
+def test_the_rare_network_gives_the_same_bytes(tmp_path):
+    target, toolchain = BUILDS[0]
+    source = tmp_path / "main.cpp"
+    source.write_text(program_of("pictures", target, RARE_SEED, 1))
+    verdicts = toolchain.run(toolchain.build(source)).splitlines()
+    assert {verdict.split()[-1] for verdict in verdicts} == {"agrees"}
+
+
 def test_the_networks_meet_every_optimisation():
     text = "".join(program_of(kind, M4, 0, SHARE * len(BUILDS)) for kind in ["pictures", "windows"])
+    text += program_of("pictures", M4, RARE_SEED, 1)
     names = (
         "WindowStage RowStage SumStage ForEachRow WithTable LinearAdd WinogradConv2D PairedShift"
     )

@@ -100,6 +100,11 @@ def test_a_file_holds_the_bytes_of_the_constants_of_every_kind_of_layer(tmp_path
         "*_at_both_ends",
     )
     models = [(path.name, []) for kind in kinds for path in sorted(MODELS.glob(kind))]
+    # These plans fuse layers, and take them in another order than the graph's.
+    models += [
+        (name, ["--optimize=ram"])
+        for name in ("conv_windows", "same_resnet_tflite", "tflite_int8_joins", "torch_script_glue")
+    ]
     for name in "keras3_normalizations", "keras3_recurrent", "keras3_merges":
         samples = [f"--calibration={path}" for path in sorted((MODELS / name).glob("input_*.npy"))]
         models += [(name, [*samples, f"--format={form}"]) for form in ("int16x8", "int8")]
