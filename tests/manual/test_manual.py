@@ -13,7 +13,7 @@ from tests.toolchain import BIN, HOST_VIEW_FLAGS, M4, ROOT, Toolchain, kilonet, 
 
 # Other tests run the examples' projects. MODEL stands for a file that the project does not hold.
 NOT_RUN = r"(tools/|cmake |build/|python|pip |make |west )|.*(MODEL|FOLDER|build/|first\.elf)"
-NO_EXAMPLES = ["benchmarks", "development", "ecosystems", "limits"]
+NO_EXAMPLES = ["benchmarks", "development", "ecosystems", "limits", "testing"]
 LENIENT = "-Wno-shadow -Wno-unused -Wno-unused-parameter -Wno-conversion -Wno-sign-conversion"
 
 

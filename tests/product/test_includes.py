@@ -28,8 +28,8 @@ FURTHER = {
 }
 
 PAGES = """
-    accelerators audio by-hand checkpoints firmware memory pipelines profiling state training
-    updates"""
+    accelerators audio by-hand checkpoints firmware memory pipelines profiling state testing
+    training updates"""
 # The namespaces and the names that are public only for generated code.
 GENERATED = """
     compat function layout selftest train
@@ -96,7 +96,7 @@ def test_the_library_needs_only_some_standard_headers():
         if header.startswith("kilonet/"):
             assert (LIBRARY.parent / header).is_file(), file
         elif top(file) == "host":
-            assert top(header) in ("Eigen", "fmt") or header.isidentifier(), file
+            assert top(header) in ("Eigen", "fmt", "catch2") or header.isidentifier(), file
         else:
             further = FURTHER.get(file) or FURTHER.get(top(file), "")
             assert header in f"{STANDARD} {further}".split(), file
